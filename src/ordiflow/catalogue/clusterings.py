@@ -1,0 +1,5 @@
+"""The clusterings."""
+
+from ordiflow.catalogue.method import by_name
+
+CLUSTERINGS = by_name()

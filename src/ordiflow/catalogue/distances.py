@@ -1,0 +1,5 @@
+"""The distances."""
+
+from ordiflow.catalogue.method import by_name
+
+DISTANCES = by_name()

@@ -1,0 +1,5 @@
+"""The ordinations."""
+
+from ordiflow.catalogue.method import by_name
+
+ORDINATIONS = by_name()

@@ -1,0 +1,1 @@
+"""Steps that filter or reshape a study, recording all that they drop."""

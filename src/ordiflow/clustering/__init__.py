@@ -1,0 +1,1 @@
+"""Clusterings, and the evidence for their number and quality."""

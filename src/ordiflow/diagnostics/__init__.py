@@ -1,0 +1,1 @@
+"""How many axes to read, how far to trust them, and which samples stand apart."""

@@ -1,0 +1,1 @@
+"""Permutation tests that follow the study's design."""

@@ -1,0 +1,1 @@
+"""The frozen, labelled values that pass between steps. They import nothing else of ours."""

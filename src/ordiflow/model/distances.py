@@ -1,0 +1,82 @@
+"""A labelled distance matrix."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.model.errors import InputError, some
+from ordiflow.model.findings import Finding
+from ordiflow.model.ids import id_order
+from ordiflow.model.table import Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Distances:
+    """A square, symmetric float64 matrix with a zero diagonal. It may be read-only: never write to it."""
+
+    values: Floats
+    samples: pd.Index
+    # A name from the catalogue, or "given".
+    method: str = "given"
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    # That of the table it was computed from.
+    history: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    def take(self, positions: Any) -> "Distances":
+        """The samples at these positions; no copy is made if they are all there, in order."""
+        if np.array_equal(positions, np.arange(len(self.samples))):
+            return self
+        return replace(
+            self, values=self.values[np.ix_(positions, positions)], samples=self.samples[positions]
+        )
+
+    def in_id_order(self) -> "Distances":
+        return self.take(id_order(self.samples))
+
+    def condensed(self) -> Floats:
+        """The pairs 1–2, 1–3, …, 2–3, …, as R's `dist` and SciPy's `pdist` list them."""
+        return np.concatenate([row[i + 1 :] for i, row in enumerate(self.values)])
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.values, index=self.samples, columns=self.samples)
+
+    def __repr__(self) -> str:
+        return f"Distances({len(self.samples):,} samples, {self.method})"
+
+
+DistancesLike: TypeAlias = "Distances | pd.DataFrame"
+
+
+def as_distances(distances: DistancesLike, source: str = "the distances") -> Distances:
+    """Accept a square DataFrame wherever distances are wanted."""
+    if isinstance(distances, Distances):
+        return distances
+    if not isinstance(distances, pd.DataFrame):
+        raise InputError(f"{source}: expected distances. Compute them with ordiflow.distance(table, method).")
+    rows, columns = distances.index.astype(str), distances.columns.astype(str)
+    if odd := [*rows.symmetric_difference(columns), *rows[rows.duplicated()], *columns[columns.duplicated()]]:
+        raise InputError(
+            f"{source}: a distance matrix names each sample once as a row and once as a column, "
+            f"which {some(odd)} break. Give the full square matrix."
+        )
+    values = distances.to_numpy(dtype=float)[:, columns.get_indexer(rows)]
+    tolerance = 1e-6 * np.nanmax(np.abs(values), initial=0)
+    for broken, rule in (
+        (~np.isfinite(values), "must be a number"),
+        (values < -tolerance, "must not be negative"),
+        (np.diag(np.abs(np.diag(values)) > tolerance), "must be 0 (are these similarities?)"),
+        (np.abs(values - values.T) > tolerance, "must equal the distance the other way round"),
+    ):
+        if broken.any():
+            i, j = np.argwhere(broken)[0]
+            raise InputError(
+                f"{source}: the distance from '{rows[i]}' to '{rows[j]}' is {values[i, j]:g}, but {rule}. "
+                "Correct the matrix."
+            )
+    values = np.maximum((values + values.T) / 2, 0)
+    np.fill_diagonal(values, 0)
+    return Distances(values, rows)

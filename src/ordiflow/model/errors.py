@@ -1,0 +1,27 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input or a bad config. Each problem names the file, the place and the fix."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = problems
+
+
+def some(names: Iterable[object], most: int = 5) -> str:
+    """The first few names, quoted and shortened, for a message."""
+    texts = [str(name) for name in names]
+    shown = ", ".join(f"'{text[:57]}…'" if len(text) > 60 else f"'{text}'" for text in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists them."""
+    choices = list(known)
+    if nearest := get_close_matches(name, choices, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from {some(choices, 20)}." if choices else "There are none to choose from."

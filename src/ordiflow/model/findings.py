@@ -1,0 +1,31 @@
+"""What the reader must be told: findings, and everything that was dropped."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Level = Literal["serious", "warning", "note"]
+LEVELS: tuple[Level, ...] = ("serious", "warning", "note")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing the reader must know, in plain sentences with its numbers and the remedy."""
+
+    code: str
+    level: Level
+    message: str
+    subjects: tuple[str, ...] = ()
+    # Set by the workflow to the analysis' name; empty for the study as a whole.
+    analysis: str = ""
+    # Set if the message quotes values of this metadata column: it is private unless the config names it.
+    column: str | None = None
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """Samples or features that one step dropped for one reason."""
+
+    ids: tuple[str, ...]
+    kind: Literal["sample", "feature"]
+    step: str
+    reason: str

@@ -1,0 +1,5 @@
+"""Sizes at which the defaults change."""
+
+# Above this many samples, an ordination holds its leading axes only, and costly extras run on request.
+MANY_SAMPLES = 2000
+LEADING_AXES = 10

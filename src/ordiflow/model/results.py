@@ -1,0 +1,85 @@
+"""All that a study's report is written from. It holds no raw table and no private metadata."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from ordiflow.model.clustering import Clustering
+from ordiflow.model.diagnostics import AxisDiagnostics, Outliers, Overview
+from ordiflow.model.findings import Exclusion, Finding
+from ordiflow.model.inference import Audit, TestResult
+from ordiflow.model.ordination import Ordination
+
+
+@dataclass(frozen=True)
+class Size:
+    samples: int
+    features: int
+    total: float
+
+
+@dataclass(frozen=True)
+class Plot:
+    """The config's `plot`, with feature ids resolved."""
+
+    color: tuple[str, ...] = ()
+    shape: str | None = None
+    size: str | None = None
+    # Feature id to the label that it is always drawn with.
+    highlight: Mapping[str, str] = field(default_factory=dict)
+    path_by: tuple[str, ...] = ()
+    path_order: str | None = None
+    scaling: int = 1
+
+
+@dataclass(frozen=True)
+class Front:
+    """The user's own words and look."""
+
+    title: str
+    authors: tuple[str, ...] = ()
+    abstract: str = ""
+    # Markdown.
+    notes: str = ""
+
+
+@dataclass(frozen=True)
+class Provenance:
+    versions: Mapping[str, str]
+    seed: int
+    # Input file's name to its SHA-256.
+    checksums: Mapping[str, str]
+    # The study's config as YAML, with no folders in its paths.
+    config: str
+    command: str
+
+
+@dataclass(frozen=True, eq=False)
+class StudyResults:
+    name: str
+    front: Front
+    # The study's config with defaults filled in: clean, tables, distances, ordinations, tests, ...
+    settings: Mapping[str, Any]
+    plot: Plot
+    input: Size
+    clean: Size
+    tables: Mapping[str, Size]
+    # Only the metadata columns that the config names.
+    samples: pd.DataFrame
+    # What to call a feature, by id, where `feature_label` or `highlight` gives a name.
+    feature_labels: pd.Series
+    overview: Overview
+    # The parameters that each distance really used.
+    distances: Mapping[str, Mapping[str, Any]]
+    ordinations: Mapping[str, Ordination]
+    axes: Mapping[str, AxisDiagnostics]
+    outliers: Mapping[str, Outliers]
+    tests: Mapping[str, TestResult]
+    audit: Audit | None
+    clusterings: Mapping[str, Clustering]
+    excluded: tuple[Exclusion, ...]
+    # Every analysis' findings, most serious first.
+    findings: tuple[Finding, ...]
+    provenance: Provenance

@@ -1,0 +1,141 @@
+"""A table of samples by features, dense or sparse."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ordiflow.model.errors import InputError, some
+from ordiflow.model.ids import id_order
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Floats: TypeAlias = NDArray[np.float64]
+Kind = Literal["abundances", "measurements"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """Finite float64 values with unique text ids. A sparse table stores no explicit zeros."""
+
+    values: "Floats | csr_array"
+    samples: pd.Index
+    features: pd.Index
+    kind: Kind = "abundances"
+    # Names of the steps and transforms that made it, in order.
+    history: tuple[str, ...] = ()
+    # Features that are categories (for Gower's distance), whose values index these levels.
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # What messages call it: its file as the user wrote it, or its name in the config.
+    source: str = "the table"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.samples), len(self.features)
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.values, np.ndarray)
+
+    @property
+    def stored(self) -> Floats:
+        """The values that are held: all of a dense table, the non-zero ones of a sparse table."""
+        return np.asarray(self.values.data if self.is_sparse else self.values)
+
+    @property
+    def is_counts(self) -> bool:
+        stored = self.stored
+        return self.kind == "abundances" and bool((stored >= 0).all() and (stored == np.rint(stored)).all())
+
+    def dense(self) -> Floats:
+        return self.values if isinstance(self.values, np.ndarray) else np.asarray(self.values.toarray())
+
+    def sparse(self) -> "csr_array":
+        from scipy.sparse import csr_array
+
+        return csr_array(self.values)
+
+    def sample_totals(self) -> Floats:
+        return np.asarray(self.values.sum(axis=1))
+
+    def feature_totals(self) -> Floats:
+        return np.asarray(self.values.sum(axis=0))
+
+    def take(self, samples: Any = None, features: Any = None) -> "Table":
+        """The samples and features at these positions, or under these masks."""
+        table = self
+        if samples is not None:
+            table = replace(table, values=table.values[samples], samples=table.samples[samples])
+        if features is not None:
+            table = replace(table, values=table.values[:, features], features=table.features[features])
+        return table
+
+    def in_id_order(self) -> "Table":
+        return self.take(id_order(self.samples), id_order(self.features))
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(self.dense(), index=self.samples, columns=self.features)
+
+    def require_abundances(self, method: str, *, allow_empty: bool = False) -> None:
+        """Refuse what `method` cannot read as abundances: categories, negative values, empty samples."""
+        self.require_numbers(method)
+        if self.stored.min(initial=0) < 0:
+            row, column = np.unravel_index(self.values.argmin(), self.shape)
+            raise InputError(
+                f"{self.source}: {method} needs values of 0 or more, but sample '{self.samples[row]}' has "
+                f"{self.values[row, column]:g} for '{self.features[column]}'. Correct the value, drop the "
+                "transform that made it, or use a method for measurements (pca, euclidean)."
+            )
+        if not allow_empty and (empty := self.sample_totals() == 0).any():
+            raise InputError(
+                f"{self.source}: {method} is undefined for samples that are all zero: "
+                f"{some(self.samples[empty])}. Leave them out with drop_samples."
+            )
+
+    def require_numbers(self, method: str) -> None:
+        if categories := [name for name in self.levels if name in self.features]:
+            raise InputError(
+                f"{self.source}: {method} needs numbers, but {some(categories)} hold categories. "
+                "Leave them out, or use the gower distance."
+            )
+
+    def __repr__(self) -> str:
+        return f"Table({self.shape[0]:,} samples × {self.shape[1]:,} features, {self.kind})"
+
+
+TableLike: TypeAlias = "Table | pd.DataFrame"
+
+
+def as_table(table: TableLike) -> Table:
+    """Accept a DataFrame of samples by features wherever a table is wanted."""
+    if isinstance(table, Table):
+        return table
+    frame = pd.DataFrame(table)
+    samples, features = frame.index.astype(str), frame.columns.astype(str)
+    for kind, ids in ("sample", samples), ("feature", features):
+        if not ids.is_unique:
+            raise InputError(
+                f"the table: {kind} ids are repeated: {some(ids[ids.duplicated()])}. Rename them."
+            )
+    frame = frame.set_axis(features, axis=1, copy=False)
+    texts = {dtype for dtype in set(frame.dtypes) if not pd.api.types.is_numeric_dtype(dtype)}
+    names = [name for name, dtype in frame.dtypes.items() if dtype in texts] if texts else []
+    categories = {name: pd.Categorical(frame[name]) for name in names}
+    if categories:
+        frame = frame.copy()
+        for name, column in categories.items():
+            frame[name] = np.where(column.codes < 0, np.nan, column.codes)
+    values = frame.to_numpy(dtype=float, na_value=np.nan)
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        raise InputError(
+            f"the table: sample '{samples[row]}' has no finite value for '{features[column]}'. "
+            "Fill it in, or drop the sample or the feature."
+        )
+    levels = {name: tuple(map(str, column.categories)) for name, column in categories.items()}
+    kind_of_values: Kind = "measurements" if levels or values.min(initial=0) < 0 else "abundances"
+    return Table(values, samples, features, kind_of_values, levels=levels)

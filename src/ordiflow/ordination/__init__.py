@@ -1,0 +1,1 @@
+"""Ordinations: tables or distances in, axes and scores out."""

@@ -1,0 +1,31 @@
+"""Threads for our own kernels, which release the GIL and are compiled once per installation."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def thread_count() -> int:
+    """OMP_NUM_THREADS, which Snakemake sets to a job's threads, or else every core we may use."""
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    if asked.isdigit():
+        return max(1, int(asked))
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Results in the order of the items, so that they never depend on the number of threads."""
+    with ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(work, items))
+
+
+def kernel(**options: Any) -> Callable[[Function], Function]:
+    """`numba.njit`, cached on disk and free of the GIL."""
+    import numba
+
+    return cast(Callable[[Function], Function], numba.njit(cache=True, nogil=True, **options))

@@ -1,0 +1,1 @@
+"""Results in, HTML and PDF reports out. Nothing is computed here."""
