@@ -1,0 +1,84 @@
+"""Names short enough to draw, and still distinct."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from os.path import commonprefix
+from typing import Any
+
+import pandas as pd
+
+MISSING = "missing"
+_NARROW, _WIDE = set("fijlrtI.,:;'|!()[]/ -"), set("mwMW@%…")
+
+
+def shorten(names: Iterable[object], most: int = 24) -> list[str]:
+    """Each name in at most `most` characters. Different names stay different, and equal ones equal."""
+    texts = [str(name) for name in names]
+    distinct = sorted(set(texts))
+    short = {text: _ends(text, most) for text in distinct}
+    for group in _clashes(short):
+        start = len(commonprefix(group))
+        short |= {text: _window(text, start, most) for text in group}
+    for group in _clashes(short):
+        for number, text in enumerate(group, 1):
+            if len(text) > most:
+                short[text] = f"{short[text][: most - len(str(number)) - 3]}… #{number}"
+    if _clashes(short):
+        short = {text: f"{text[: most - 8]}… #{number}" for number, text in enumerate(distinct, 1)}
+    return [short[text] for text in texts]
+
+
+def _ends(text: str, most: int) -> str:
+    tail = most // 3
+    return text if len(text) <= most else f"{text[: most - tail - 1]}…{text[-tail:]}"
+
+
+def _window(text: str, start: int, most: int) -> str:
+    """The name's head, and the stretch where it parts from those like it."""
+    if len(text) <= most:
+        return text
+    head = most // 3
+    rest, room = text[max(start - 3, head) :], most - head - 1
+    return f"{text[:head]}…{rest if len(rest) <= room else rest[: room - 1] + '…'}"
+
+
+def _clashes(short: dict[str, str]) -> list[list[str]]:
+    groups: dict[str, list[str]] = {label: [] for label, n in Counter(short.values()).items() if n > 1}
+    for text, label in short.items():
+        if label in groups:
+            groups[label].append(text)
+    return list(groups.values())
+
+
+def text_width(text: str, font_size: float = 10) -> float:
+    """About how many pixels wide the text is drawn, erring on the wide side."""
+    return font_size * sum(map(_em, text))
+
+
+def _em(letter: str) -> float:
+    if letter in _NARROW:
+        return 0.31
+    if letter in _WIDE or ord(letter) > 0x2E80:
+        return 0.95
+    return 0.72 if letter.isupper() else 0.56
+
+
+def is_continuous(column: pd.Series) -> bool:
+    return column.dtype.kind in "fiu"
+
+
+def level_labels(column: pd.Series) -> dict[Any, str]:
+    """What to call each level, in order, used or not. The last key is None, for missing values."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        found = list(column.cat.categories)
+    else:
+        found = sorted(column.dropna().unique(), key=_natural)
+    labels = shorten(found)
+    return dict(zip(found, labels, strict=True)) | {None: "(no value)" if MISSING in labels else MISSING}
+
+
+def _natural(value: object) -> list[Any]:
+    """Sorts day2 before day10."""
+    parts = re.split(r"(\d+)", str(value))
+    return [(int(part), part) if position % 2 else part for position, part in enumerate(parts)]

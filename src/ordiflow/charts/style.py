@@ -1,0 +1,135 @@
+"""What every chart shares: theme, sizes, data, and the encoding of a metadata column.
+
+Users' text goes into data values and titles only. Field names are ours, and Vega expressions hold none of it.
+"""
+
+from typing import Any, TypeVar
+
+import altair as alt
+import numpy as np
+import pandas as pd
+from altair.utils.schemapi import disable_debug_mode
+
+from ordiflow.charts.names import is_continuous, level_labels
+from ordiflow.charts.palettes import GREY, QUALITATIVE, RAMP, level_colors
+
+# Validating every object as it is built takes longer than drawing it. `to_dict` still validates the whole.
+disable_debug_mode()
+
+# In CSS pixels. A figure with its axes and legend should fit PAGE, the 17 cm between A4's margins.
+PAGE = 640
+WIDTH, HEIGHT = 420, 220
+# One of two panels side by side, and one of three.
+HALF, THIRD = 230, 150
+
+# vl-convert carries Liberation Sans, which has accents, Greek and Cyrillic, and the widths of Arial.
+FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
+INK, MUTED, FAINT = "#222222", "#666666", "#e4e4e4"
+ACCENT, ALERT = "#0072b2", "#d55e00"
+
+_GUIDE = {
+    "labelColor": INK,
+    "labelFontSize": 11,
+    "labelLimit": 0,
+    "titleColor": INK,
+    "titleFontSize": 12,
+}
+THEME: dict[str, Any] = {
+    # Vega-Lite would paste titles into an expression to describe each mark. Figures have alt text instead.
+    "aria": False,
+    "font": FONT,
+    "background": "white",
+    "padding": 6,
+    "view": {"stroke": None, "continuousWidth": WIDTH, "continuousHeight": HEIGHT},
+    "title": {"anchor": "start", "color": INK, "fontSize": 12, "subtitleColor": MUTED, "frame": "group"},
+    "axis": _GUIDE
+    | {"titleFontWeight": "normal", "domainColor": MUTED, "tickColor": MUTED, "tickSize": 4, "grid": False},
+    "axisQuantitative": {"tickCount": 6},
+    "legend": _GUIDE | {"titleFontSize": 11, "titleLimit": 200, "symbolLimit": 60, "symbolOpacity": 1},
+    "header": _GUIDE,
+    "mark": {"color": ACCENT},
+    "point": {"filled": True},
+    "rule": {"color": MUTED},
+    "text": {"color": INK, "fontSize": 10},
+    "range": {"category": list(QUALITATIVE), "ramp": list(RAMP)},
+    "scale": {"invalid": {"color": {"value": GREY}}},
+    "concat": {"spacing": 20},
+}
+
+_Chart = TypeVar("_Chart", bound=alt.TopLevelMixin)
+
+
+def themed(chart: _Chart) -> _Chart:
+    """The chart with the theme on it, after which it can be no part of another. Reports do this themselves."""
+    styled: _Chart = chart.copy(deep=False)  # type: ignore[attr-defined]
+    styled.config = THEME  # type: ignore[attr-defined]
+    return styled
+
+
+def data(frame: pd.DataFrame | None = None, /, **fields: Any) -> alt.InlineData:
+    """Rows for a chart, from a frame with fixed column names or from `field=values`, joined by position.
+
+    Numbers keep six significant digits, and those that are missing or infinite become null.
+    """
+    columns = fields if frame is None else dict(frame.items()) | fields
+    rows = zip(*(_plain(values) for values in columns.values()), strict=True)
+    return alt.InlineData(values=[dict(zip(columns, row, strict=True)) for row in rows])
+
+
+def chart(frame: pd.DataFrame | None = None, /, **fields: Any) -> alt.Chart:
+    return alt.Chart(data(frame, **fields))
+
+
+def _plain(values: Any) -> list[Any]:
+    column = pd.Series(values)
+    if column.dtype.kind == "f":
+        return [float(f"{value:.6g}") if np.isfinite(value) else None for value in column.tolist()]
+    return list(column.astype(object).where(column.notna(), None))
+
+
+def shown(column: pd.Series) -> pd.Series:
+    """The values to put in the field that `color(column)` reads: numbers, or short level names."""
+    if is_continuous(column):
+        return column
+    labels = level_labels(column)
+    return column.astype(object).map(labels).fillna(labels[None])
+
+
+def levels(column: pd.Series) -> list[str]:
+    """The values of `shown(column)` that occur, in order: the domain or sort of an axis."""
+    present = set(shown(column))
+    return [label for label in level_labels(column).values() if label in present]
+
+
+def color_scale(column: pd.Series) -> alt.Scale:
+    if is_continuous(column):
+        return alt.Scale(range=list(RAMP), zero=False, interpolate="rgb")
+    colors, domain = level_colors(column), levels(column)
+    return alt.Scale(domain=domain, range=[colors[label] for label in domain])
+
+
+def color(column: pd.Series, field: str = "color", *, legend: bool = True) -> alt.Color:
+    """Colour by a metadata column, whose `shown` values are in `field`. A level has one colour everywhere."""
+    continuous = is_continuous(column)
+    columns = 1 if continuous or len(levels(column)) <= 20 else 2
+    return alt.Color(
+        field=field,
+        type="quantitative" if continuous else "nominal",
+        scale=color_scale(column),
+        legend=alt.Legend(title=str(column.name), columns=columns, gradientLength=100) if legend else None,
+    )
+
+
+def tip(field: str, title: object, format: str | None = None) -> alt.Tooltip:
+    """One line of a tooltip, safe for any title. A `format` makes it a number."""
+    # Vega-Lite pastes the title into an expression and escapes only its quotes. The added space keeps
+    # names such as "image" and "constructor" from meaning something to the tooltip's code.
+    key = " ".join(str(title).replace("\\", "\\\\").split()) + " "
+    if format is None:
+        return alt.Tooltip(field=field, type="nominal", title=key)
+    return alt.Tooltip(field=field, type="quantitative", title=key, format=format)
+
+
+def point_size(points: int) -> float:
+    """A symbol's area in square pixels, smaller as a panel fills."""
+    return float(np.clip(round(600 / np.sqrt(max(points, 1))), 7, 70))

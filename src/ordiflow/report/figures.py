@@ -1,0 +1,61 @@
+"""Figures as files: SVG, PNG and the data behind them."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import altair as alt
+import vl_convert
+
+from ordiflow.charts.style import themed
+from ordiflow.io.atomic import write_bytes, write_text
+from ordiflow.io.tsv import frame_lines
+from ordiflow.report.document import Figure
+
+_SUFFIXES = (".svg", ".png", ".tsv")
+_DPI = 300
+# vl-convert takes a pixel for 1/72 inch; browsers and the PDF take it for 1/96.
+_SCALE = 72 / 96
+
+
+def spec(chart: alt.TopLevelMixin) -> dict[str, Any]:
+    """The chart as themed Vega-Lite."""
+    return themed(chart).to_dict(validate=False, context={"pre_transform": False})
+
+
+def export(figures: Sequence[Figure], folder: Path) -> None:
+    """Make `folder` hold these figures and no others. Files that would not change are left alone."""
+    stems = {folder / figure.kind / figure.analysis / figure.name: figure for figure in figures}
+    folder.mkdir(parents=True, exist_ok=True)
+    for stem, figure in stems.items():
+        svg, png, tsv = (stem.with_name(stem.name + suffix) for suffix in _SUFFIXES)
+        _write_images(spec(figure.chart), svg, png)
+        table = "".join(frame_lines(figure.data)).encode()
+        if not tsv.exists() or tsv.read_bytes() != table:
+            write_bytes(tsv, table)
+    _remove_others(folder, set(stems))
+
+
+def _write_images(specification: dict[str, Any], svg: Path, png: Path) -> None:
+    """The SVG ends with a digest of what it was drawn from, and is written last."""
+    source = json.dumps(specification)
+    digest = hashlib.sha256(f"{vl_convert.__version__} {_DPI} {source}".encode()).hexdigest()
+    stamp = f"<!-- {digest} -->\n"
+    if png.exists() and svg.exists() and svg.read_bytes().endswith(stamp.encode()):
+        return
+    drawing = vl_convert.vegalite_to_svg(source, allowed_base_urls=[])
+    svg.unlink(missing_ok=True)
+    write_bytes(png, vl_convert.svg_to_png(drawing, scale=_SCALE, ppi=_DPI))
+    write_text(svg, drawing + stamp)
+
+
+def _remove_others(folder: Path, stems: set[Path]) -> None:
+    # In reverse order, a folder comes after what it holds.
+    for path in sorted(folder.rglob("*"), reverse=True):
+        if path.is_dir():
+            if not any(path.iterdir()):
+                path.rmdir()
+        elif path.suffix in _SUFFIXES and path.with_suffix("") not in stems:
+            path.unlink()
