@@ -1,10 +1,35 @@
 """What is known about a study's table, an ordination's axes, and its outliers."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import pandas as pd
 
 from ordiflow.model.findings import Finding
+
+DataKind = Literal["measurements", "expression", "counts", "abundances", "presence", "distances"]
+Family = Literal["linear", "either", "unimodal", "distance"]
+
+# The cumulative-variance criterion keeps axes until they hold this share.
+ENOUGH_VARIANCE = 0.8
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What decides which methods suit a table."""
+
+    kind: DataKind
+    # The family of ordinations that suits the table as it is.
+    family: Family
+    # The share of cells that are zero.
+    zeros: float = 0.0
+    # Of the features that two samples are compared on, the share that both lack.
+    double_zeros: float = 0.0
+    # Of DCA's first axis, in standard deviations of turnover. None where it was not computed.
+    gradient_length: float | None = None
+    # The largest standard deviation of a feature over the smallest. Measurements only.
+    spread_ratio: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,22 +38,60 @@ class Overview:
 
     # By sample: depth, richness, shannon, simpson. None for measurements.
     diversity: pd.DataFrame | None
-    # Samples by the commonest groups of one rank (columns.name), as proportions. None without a taxonomy.
+    # Samples by the commonest groups of one rank (columns.name), as proportions; the last column
+    # is "Other" if some are left over. None without a taxonomy.
     composition: pd.DataFrame | None
+    advice: Advice
     findings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class AxisDiagnostics:
-    # By axis: eigenvalue, broken_stick and the other criteria.
+    # By axis: eigenvalue, proportion, cumulative, broken_stick and, where they apply, parallel_analysis,
+    # cross_validation, reconstruction_error, stability and stability_low. NMDS has no rows.
     retention: pd.DataFrame
+    # 0 if no axis stands out from noise.
     recommended: int
+    # How many axes each criterion keeps, by its column in `retention`.
+    criteria: Mapping[str, int]
+    # Columns axis, feature, loading and, after a bootstrap, low and high: each leading axis' top features.
+    loadings: pd.DataFrame | None = None
+    # By metadata column: measure ("r2" or "eta2"), chance (its mean without any link), and the leading axes.
+    associations: pd.DataFrame | None = None
+    bootstraps: int = 0
+    # Resampling applies to this ordination, but was not run.
+    skipped: bool = False
     findings: tuple[Finding, ...] = ()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        frames = {"retention": self.retention, "loadings": self.loadings, "associations": self.associations}
+        return {name: frame for name, frame in frames.items() if frame is not None}
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "recommended": self.recommended,
+            "criteria": dict(self.criteria),
+            "bootstraps": self.bootstraps,
+            "resampling_skipped": self.skipped,
+        }
 
 
 @dataclass(frozen=True, eq=False)
 class Outliers:
-    # By sample: distance2, robust_distance2, chi2_quantile, outlier, ...
+    # By sample: distance2, robust_distance2, chi2_quantile, outlier and, where the ordination
+    # leaves a residual, orthogonal_distance.
     table: pd.DataFrame
     axes: int
+    # By column of `table`. Empty if there are too few samples to judge.
+    cutoffs: Mapping[str, float]
+    # The first two axes, measured from each sample's own group if `within` is set, and points along
+    # the outline that the robust cutoff has there. None with a single axis.
+    plane: pd.DataFrame | None = None
+    ellipse: pd.DataFrame | None = None
+    within: str | None = None
+    # Samples beyond a cutoff that are no outliers, since they belong to a group.
+    grouped: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"outliers": self.table}
