@@ -4,14 +4,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Exclusion, Finding
+from ordiflow.model.limits import LEADING_AXES
+from ordiflow.model.table import TableLike, as_table
+
+# Methods by what their feature scores are. In all others, they are weighted averages of the samples.
+WITH_LOADINGS = ("pca", "sparse_pca", "rda")
+WITH_PROFILES = ("ca", "cca")
+# The share of each axis' length that a scaling gives to the samples; the features get the rest.
+_SAMPLE_POWERS = {1: 1.0, 2: 0.0, 3: 0.5}
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Coordinates in one scaling, one column per axis."""
+    """Values with one column per axis, as attributes or as items: `scores["samples"]`."""
 
     samples: pd.DataFrame
     features: pd.DataFrame | None = None
@@ -19,19 +29,25 @@ class Scores:
     arrows: pd.DataFrame | None = None
     centroids: pd.DataFrame | None = None
 
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return vars(self)[name]
+
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
-    """What a constrained ordination adds."""
+    """What a constrained ordination adds. Its frames have the constrained axes only."""
 
     # The first `axes` axes are constrained.
     axes: int
     fitted: pd.DataFrame
+    # Each numeric constraint's correlation with the axes.
     arrows: pd.DataFrame
+    # One row for each level of each category, named "column: level".
     centroids: pd.DataFrame
+    # By column of the model, conditions included and aliased ones left out.
     vif: pd.Series
     aliased: tuple[str, ...]
-    # Adjusted R² that each term explains alone, that terms share, and that is left.
+    # Adjusted R² that each term explains alone, then "(shared)", "(condition)" if any, and "(residual)".
     partition: pd.Series
 
 
@@ -41,11 +57,29 @@ class Stress:
 
     # Columns dissimilarity, distance, fitted: a sample of the pairs, if there are many.
     shepard: pd.DataFrame
+    # Each sample's part in the stress: their squares sum to the squared stress.
     by_sample: pd.Series
+    # Stress by number of dimensions; only the fitted number, if the others were skipped.
     by_dimensions: pd.Series
 
 
 @dataclass(frozen=True, eq=False)
+class Centring:
+    """What a PCA analysed: (value − its sample's centre − its feature's centre) / its feature's scale."""
+
+    samples: pd.Series
+    features: pd.Series
+    scales: pd.Series
+
+
+@dataclass(frozen=True, eq=False)
+class Reconstruction:
+    table: pd.DataFrame
+    # The norm of what is left out over the norm of the whole, as analysed: √(1 − the axes' proportion).
+    error: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Ordination:
     method: str
     parameters: Mapping[str, Any]
@@ -55,12 +89,15 @@ class Ordination:
     # By axis name, with PCoA's negative ones last. NMDS has none.
     eigenvalues: pd.Series
     total_inertia: float
-    # Figures for result.json: stress, adjusted_r2, most_negative_eigenvalue, ...
+    # Figures for result.json: all_axes, stress, r2, adjusted_r2, most_negative_eigenvalue, ...
     statistics: Mapping[str, Any] = field(default_factory=dict)
     # Each sample's squared distance from the origin over all axes, kept or not.
     squared_norms: pd.Series | None = None
+    # Each feature's part of the total inertia.
+    feature_inertia: pd.Series | None = None
     sample_weights: pd.Series | None = None
     feature_weights: pd.Series | None = None
+    centring: Centring | None = None
     constraints: Constraints | None = None
     fit: Stress | None = None
     # That of the table it was computed from.
@@ -71,3 +108,148 @@ class Ordination:
     @property
     def proportions(self) -> pd.Series:
         return self.eigenvalues / self.total_inertia
+
+    @property
+    def has_scalings(self) -> bool:
+        return self.method not in ("nmds", "dca")
+
+    def scores(self, scaling: int = 2) -> Scores:
+        """As vegan's `scores()`: scaling 1 is true to the samples, 2 to the features, 3 is symmetric."""
+        if scaling not in _SAMPLE_POWERS:
+            raise InputError(f"scaling: {scaling!r} is not a scaling. Choose 1, 2 or 3.")
+        if not self.has_scalings:
+            return Scores(self.samples, self.features)
+        power, degrees = _SAMPLE_POWERS[scaling], len(self.samples) - 1
+        eigenvalues = self.eigenvalues[self.samples.columns]
+        if self.method in WITH_PROFILES:
+            lengths = np.sqrt(eigenvalues)
+            for_samples, for_features = lengths ** (power - 1), lengths**-power
+        else:
+            lengths = np.sqrt(eigenvalues / self.total_inertia)
+            constant = (degrees * self.total_inertia) ** 0.25
+            norms = np.sqrt(eigenvalues * (degrees if self.method in WITH_LOADINGS else 1))
+            for_samples = constant * lengths**power / norms
+            for_features = constant * lengths ** (1 - power) if self.method in WITH_LOADINGS else for_samples
+        samples = self.samples * for_samples
+        features = None if self.features is None else self.features * for_features
+        if (model := self.constraints) is None:
+            return Scores(samples, features)
+        factors, arrows = for_samples[: model.axes], model.arrows * lengths[: model.axes] ** power
+        return Scores(samples, features, model.fitted * factors, arrows, model.centroids * factors)
+
+    @property
+    def contributions(self) -> Scores:
+        """The share of each axis that each sample, and each feature, makes up. Columns sum to 1."""
+        samples, features = self._inertia_on_axes()
+        return Scores(samples / samples.sum(), None if features is None else features / features.sum())
+
+    @property
+    def cos2(self) -> Scores:
+        """The share of each sample's, and each feature's, inertia that each axis shows."""
+        samples, features = self._inertia_on_axes()
+        whole = self.squared_norms * (1 if self.sample_weights is None else self.sample_weights)
+        if self.method == "pcoa":  # imaginary axes subtract from the whole, which can fall below its parts
+            whole = np.maximum(whole, samples.sum(axis=1))
+        return Scores(
+            _share(samples, whole), None if features is None else _share(features, self.feature_inertia)
+        )
+
+    def _inertia_on_axes(self) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+        if self.squared_norms is None:
+            raise InputError(f"{self.method} does not split an inertia, so it has no contributions or cos².")
+        axes = self.samples.columns[: self.constraints.axes if self.constraints else None]
+        samples = self.samples[axes] ** 2
+        if self.features is None or self.feature_inertia is None:
+            return samples, None
+        features = self.features[axes] ** 2
+        if self.method in WITH_PROFILES:
+            return samples.mul(self.sample_weights, axis=0), features.mul(self.feature_weights, axis=0)
+        return samples, features * self.eigenvalues[axes]
+
+    def top_loadings(self, n: int = 10, axes: int = LEADING_AXES) -> pd.DataFrame:
+        """Columns axis, feature and loading: the `n` features that weigh most on each leading axis."""
+        rows = []
+        if self.features is not None:
+            weights = 1 if self.feature_weights is None else np.sqrt(self.feature_weights)
+            for axis, loadings in self.features.iloc[:, :axes].items():
+                sizes = (loadings * weights).abs()
+                top = (sizes[sizes > 0] / sizes.max()).round(9).nlargest(n, keep="all")
+                ranked = sorted(zip(-top, top.index, strict=True))[:n]
+                rows += [(axis, feature, loadings[feature]) for _, feature in ranked]
+        return pd.DataFrame(rows, columns=["axis", "feature", "loading"])
+
+    def project(self, table: TableLike) -> pd.DataFrame:
+        """Scores of new samples, which must be transformed as the fitted ones were. Features join by id."""
+        features = self._feature_scores("project samples", ("pca", "sparse_pca", "ca"))
+        new = as_table(table)
+        if ((positions := new.features.get_indexer(features.index)) < 0).any():
+            raise InputError(
+                f"{new.source} lacks features of the ordination: {some(features.index[positions < 0])}. "
+                "Add them, as zeros if they were looked for and not found."
+            )
+        new = new.take(features=positions)
+        if (centring := self.centring) is None:
+            new.require_abundances("ca")
+            standard = (features / np.sqrt(self.eigenvalues)).to_numpy()
+            scores = new.values @ standard / new.sample_totals()[:, None]
+        else:
+            new.require_numbers("pca")
+            loadings = features.div(centring.scales, axis=0).to_numpy()
+            scores = new.values @ loadings - centring.features.to_numpy() @ loadings
+            if self.parameters["center"] == "samples":
+                scores -= np.outer(new.sample_totals(), loadings.mean(axis=0))
+        return pd.DataFrame(scores, index=new.samples.rename("sample"), columns=features.columns)
+
+    def reconstruct(self, k: int) -> Reconstruction:
+        """The table as the first `k` axes give it, in its own units."""
+        features = self._feature_scores("reconstruct its table", ("pca", "ca"))
+        if not 0 <= k <= features.shape[1]:
+            raise InputError(f"reconstruct: the ordination holds {features.shape[1]} axes, not {k}.")
+        samples, features = self.samples.iloc[:, :k], features.iloc[:, :k]
+        if (centring := self.centring) is None:
+            ratios = 1 + (samples / np.sqrt(self.eigenvalues[:k])) @ features.T
+            sample_totals = self.statistics["grand_total"] * self.sample_weights
+            table = ratios.mul(sample_totals, axis=0) * self.feature_weights
+        else:
+            table = (samples @ features.T * centring.scales + centring.features).add(centring.samples, axis=0)
+        proportions = self.proportions.to_numpy()
+        left = proportions[k:].sum() if self.statistics["all_axes"] else 1 - proportions[:k].sum()
+        return Reconstruction(table, float(np.sqrt(max(left, 0))))
+
+    def _feature_scores(self, action: str, methods: tuple[str, ...]) -> pd.DataFrame:
+        if self.method not in methods or self.features is None:
+            raise InputError(f"{self.method} cannot {action}. Use one of {some(methods)}.")
+        return self.features
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = {"samples": self.samples}
+        if self.fit:
+            tables["sample_stress"] = self.fit.by_sample.to_frame()
+            tables["dimensions"] = self.fit.by_dimensions.to_frame()
+        else:
+            tables["axes"] = pd.DataFrame({"eigenvalue": self.eigenvalues, "proportion": self.proportions})
+        if "axis_lengths" in self.statistics:
+            tables["axes"]["length"] = self.statistics["axis_lengths"]
+        if self.features is not None:
+            tables["features"] = self.features
+        if model := self.constraints:
+            tables |= {"fitted": model.fitted, "arrows": model.arrows, "centroids": model.centroids}
+            tables |= {"vif": model.vif.to_frame(), "partition": model.partition.to_frame()}
+        if self.squared_norms is not None:
+            for name, shares in ("contributions", self.contributions), ("cos2", self.cos2):
+                tables[f"sample_{name}"] = shares.samples.iloc[:, :LEADING_AXES]
+                if shares.features is not None:
+                    tables[f"feature_{name}"] = shares.features.iloc[:, :LEADING_AXES]
+        return tables
+
+    def summary(self) -> dict[str, Any]:
+        about = {"method": self.method, "parameters": dict(self.parameters), "axes": self.samples.shape[1]}
+        return about | ({} if self.fit else {"total_inertia": self.total_inertia}) | dict(self.statistics)
+
+    def __repr__(self) -> str:
+        return f"Ordination({self.method}, {len(self.samples):,} samples, {self.samples.shape[1]:,} axes)"
+
+
+def _share(parts: pd.DataFrame, whole: pd.Series) -> pd.DataFrame:
+    """A point at the origin has no direction, so no axis shows any of it."""
+    return parts.div(whole.where(whole > 1e-20 * whole.max(), np.inf), axis=0)
