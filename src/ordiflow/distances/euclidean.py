@@ -1,0 +1,100 @@
+"""Distances that are Euclidean after some transform: Σ(a − b)² = Σa² + Σb² − 2 Σab."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ordiflow.distances.tiles import Tile, assemble, difference, pair_sums, ratio
+from ordiflow.model.table import Floats, Table
+from ordiflow.transforms import simple
+from ordiflow.transforms.cells import divide_samples, sums_of_squares, zero_share
+
+# With fewer samples or fewer zeros than this, one dense matrix product beats the sparse kernel.
+_SPARSE_SAMPLES, _SPARSE_ZEROS = 500, 0.75
+
+
+def euclidean(table: Table) -> Floats:
+    return _from_squares(_quickest_form(table), _root)
+
+
+def hellinger(table: Table) -> Floats:
+    return _from_squares(simple.hellinger(_quickest_form(table)), _root)
+
+
+def chord(table: Table) -> Floats:
+    return _from_squares(simple.chord(_quickest_form(table)), _root)
+
+
+def chi_square(table: Table) -> Floats:
+    return _from_squares(simple.chi_square(_quickest_form(table)), _root)
+
+
+def horn(table: Table) -> Floats:
+    return _from_squares(simple.relative(_quickest_form(table)), ratio)
+
+
+def aitchison(table: Table, pseudocount: float) -> Floats:
+    return _from_squares(simple.shifted_logs(_quickest_form(table), pseudocount), _root, centre_samples=True)
+
+
+def correlation(table: Table) -> Floats:
+    """1 − r is half the squared distance between samples that are centred and of unit length."""
+    table = _quickest_form(table)
+    if not table.is_sparse:
+        return _from_squares(simple.chord(_centred(table, axis=1)), _half)
+    lengths = np.sqrt(sums_of_squares(table, axis=1) - table.sample_totals() ** 2 / table.shape[1])
+    return _from_squares(divide_samples(table, lengths), _half, centre_samples=True)
+
+
+def _root(squares: Floats, _: Floats) -> Floats:
+    return np.sqrt(squares, out=squares)
+
+
+def _half(squares: Floats, _: Floats) -> Floats:
+    return np.minimum(squares / 2, 2)
+
+
+def _quickest_form(table: Table) -> Table:
+    if table.shape[0] < _SPARSE_SAMPLES or zero_share(table) < _SPARSE_ZEROS:
+        return replace(table, values=table.dense())
+    from ordiflow.distances.packing import as_sparse
+
+    return as_sparse(table)
+
+
+def _centred(table: Table, axis: int) -> Table:
+    values = table.dense()
+    return replace(table, values=values - values.mean(axis=axis, keepdims=True))
+
+
+def _from_squares(
+    table: Table, formula: Callable[[Floats, Floats], Floats], *, centre_samples: bool = False
+) -> Floats:
+    """`formula` gets a tile of squared distances, and of the pairs' sums of squares."""
+    size, features = table.shape
+    products, matrix, lengths = _products(table)
+    offsets = table.sample_totals() / np.sqrt(features) if centre_samples else None
+
+    def definition(a: Floats, b: Floats) -> Floats:
+        return np.asarray((a - b).var(axis=1) * features if centre_samples else ((a - b) ** 2).sum(axis=1))
+
+    def tile(rows: slice, columns: slice) -> Floats:
+        whole, shared = pair_sums(lengths, rows, columns), 2 * products(rows, columns)
+        if offsets is not None:
+            shared += (offsets[rows, None] - offsets[columns]) ** 2
+        return formula(difference(whole, shared, rows, columns, table.values, definition), whole)
+
+    return assemble(size, tile, into=matrix)
+
+
+def _products(table: Table) -> tuple[Tile, Floats | None, Floats]:
+    if table.is_sparse:
+        from ordiflow.distances.kernels import products, shared_sums
+
+        return shared_sums(products, table.values), None, sums_of_squares(table, axis=1)
+    from scipy.linalg.blas import dsyrk
+
+    values = table.dense()
+    matrix = (dsyrk(1.0, values) if values.flags.f_contiguous else dsyrk(1.0, values.T, trans=1)).T
+    return (lambda rows, columns: matrix[rows, columns]), matrix, matrix.diagonal().copy()

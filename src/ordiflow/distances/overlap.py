@@ -1,0 +1,125 @@
+"""Distances that follow from how much two samples share: Σ|a − b| = Σa + Σb − 2 Σ min(a, b)."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from ordiflow.distances.kernels import agreements, minima, shared_sums
+from ordiflow.distances.packing import as_sparse, shared_presences
+from ordiflow.distances.tiles import assemble, difference, pair_sums, ratio
+from ordiflow.model.table import Floats, Table
+from ordiflow.transforms.cells import divide_features, extremes, is_constant
+
+# Gives a tile of distances from the summed differences, the summed totals, and each side's totals.
+Formula = Callable[[Floats, Floats, Floats, Floats], Floats]
+
+
+def bray(table: Table) -> Floats:
+    return _from_abundances(table, _over_totals)
+
+
+def sorensen(table: Table) -> Floats:
+    return _from_presences(table, _over_totals)
+
+
+def jaccard_quantitative(table: Table) -> Floats:
+    return _from_abundances(table, _over_union)
+
+
+def jaccard_binary(table: Table) -> Floats:
+    return _from_presences(table, _over_union)
+
+
+def kulczynski(table: Table) -> Floats:
+    return _from_abundances(table, _over_each_total)
+
+
+def manhattan(table: Table) -> Floats:
+    return _from_abundances(table, lambda gaps, *_: gaps)
+
+
+def gower(table: Table) -> Floats:
+    is_category = table.features.isin(list(table.levels))
+    parts = [_indicators(codes) / 2 for codes in table.take(features=is_category).dense().T]
+    if not is_category.all():
+        parts.append(_on_unit_range(table.take(features=~is_category) if parts else table).values)
+    values = hstack(parts, format="csr") if len(parts) > 1 else parts[0]
+    return _from_abundances(replace(table, values=values), lambda gaps, *_: gaps / table.shape[1])
+
+
+def canberra(table: Table) -> Floats:
+    values = as_sparse(table).values
+    richness, in_both = shared_presences(table)
+    agreement = shared_sums(agreements, values)
+
+    def definition(a: Floats, b: Floats) -> Floats:
+        return np.asarray(ratio(np.abs(a - b), np.abs(a) + np.abs(b)).sum(axis=1))
+
+    def tile(rows: slice, columns: slice) -> Floats:
+        in_either = pair_sums(richness, rows, columns) - in_both(rows, columns)
+        return ratio(
+            difference(in_either, agreement(rows, columns), rows, columns, values, definition), in_either
+        )
+
+    return assemble(len(richness), tile)
+
+
+def _over_totals(gaps: Floats, whole: Floats, *_: Floats) -> Floats:
+    return ratio(gaps, whole)
+
+
+def _over_union(gaps: Floats, whole: Floats, *_: Floats) -> Floats:
+    whole += gaps
+    gaps *= 2
+    return ratio(gaps, whole)
+
+
+def _over_each_total(gaps: Floats, whole: Floats, first: Floats, second: Floats) -> Floats:
+    """The mean of each sample's unmatched share, arranged to be exact both at 0 and at 1."""
+    plain = 1 - (whole - gaps) * (0.25 / first + 0.25 / second)
+    if plain.min() > 1e-4:
+        return plain
+    return np.where(plain > 1e-4, plain, (gaps * whole - (first - second) ** 2) / (4 * first * second))
+
+
+def _from_abundances(table: Table, formula: Formula) -> Floats:
+    shifted = table
+    if table.kind == "measurements" and not table.is_sparse or table.stored.min(initial=0) < 0:
+        # Moving a feature changes no difference, and makes it an abundance.
+        shifted = replace(table, values=table.dense() - extremes(table, axis=0)[0])
+    shifted = as_sparse(shifted)
+    totals, least = shifted.sample_totals(), shared_sums(minima, shifted.values)
+
+    def tile(rows: slice, columns: slice) -> Floats:
+        whole, shared = pair_sums(totals, rows, columns), least(rows, columns)
+        shared *= 2
+        gaps = difference(whole, shared, rows, columns, table.values, lambda a, b: np.abs(a - b).sum(axis=1))
+        return formula(gaps, whole, totals[rows, None], totals[columns])
+
+    return assemble(len(totals), tile)
+
+
+def _from_presences(table: Table, formula: Formula) -> Floats:
+    richness, in_both = shared_presences(table)
+
+    def tile(rows: slice, columns: slice) -> Floats:
+        whole, gaps = pair_sums(richness, rows, columns), in_both(rows, columns)
+        gaps *= -2
+        gaps += whole
+        return formula(gaps, whole, richness[rows, None], richness[columns])
+
+    return assemble(len(richness), tile)
+
+
+def _on_unit_range(table: Table) -> Table:
+    low, high = extremes(table, axis=0)
+    if low.any():
+        table = replace(table, values=table.dense() - low)
+    return divide_features(as_sparse(table), np.where(is_constant(low, high), np.inf, high - low))
+
+
+def _indicators(codes: Floats) -> csr_array:
+    """A column for each level: two different levels differ in two of them."""
+    return csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes.astype(int))))

@@ -1,0 +1,84 @@
+"""The compact forms that the kernels read: non-zero values by row, and presences as bits."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ordiflow.distances.tiles import Tile
+from ordiflow.model.table import Floats, Table
+from ordiflow.parallel import kernel, map_threads
+
+_SAMPLES_AT_ONCE = 256
+
+
+def sample_blocks(size: int) -> list[slice]:
+    return [slice(top, min(top + _SAMPLES_AT_ONCE, size)) for top in range(0, size, _SAMPLES_AT_ONCE)]
+
+
+def as_sparse(table: Table) -> Table:
+    """As `Table.sparse`, several times faster."""
+    if table.is_sparse:
+        return table
+    dense = table.dense()
+    starts = np.concatenate([[0], np.cumsum((dense != 0).sum(axis=1, dtype=np.int32))])
+    features, values = np.empty(starts[-1], np.int32), np.empty(starts[-1])
+    map_threads(
+        lambda rows: _gather(dense, rows.start, rows.stop, starts, features, values),
+        sample_blocks(len(dense)),
+    )
+    starts = starts.astype(np.int32 if starts[-1] < 2**31 else np.int64)
+    return replace(table, values=csr_array((values, features, starts), shape=dense.shape))
+
+
+@kernel()
+def _gather(dense: Floats, top: int, bottom: int, starts: Any, features: Any, values: Floats) -> None:
+    for row in range(top, bottom):
+        at, end, feature = np.uint64(starts[row]), np.uint64(starts[row + 1]), np.uint64(0)
+        # Writing every value, and moving on only past a non-zero one, leaves no branch to mispredict.
+        while at < end:
+            value = dense[row, feature]
+            features[at], values[at] = feature, value
+            at += np.uint64(value != 0)
+            feature += np.uint64(1)
+
+
+def shared_presences(table: Table) -> tuple[Floats, Tile]:
+    """The number of features in each sample, and tiles of the number that two samples share."""
+    size, features = table.shape
+    bits = np.zeros((size, -(-features // 64) * 8), np.uint8)
+
+    def pack(rows: slice) -> None:
+        present = table.values[rows] != 0
+        present = present.toarray() if table.is_sparse else np.ascontiguousarray(present)
+        bits[rows, : -(-features // 8)] = np.packbits(present, axis=1)
+
+    map_threads(pack, sample_blocks(size))
+    words = bits.view(np.uint64)
+    richness = np.bitwise_count(words).sum(axis=1, dtype=float)
+    return richness, lambda rows, columns: _count_shared(words[rows], words[columns].T.copy())
+
+
+@kernel()
+def _count_shared(rows: Any, panel: Any) -> Floats:
+    counts = np.empty((len(rows), panel.shape[1]))
+    sums = np.empty(panel.shape[1], np.uint64)
+    for row in range(len(rows)):
+        sums[:] = 0
+        for word in range(len(panel)):
+            bits = rows[row, word]
+            for lane in range(len(sums)):
+                sums[lane] += _count_bits(bits & panel[word, lane])
+        for lane in range(len(sums)):
+            counts[row, lane] = sums[lane]
+    return counts
+
+
+@kernel()
+def _count_bits(word: Any) -> Any:
+    """The compiler knows this idiom, and emits the processor's own instruction."""
+    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return (word * np.uint64(0x0101010101010101)) >> np.uint64(56)

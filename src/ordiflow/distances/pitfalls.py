@@ -1,0 +1,50 @@
+"""What a reader must know about a Euclidean distance."""
+
+import numpy as np
+
+from ordiflow.model.findings import Finding
+from ordiflow.model.table import Table
+from ordiflow.transforms.cells import sums_of_squares, zero_share
+
+# After one of these, samples are compared by composition, which shared absences do not make alike.
+_PROFILES = {"relative", "hellinger", "chord", "chi_square", "wisconsin"}
+
+
+def euclidean_findings(table: Table) -> tuple[Finding, ...]:
+    return tuple(finding for finding in (_dominant_feature(table), _double_zeros(table)) if finding)
+
+
+def _dominant_feature(table: Table) -> Finding | None:
+    size, features = table.shape
+    squares = sums_of_squares(table, axis=0)
+    spreads = squares - table.feature_totals() ** 2 / size
+    if spreads.sum() < 1e-6 * squares.sum():
+        spreads = (table.dense() - table.dense()[0]).var(axis=0)
+    top = int(np.argmax(spreads))
+    # Among very few features, one holds half of the variance by chance.
+    if spreads[top] <= max(0.5, 2.5 / features) * spreads.sum():
+        return None
+    remedy = "`transform: standardize` for measurements in different units"
+    if table.kind == "abundances":
+        remedy += ", or `hellinger` or `log1p` for abundances"
+    return Finding(
+        "dominant_feature",
+        "warning",
+        f"'{table.features[top]}' alone makes up {spreads[top] / spreads.sum():.0%} of the squared Euclidean "
+        f"distances, so the other {features - 1:,} features count for little. Use {remedy}.",
+        (table.features[top],),
+    )
+
+
+def _double_zeros(table: Table) -> Finding | None:
+    if table.kind != "abundances" or _PROFILES.intersection(table.history):
+        return None
+    if (zeros := zero_share(table)) < 0.5:
+        return None
+    return Finding(
+        "double_zeros",
+        "warning",
+        f"{zeros:.0%} of the abundances are zero, and Euclidean distance takes a shared absence for likeness: "
+        "two samples with no feature in common can come out closer than two with the same features in "
+        "different amounts. Use the bray or hellinger distance.",
+    )

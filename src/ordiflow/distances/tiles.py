@@ -1,0 +1,72 @@
+"""A distance matrix is built tile by tile, so that nothing else of its size is ever held."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ordiflow.model.table import Floats
+from ordiflow.parallel import map_threads
+
+# Gives a new array of values for these rows and columns of the matrix.
+Tile: TypeAlias = Callable[[slice, slice], Floats]
+# Gives one value for each pair of rows of two dense arrays.
+Definition: TypeAlias = Callable[[Floats, Floats], Floats]
+
+# A tile fits in a core's own cache.
+WIDTH, HEIGHT = 64, 1024
+# A difference this much smaller than its operands has lost four of its digits.
+_CANCELLED = 1e-4
+_CELLS_AT_ONCE = 2**18
+
+
+def assemble(size: int, tile: Tile, into: Floats | None = None) -> Floats:
+    """The symmetric matrix with a zero diagonal whose lower triangle the tiles give."""
+    matrix = np.empty((size, size)) if into is None else into
+
+    def fill_strip(left: int) -> None:
+        columns = slice(left, min(left + WIDTH, size))
+        for top in range(left, size, HEIGHT):
+            rows = slice(top, min(top + HEIGHT, size))
+            values = tile(rows, columns)
+            matrix[rows, columns] = values
+            matrix[columns, rows] = values.T
+        corner = np.tril(matrix[columns, columns].T, -1)
+        matrix[columns, columns] = corner + corner.T
+
+    map_threads(fill_strip, range(0, size, WIDTH))
+    return matrix
+
+
+def pair_sums(totals: Floats, rows: slice, columns: slice) -> Floats:
+    return totals[rows, None] + totals[columns]
+
+
+def ratio(numerators: Floats, denominators: Floats) -> Floats:
+    """In place. A denominator is 0 only for two samples with nothing to differ in, whose distance is 0."""
+    numerators /= denominators if denominators.min() > 0 else np.where(denominators > 0, denominators, 1)
+    return numerators
+
+
+def difference(
+    whole: Floats, shared: Floats, rows: slice, columns: slice, values: Any, definition: Definition
+) -> Floats:
+    """`whole - shared`, in place. Where that cancels, the pair's `values` go through the `definition`.
+
+    Summing what two samples share is quick, as zeros add nothing; but nearly equal samples share nearly all.
+    """
+    gaps = np.subtract(whole, shared, out=shared)
+    if rows.start == columns.start:
+        gaps[np.triu_indices(gaps.shape[1])] = whole.max()
+    if gaps.min() >= _CANCELLED * whole.max():
+        return gaps
+    near = np.flatnonzero(gaps < _CANCELLED * whole)
+    step = 1 + _CELLS_AT_ONCE // values.shape[1]
+    for start in range(0, len(near), step):
+        i, j = np.divmod(near[start : start + step], gaps.shape[1])
+        gaps[i, j] = definition(_dense(values[i + rows.start]), _dense(values[j + columns.start]))
+    return gaps
+
+
+def _dense(values: Any) -> Floats:
+    return values if isinstance(values, np.ndarray) else np.asarray(values.toarray())

@@ -1,0 +1,103 @@
+"""The transforms that fit no model."""
+
+import numpy as np
+
+from ordiflow.model.errors import InputError
+from ordiflow.model.table import Table
+from ordiflow.transforms.cells import (
+    as_measurements,
+    divide_features,
+    divide_samples,
+    extremes,
+    is_constant,
+    map_values,
+    sums_of_squares,
+    zero_share,
+)
+
+
+def relative(table: Table) -> Table:
+    return divide_samples(table, table.sample_totals())
+
+
+def hellinger(table: Table) -> Table:
+    return map_values(relative(table), np.sqrt)
+
+
+def chord(table: Table) -> Table:
+    return divide_samples(table, np.sqrt(sums_of_squares(table, axis=1)))
+
+
+def chi_square(table: Table) -> Table:
+    totals = table.feature_totals()
+    return divide_features(relative(table), np.sqrt(totals / totals.sum()))
+
+
+def wisconsin(table: Table) -> Table:
+    _, maxima = extremes(table, axis=0)
+    return relative(divide_features(table, maxima))
+
+
+def sqrt(table: Table) -> Table:
+    table.require_abundances("sqrt", allow_empty=True)
+    return map_values(table, np.sqrt)
+
+
+def log1p(table: Table) -> Table:
+    table.require_abundances("log1p", allow_empty=True)
+    return map_values(table, np.log1p)
+
+
+def presence(table: Table) -> Table:
+    table.require_abundances("presence", allow_empty=True)
+    return map_values(table, np.sign)
+
+
+def log(table: Table) -> Table:
+    if table.values.min() <= 0:
+        row, column = np.unravel_index(table.values.argmin(), table.shape)
+        raise InputError(
+            f"{table.source}: log needs values above 0, but sample '{table.samples[row]}' has "
+            f"{table.values[row, column]:g} for '{table.features[column]}'. "
+            "Use log1p or clr for abundances with zeros, or standardize for values of either sign."
+        )
+    return as_measurements(table, np.log(table.dense()))
+
+
+def standardize(table: Table) -> Table:
+    """A constant feature becomes 0, so that it counts for nothing."""
+    varies = ~is_constant(*extremes(table, axis=0))
+    values = table.dense()
+    values = values - values.mean(axis=0)
+    values[:, ~varies] = 0
+    spread = np.sqrt(np.einsum("ij,ij->j", values, values) / max(len(values) - 1, 1))
+    values /= np.where(varies, spread, 1)
+    return as_measurements(table, values)
+
+
+def clr(table: Table, pseudocount: float | None = None) -> Table:
+    values = shifted_logs(table, choose_pseudocount(table, pseudocount)).dense()
+    values -= values.mean(axis=1, keepdims=True)
+    return as_measurements(table, values)
+
+
+def shifted_logs(table: Table, pseudocount: float) -> Table:
+    """log(x + pseudocount), less the constant that keeps 0 at 0. Log-ratios do not see that constant."""
+    if pseudocount == 0:
+        return log(table)
+    return map_values(table, lambda values: np.log1p(values / pseudocount))
+
+
+def choose_pseudocount(table: Table, asked: float | None) -> float:
+    if asked is None and table.is_counts:
+        return 1.0
+    if asked is not None and not 0 <= asked < np.inf:
+        raise InputError(f"pseudocount is {asked:g}, but must be 0 or more. For counts, 1 is usual.")
+    if not asked and zero_share(table) > 0:
+        smallest = table.stored[table.stored > 0].min()
+        reason = "these values are not counts, so 1 cannot be assumed" if asked is None else "0 adds nothing"
+        raise InputError(
+            f"{table.source}: log-ratios need a pseudocount, since the table has zeros, and {reason}. "
+            f"Set one on the data's scale, such as half the smallest value: `pseudocount: {smallest / 2:.2g}`."
+        )
+    return float(asked or 0)
