@@ -1,0 +1,155 @@
+"""The samples as a cloud of points around an origin, known by their coordinates or by their distances.
+
+Both kinds offer the same inner products, which is all that partialling, constraining and testing need.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from ordiflow.model.table import Floats
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+# The most cells of a sparse table that are ever dense at once.
+DENSE_CELLS = 2**23
+
+
+@dataclass(frozen=True, eq=False)
+class TableCloud:
+    """The matrix `values − left @ right.T`. Holding the subtraction back keeps a sparse table sparse."""
+
+    values: "Floats | csr_array"
+    left: Floats
+    right: Floats
+    # The sum of squares of all that was subtracted, whose rounding error is left behind.
+    removed: float = 0.0
+
+    @classmethod
+    def of(cls, values: "Floats | csr_array") -> "TableCloud":
+        n, p = values.shape
+        if not isinstance(values, np.ndarray) and n * p <= DENSE_CELLS:
+            values = values.toarray()
+        return cls(values, np.empty((n, 0)), np.empty((p, 0)))
+
+    @property
+    def size(self) -> int:
+        return len(self.left)
+
+    @cached_property
+    def transposed(self) -> "TableCloud":
+        """The cloud of the features."""
+        return TableCloud(self.values.T, self.right, self.left, self.removed)
+
+    def minus(self, left: Floats, right: Floats) -> "TableCloud":
+        removed = self.removed + float(np.vdot(left.T @ left, right.T @ right))
+        if isinstance(self.values, np.ndarray):
+            return replace(self, values=_subtract(self.values, left, right), removed=removed)
+        return TableCloud(self.values, np.hstack([self.left, left]), np.hstack([self.right, right]), removed)
+
+    def without(self, basis: Floats) -> "TableCloud":
+        """What regression on these orthonormal columns leaves."""
+        return self.minus(basis, self.transposed.times(basis))
+
+    def times(self, vectors: Floats) -> Floats:
+        product = np.asarray(self.values @ vectors)
+        return product - self.left @ (self.right.T @ vectors) if self.left.size else product
+
+    def gram_times(self, vectors: Floats) -> Floats:
+        """`gram() @ vectors`, without forming it."""
+        return self.times(self.transposed.times(vectors))
+
+    def dense(self) -> Floats:
+        if isinstance(self.values, np.ndarray):
+            return self.values
+        return _subtract(self.values.toarray(), self.left, self.right)
+
+    def gram(self) -> Floats:
+        """The inner products of all pairs of points."""
+        if isinstance(self.values, np.ndarray):
+            return self.values @ self.values.T
+        gram, columns = np.zeros((self.size, self.size)), self.values.tocsc()
+        width = max(1, DENSE_CELLS // self.size)
+        for start in range(0, len(self.right), width):
+            part = slice(start, start + width)
+            block = _subtract(columns[:, part].toarray(), self.left, self.right[part])
+            gram += block @ block.T
+        return gram
+
+    def squared_norms(self) -> Floats:
+        if isinstance(self.values, np.ndarray):
+            return _row_products(self.values, self.values)
+        crossed = self.left @ (self.right.T @ self.right) - 2 * (self.values @ self.right)
+        return np.maximum(self.values.power(2).sum(axis=1) + _row_products(self.left, crossed), 0)
+
+
+@dataclass(frozen=True, eq=False)
+class DistanceCloud:
+    """Gower's matrix −½ P D² P, where P removes the orthonormal columns of `basis`, the constant first.
+
+    Unless the distances are Euclidean, some axes are imaginary, and subtract from sums of squares.
+    """
+
+    squared_distances: Floats
+    basis: Floats
+
+    @classmethod
+    def of(cls, squared_distances: Floats) -> "DistanceCloud":
+        n = len(squared_distances)
+        return cls(squared_distances, np.full((n, 1), n**-0.5))
+
+    @property
+    def size(self) -> int:
+        return len(self.basis)
+
+    def without(self, basis: Floats) -> "DistanceCloud":
+        """What regression on these orthonormal columns leaves; they must be orthogonal to `self.basis`."""
+        return replace(self, basis=np.hstack([self.basis, basis]))
+
+    def gram_times(self, vectors: Floats) -> Floats:
+        """`gram() @ vectors`, without forming it."""
+        return -0.5 * self._residual(symmetric_times(self.squared_distances, self._residual(vectors)))
+
+    def gram(self) -> Floats:
+        """The inner products of all pairs of points."""
+        shifts = self._shifts()
+        gram = np.hstack([self.basis, shifts]) @ np.hstack([shifts, self.basis]).T
+        gram -= self.squared_distances
+        gram /= 2
+        return gram
+
+    def squared_norms(self) -> Floats:
+        return _row_products(self.basis, self._shifts())
+
+    def _residual(self, vectors: Floats) -> Floats:
+        return vectors - self.basis @ (self.basis.T @ vectors)
+
+    def _shifts(self) -> Floats:
+        """S such that P D² P = D² − basis Sᵀ − S basisᵀ."""
+        products = self.squared_distances @ self.basis
+        return products - self.basis @ (self.basis.T @ products) / 2
+
+
+Cloud: TypeAlias = TableCloud | DistanceCloud
+
+
+def symmetric_times(matrix: Floats, vectors: Floats) -> Floats:
+    """With one vector, the time goes into reading the matrix, so only half of it is read."""
+    if vectors.ndim > 1:
+        return matrix @ vectors
+    from scipy.linalg.blas import dsymv
+
+    return np.asarray(dsymv(1.0, matrix if matrix.flags.f_contiguous else matrix.T, vectors))
+
+
+def _row_products(a: Floats, b: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", a, b))
+
+
+def _subtract(values: Floats, left: Floats, right: Floats) -> Floats:
+    # In the layout of `values`, which for a DataFrame is by columns: crossing layouts is much slower.
+    product = (right @ left.T).T if values.flags.f_contiguous else left @ right.T
+    return np.subtract(values, product, out=product)

@@ -1,0 +1,45 @@
+"""The smallest constants that make distances Euclidean."""
+
+import numpy as np
+
+from ordiflow.catalogue.ordinations import Correction
+from ordiflow.model.table import Floats
+from ordiflow.ordination.clouds import DistanceCloud
+from ordiflow.ordination.decompose import NEGLIGIBLE, lanczos_pays
+
+
+def corrected(cloud: DistanceCloud, distances: Floats, correction: Correction) -> tuple[DistanceCloud, float]:
+    """Overwrites the cloud's squares: Lingoes' adds twice its constant to them, Cailliez's its own to D."""
+    squares, noise = cloud.squared_distances, NEGLIGIBLE * cloud.squared_distances.max()
+    value, vector = _lowest_axis(cloud)
+    if value >= -noise:
+        return cloud, 0.0
+    if correction == "lingoes":
+        squares -= 2 * value
+        np.fill_diagonal(squares, 0)
+        return cloud, -value
+    # Cailliez's constant is the largest eigenvalue of an unsymmetric matrix of twice the size. Much cheaper,
+    # and quadratically convergent, is to add what cancels the lowest axis until none is negative.
+    constant = 0.0
+    while value < -noise / 100:
+        slope = constant - vector @ distances @ vector
+        constant += float(np.sqrt(slope**2 - 2 * value) - slope)
+        np.square(np.add(distances, constant, out=squares), out=squares)
+        np.fill_diagonal(squares, 0)
+        value, vector = _lowest_axis(cloud)
+    return cloud, constant
+
+
+def _lowest_axis(cloud: DistanceCloud) -> tuple[float, Floats]:
+    """The constant vector, whose zero would hide an eigenvalue just below it, is lifted out of the way."""
+    lift = cloud.basis[:, 0] * np.sqrt(cloud.squared_distances.max())
+    if not lanczos_pays(cloud.size, 1):
+        values, vectors = np.linalg.eigh(cloud.gram() + np.outer(lift, lift))
+        return float(values[0]), vectors[:, 0]
+    from ordiflow.ordination.lanczos import Ritz, converge
+
+    def product(vector: Floats) -> Floats:
+        return cloud.gram_times(vector) + lift * float(lift @ vector)
+
+    ritz = converge(product, cloud.size, np.random.default_rng(0), 2, Ritz.has_lowest)
+    return float(ritz.values[-1]), ritz.vectors(slice(-1, None))[:, 0]

@@ -1,0 +1,97 @@
+"""The principal axes of a cloud, by the cheapest exact route."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from ordiflow.model.table import Floats
+from ordiflow.ordination.clouds import DENSE_CELLS, Cloud, DistanceCloud, TableCloud, symmetric_times
+
+# An eigenvalue of inner products is rounding error below this share of the largest.
+NEGLIGIBLE = 1e-10
+# Inner products square the rounding error, so a table whose eigenvalues span more than this needs an SVD.
+_WIDEST_SPAN = 1e5
+# Multiplications that a dense matrix product does while a Lanczos iteration deals with one stored value.
+_DENSE_ADVANTAGE = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Axes:
+    """Positive sums of squares, largest first, with unit vectors over the samples and the features."""
+
+    values: Floats
+    vectors: Floats
+    loadings: Floats | None = None
+    # All the negative eigenvalues, in falling order, or only the last of them if Lanczos found the axes.
+    negative: Floats = field(default_factory=lambda: np.empty(0))
+
+    def leading(self, k: int | None) -> "Axes":
+        loadings = None if self.loadings is None else self.loadings[:, :k]
+        return Axes(self.values[:k], self.vectors[:, :k], loadings, self.negative)
+
+
+def decompose(cloud: Cloud, k: int | None = None, *, negative: bool = False) -> Axes:
+    """At least the `k` leading axes that exist, or all, with arbitrary signs. `negative` asks for those."""
+    if isinstance(cloud, DistanceCloud):
+        return _of_distances(cloud, k, negative)
+    if cloud.size <= cloud.transposed.size:
+        return _of_wide_table(cloud, k)
+    axes = _of_wide_table(cloud.transposed, k)
+    assert axes.loadings is not None
+    return Axes(axes.values, axes.loadings, axes.vectors)
+
+
+def lanczos_pays(size: int, k: int) -> bool:
+    return size > 200 + 15 * k
+
+
+def eigen(gram: Floats, scale: float = 0.0) -> Axes:
+    """All the axes of a matrix of inner products, whose rounding error is relative to at least `scale`."""
+    values, vectors = np.linalg.eigh(gram)
+    return _clear_of_zero(values[::-1], vectors[:, ::-1], values[::-1], scale)
+
+
+def _clear_of_zero(values: Floats, vectors: Floats, lowest: Floats, scale: float) -> Axes:
+    noise = NEGLIGIBLE * np.abs(values).max(initial=scale)
+    count = int((values > noise).sum())
+    return Axes(values[:count], vectors[:, :count], negative=lowest[lowest < -noise])
+
+
+def _of_distances(cloud: DistanceCloud, k: int | None, negative: bool) -> Axes:
+    scale = float(cloud.squared_distances[0].max())
+    if k is None or not lanczos_pays(cloud.size, k):
+        return eigen(cloud.gram(), scale)
+    from ordiflow.ordination.lanczos import extremes
+
+    values, vectors, lowest = extremes(cloud.gram_times, cloud.size, k, lowest=negative)
+    return _clear_of_zero(values, vectors, np.array([lowest] if negative else []), scale)
+
+
+def _of_wide_table(cloud: TableCloud, k: int | None) -> Axes:
+    n, p = cloud.size, cloud.transposed.size
+    if k is not None and lanczos_pays(n, k):
+        values, vectors = _leading_of_table(cloud, k)
+    else:
+        values, vectors = np.linalg.eigh(cloud.gram())
+        values, vectors = values[::-1][:k], vectors[:, ::-1][:, :k]
+    # Centring leaves one eigenvalue of zero, which says nothing of the others' accuracy.
+    clear = int((values > values[0] / _WIDEST_SPAN).sum())
+    products = cloud.transposed.times(np.ascontiguousarray(vectors))
+    lengths = np.linalg.norm(products, axis=0)
+    noise = 1e-12 * np.sqrt(abs(values[0])) + 1e-13 * np.sqrt(cloud.removed)
+    if (lengths[clear:] <= noise).all() and lengths[0] > noise:
+        axes = Axes(lengths**2, vectors, products).leading(clear)
+        return replace(axes, loadings=products[:, :clear] / lengths[:clear])
+    if len(values) < n and n * p <= DENSE_CELLS:
+        vectors, products = np.eye(n), cloud.dense().T
+    loadings, lengths, rotation = np.linalg.svd(products, full_matrices=False)
+    return Axes(lengths**2, vectors @ rotation.T, loadings).leading(int((lengths > noise).sum()))
+
+
+def _leading_of_table(cloud: TableCloud, k: int) -> tuple[Floats, Floats]:
+    from ordiflow.ordination.lanczos import extremes
+
+    gram_pays = cloud.size**2 * cloud.transposed.size < _DENSE_ADVANTAGE * cloud.values.size
+    product = partial(symmetric_times, cloud.gram()) if gram_pays else cloud.gram_times
+    return extremes(product, cloud.size, k)[:2]

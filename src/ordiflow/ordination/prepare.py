@@ -1,0 +1,146 @@
+"""The engine's first stage: centre and weight a table or distances into the cloud that is decomposed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.catalogue.ordinations import Center, Correction
+from ordiflow.model.distances import Distances
+from ordiflow.model.errors import InputError, suggestion
+from ordiflow.model.findings import Exclusion
+from ordiflow.model.ordination import Centring, Ordination
+from ordiflow.model.table import Floats, Table
+from ordiflow.ordination.clouds import Cloud, DistanceCloud, TableCloud
+from ordiflow.ordination.corrections import corrected
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """A cloud whose sums of squares, over `divisor`, are the method's inertias."""
+
+    cloud: Cloud
+    # What it was made from, without the excluded features.
+    data: Table | Distances
+    divisor: float = 1.0
+    # In CA, each row and column of the cloud carries the square root of its weight.
+    sample_weights: Floats | None = None
+    feature_weights: Floats | None = None
+    centring: Centring | None = None
+    statistics: Mapping[str, Any] = field(default_factory=dict)
+    excluded: tuple[Exclusion, ...] = ()
+
+
+def prepare_like(ordination: Ordination, data: Table | Distances) -> Prepared:
+    """Prepare data, its own or a resample, as this ordination did; any condition is still in the cloud."""
+    settings = ordination.parameters
+    if isinstance(data, Distances):
+        return prepare_pcoa(data, settings.get("correction"))
+    if ordination.method in ("ca", "cca", "dca"):
+        return prepare_ca(data)
+    return prepare_pca(data, settings.get("center", "features"), settings["scale"])
+
+
+def prepare_pca(table: Table, center: Center = "features", scale: bool = False) -> Prepared:
+    _require_choice("center", center, get_args(Center))
+    table.require_numbers("pca")
+    require_samples(table, 2)
+    excluded: tuple[Exclusion, ...] = ()
+    if scale:
+        table, excluded = _drop(table, _is_constant(table), "pca", "constant, so it cannot be scaled")
+    n, p = table.shape
+    cloud, by_sample, by_feature, scales = TableCloud.of(table.values), np.zeros(n), np.zeros(p), np.ones(p)
+    if center == "features":
+        by_feature = table.feature_totals() / n
+        cloud = cloud.minus(np.ones((n, 1)), by_feature[:, None])
+    elif center == "samples":
+        by_sample = table.sample_totals() / p
+        cloud = cloud.minus(by_sample[:, None], np.ones((p, 1)))
+    if scale:
+        scales = np.sqrt(cloud.transposed.squared_norms() / (n - 1))
+        scales[scales == 0] = 1
+        removed = n * float(np.sum((by_feature / scales) ** 2))
+        values = _scaled(cloud.values, np.ones(n), 1 / scales)
+        cloud = TableCloud(values, cloud.left, cloud.right / scales[:, None], removed)
+    centring = Centring(
+        pd.Series(by_sample, table.samples.rename("sample")),
+        pd.Series(by_feature, table.features.rename("feature")),
+        pd.Series(scales, table.features.rename("feature")),
+    )
+    return Prepared(cloud, table, n - 1, centring=centring, excluded=excluded)
+
+
+def prepare_ca(table: Table) -> Prepared:
+    """The cloud of each cell's part in the table's chi-square, over the grand total."""
+    table.require_abundances("correspondence analysis")
+    require_samples(table, 2)
+    table, excluded = _drop(table, table.feature_totals() == 0, "ca", "absent from every sample")
+    rows, columns = table.sample_totals(), table.feature_totals()
+    total = float(rows.sum())
+    cloud = TableCloud.of(_scaled(table.values, rows**-0.5, columns**-0.5))
+    cloud = cloud.minus(np.sqrt(rows / total)[:, None], np.sqrt(columns / total)[:, None])
+    statistics = {"grand_total": total}
+    return Prepared(cloud, table, 1, rows / total, columns / total, statistics=statistics, excluded=excluded)
+
+
+def prepare_pcoa(distances: Distances, correction: Correction | None = None) -> Prepared:
+    require_samples(distances, 2)
+    prepared = Prepared(DistanceCloud.of(np.square(distances.values)), distances)
+    if correction is None:
+        return prepared
+    _require_choice("correction", correction, get_args(Correction))
+    assert isinstance(prepared.cloud, DistanceCloud)
+    cloud, constant = corrected(prepared.cloud, distances.values, correction)
+    return replace(prepared, cloud=cloud, statistics={"correction_constant": constant})
+
+
+def source_of(data: Table | Distances) -> str:
+    return data.source if isinstance(data, Table) else "the distances"
+
+
+def require_samples(data: Table | Distances, least: int) -> None:
+    if len(data.samples) < least:
+        raise InputError(
+            f"{source_of(data)}: this ordination needs at least {least} samples, but has "
+            f"{len(data.samples)}. Loosen the filters, or add samples."
+        )
+    if isinstance(data, Table) and not len(data.features):
+        raise InputError(f"{data.source}: there is no feature to ordinate. Loosen the filters.")
+
+
+def _require_choice(key: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{key}: {value!r} is not a choice. {suggestion(str(value), choices)}")
+
+
+def _is_constant(table: Table) -> Any:
+    """Equal to within rounding, which a transform may have added."""
+    low, high = table.values.min(axis=0), table.values.max(axis=0)
+    if table.is_sparse:
+        low, high = low.toarray(), high.toarray()  # type: ignore[union-attr]
+    return high - low <= 1e-13 * np.abs(high)
+
+
+def _drop(table: Table, features: Any, step: str, reason: str) -> tuple[Table, tuple[Exclusion, ...]]:
+    if features.all():
+        raise InputError(f"{table.source}: every feature is {reason}. Check the table and its filters.")
+    if not features.any():
+        return table, ()
+    return table.take(features=~features), (
+        Exclusion(tuple(table.features[features]), "feature", step, reason),
+    )
+
+
+def _scaled(values: "Floats | csr_array", rows: Floats, columns: Floats) -> "Floats | csr_array":
+    if isinstance(values, np.ndarray):
+        scaled = values * columns
+        scaled *= rows[:, None]
+        return scaled
+    scaled = values.copy()
+    scaled.data *= columns[values.indices] * np.repeat(rows, np.diff(values.indptr))
+    return scaled
