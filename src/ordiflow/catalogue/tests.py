@@ -1,5 +1,141 @@
 """The tests."""
 
-from ordiflow.catalogue.method import by_name
+from typing import Annotated, Literal
 
-TESTS = by_name()
+from annotated_types import Ge
+
+from ordiflow.catalogue.method import REQUIRED, Count, Method, Option, by_name
+
+_COMMON = {
+    "permutations": Option(
+        Count, 999, "Random permutations. A design with no more arrangements than this is enumerated exactly."
+    ),
+    "missing": Option(
+        Literal["error", "drop_samples"],
+        "error",
+        "What to do with samples that lack a value of a term, of the unit or of the blocks.",
+    ),
+}
+_FORMULA = Option(str, REQUIRED, "Metadata columns joined by + * : / and parentheses.")
+_GROUPS = Option(str, REQUIRED, "The category to compare; each of several terms is tested on its own.")
+_TERMS = Option(
+    Literal["marginal", "sequential"],
+    "marginal",
+    "Adjust each term for all terms that do not contain it, or for those before it.",
+)
+_CENTER = Literal["median", "centroid"] | None
+_AXES = Option(Count, 2, "How many leading axes to use.")
+
+TESTS = by_name(
+    Method(
+        "permanova",
+        "PERMANOVA",
+        "inference.permanova:permanova",
+        "The variation in the distances was partitioned among the terms, and each pseudo-F was tested by "
+        "permuting the residuals of the model without that term.",
+        in_r='adonis2(d ~ formula, by = "margin")',
+        references=("anderson2001", "mcardle2001", "freedman1983", "anderson2017"),
+        inputs=("distance",),
+        options={
+            "formula": _FORMULA,
+            "terms": _TERMS,
+            "pairwise": Option(bool, False, "Also compare each pair of levels, with Holm's adjustment."),
+            "center": Option(
+                _CENTER, None, "For the PERMDISP of each category: medians up to 300 samples, else centroids."
+            ),
+            "sensitivity": Option(
+                bool | None, None, "Repeat on the study's other distances; by default up to 2,000 samples."
+            ),
+            **_COMMON,
+        },
+    ),
+    Method(
+        "permdisp",
+        "PERMDISP",
+        "inference.permdisp:permdisp",
+        "Distances to the group centres, on all principal coordinates including the imaginary ones, were "
+        "compared among groups by a permutation F test.",
+        in_r="permutest(betadisper(d, group))",
+        references=("anderson2006",),
+        inputs=("distance",),
+        options={
+            "formula": _GROUPS,
+            "center": Option(_CENTER, None, "Spatial medians up to 2,000 samples, else centroids."),
+            **_COMMON,
+        },
+    ),
+    Method(
+        "anosim",
+        "ANOSIM",
+        "inference.anosim:anosim",
+        "The mean ranks of the distances between and within groups were compared by permutation.",
+        in_r="anosim(d, group)",
+        references=("clarke1993",),
+        inputs=("distance",),
+        options={"formula": _GROUPS, **_COMMON},
+    ),
+    Method(
+        "mantel",
+        "Mantel test",
+        "inference.mantel:mantel",
+        "The correlation between two distance matrices was tested, one-sided, by permuting the samples.",
+        in_r="mantel(d, other)",
+        references=("mantel1967",),
+        inputs=("distances",),
+        options={
+            "correlation": Option(
+                Literal["pearson", "spearman"], "pearson", "Of the values, or their ranks."
+            ),
+            **_COMMON,
+        },
+    ),
+    Method(
+        "procrustes",
+        "Procrustes test",
+        "inference.procrustes:procrustes",
+        "Two ordinations were scaled and turned to fit each other, and their symmetric Procrustes "
+        "residual m² was tested by permuting the samples.",
+        in_r="protest(first, second)",
+        references=("peresneto2001",),
+        inputs=("ordinations",),
+        options={"axes": _AXES, **_COMMON},
+    ),
+    Method(
+        "envfit",
+        "environmental fitting",
+        "inference.envfit:envfit",
+        "Each variable was fitted to the sample scores on its own, a number as a direction and a category "
+        "as centroids, and its r² was tested by permutation.",
+        in_r="envfit(scores ~ formula)",
+        references=("legendre2012",),
+        inputs=("ordination",),
+        options={"formula": _FORMULA, "axes": _AXES, **_COMMON},
+    ),
+    Method(
+        "constraints",
+        "permutation test of the constraints",
+        "inference.constraints:constraints",
+        "The constrained ordination was tested as a whole, by term and by axis, by permuting the residuals "
+        "of the reduced model.",
+        in_r='anova(model), with by = "margin" and by = "axis"',
+        references=("legendre2011", "freedman1983"),
+        inputs=("ordination",),
+        options={"terms": _TERMS, **_COMMON},
+    ),
+    Method(
+        "pc_regression",
+        "regression on principal components",
+        "inference.pc_regression:pc_regression",
+        "The response was regressed on the leading principal components (logistically for two classes), "
+        "and the prediction error was cross-validated with the PCA refitted in each fold.",
+        in_r="lm(response ~ prcomp(x)$x[, 1:axes]), or glm(family = binomial)",
+        references=("legendre2012",),
+        inputs=("ordination",),
+        options={
+            "response": Option(str, REQUIRED, "A metadata column: a number, or two classes."),
+            "axes": _AXES,
+            "folds": Option(Annotated[int, Ge(2)], 10, "Cross-validation folds; a unit is never split."),
+            **_COMMON,
+        },
+    ),
+)

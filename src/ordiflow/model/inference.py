@@ -1,29 +1,74 @@
 """The results of hypothesis tests, and the audit of the design behind them."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from ordiflow.model.findings import Exclusion, Finding
 
+# The level at which verdicts and findings call a p-value significant.
+ALPHA = 0.05
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class TestResult:
     __test__ = False  # not a pytest class
 
     method: str
     parameters: Mapping[str, Any]
+    # One row for each term; docs/methods/tests.md lists the columns. Without a p-value, `note` says why.
     table: pd.DataFrame
-    # envfit: unit-length directions times r, and level centroids, on the ordination's sample scores.
+    # Figures for result.json: samples, model_r2, cv_rmse, ...
+    statistics: Mapping[str, Any] = field(default_factory=dict)
+    # PERMANOVA: the PERMDISP of each category, pairs of levels, and the test on the study's other distances.
+    dispersion: pd.DataFrame | None = None
+    pairwise: pd.DataFrame | None = None
+    sensitivity: pd.DataFrame | None = None
+    # PERMANOVA and PERMDISP: term, id (a sample or a unit), group, and distance to the group's centre.
+    spread: pd.DataFrame | None = None
+    # envfit, with one column for each of the ordination's axes: unit-length directions times r, by variable,
+    # and the mean sample scores of each level, named "column[level]".
     arrows: pd.DataFrame | None = None
     centroids: pd.DataFrame | None = None
+    # Procrustes, by sample: the first ordination, the second one turned to fit it, and the residual.
+    superposition: pd.DataFrame | None = None
+    # Regression on principal components; predictions are by sample, each made without that sample's fold.
+    coefficients: pd.DataFrame | None = None
+    predictions: pd.DataFrame | None = None
     excluded: tuple[Exclusion, ...] = ()
     findings: tuple[Finding, ...] = ()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        extras = {name: value for name, value in vars(self).items() if isinstance(value, pd.DataFrame)}
+        return {"result": extras.pop("table"), **extras}
+
+    def summary(self) -> dict[str, Any]:
+        figures = {
+            name: None if isinstance(value, float) and not math.isfinite(value) else value
+            for name, value in self.statistics.items()
+        }
+        return {"method": self.method, "parameters": dict(self.parameters), **figures}
+
+    def __repr__(self) -> str:
+        shown = self.table.loc[:, "term":"permutations"].to_string(index=False)
+        return "\n".join([self.method, shown, *(finding.message for finding in self.findings)])
 
 
 @dataclass(frozen=True, eq=False)
 class Audit:
+    # By term: type, stratum, independent_n, and a category's levels and its smallest and largest group.
     terms: pd.DataFrame
+    # Pairs of terms in one formula, and the share of the first that the second explains.
+    overlaps: pd.DataFrame
     findings: tuple[Finding, ...] = ()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"terms": self.terms, "overlaps": self.overlaps}
+
+
+def verdict_p(table: pd.DataFrame) -> pd.Series:
+    """The p-values that verdicts rest on: F₂'s where there is one. With equal groups it equals F's."""
+    return table["p_f2"].fillna(table["p"]) if "p_f2" in table else table["p"]
