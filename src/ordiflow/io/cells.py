@@ -1,0 +1,55 @@
+"""The numbers in a grid, or a message about the cell that is not one."""
+
+import math
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from ordiflow.io.grid import Grid, split_cells
+from ordiflow.io.numbers import cells_where, decimal_mark, is_number, parse_numbers
+from ordiflow.io.source import Source
+from ordiflow.model.errors import InputError
+
+_CELLS_FOR_DECIMAL_MARK = 200_000
+
+
+def grid_numbers(source: Source, grid: Grid, columns: Sequence[int]) -> Any:
+    """NaN marks a missing value, unless the file's options make it 0, and infinity a word."""
+    if not columns:
+        return np.empty((len(grid.body.texts), 0))
+    blank = 0 if source.options.get("missing") == "zero" else math.nan
+    decimal = source.options.get("decimal") or _decimal_mark(grid, columns)
+    return parse_numbers(grid.body.texts, columns, decimal, blank)
+
+
+def _decimal_mark(grid: Grid, columns: Sequence[int]) -> str:
+    body = grid.body
+    marked = (
+        i for i, text in enumerate(body.texts) if "," in text or (body.separator == ";" and "." in text)
+    )
+    places: dict[str, int] = {}
+    for i in islice(marked, max(20, _CELLS_FOR_DECIMAL_MARK // len(grid.header))):
+        cells = split_cells(body.texts[i])
+        for j in columns:
+            places.setdefault(cells[j], i)
+    if mark := decimal_mark(places, body.separator):
+        return mark
+    cell = next(cell for cell in places if is_number(cell) and ("," in cell or "." in cell))
+    raise InputError(
+        f"{body.place(places[cell])}: the mark in '{cell}' may be a decimal mark or separate thousands. "
+        """Give the file's decimal mark, as `decimal: ","` or `decimal: "."`."""
+    )
+
+
+def refuse_words(grid: Grid, values: Any, columns: Sequence[int], id_column: int | None) -> None:
+    rows, places = cells_where(values, np.isinf)
+    if len(rows):
+        cells, column = grid.row(rows[0]), columns[places[0]]
+        row = "" if id_column is None else f"row '{cells[id_column][:60]}', "
+        more = f" (nor are {len(rows) - 1:,} more cells)" if len(rows) > 1 else ""
+        raise InputError(
+            f"{grid.body.place(rows[0])}: '{cells[column][:60]}' in {row}column '{grid.label(column)[:60]}' "
+            f"is not a number{more}. Correct it, or list the columns to analyse under `columns:`."
+        )

@@ -1,0 +1,157 @@
+"""The rectangle of cells in a file as people save it: among titles, comments, notes and stray separators."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from ordiflow.io.lines import Lines
+from ordiflow.io.numbers import MISSING, is_number
+from ordiflow.model.errors import InputError, suggestion
+
+# The header is sought among this many lines, by this many cells of each.
+_LINES_SEARCHED, _CELLS_SEARCHED = 200, 60
+_FOOTNOTE = re.compile(r"(\W|[^\t]*: )[^\t]*\s*")
+_ID_NAME = re.compile(
+    r"#?(sample|site|plot|relev[eé]|quadrat|station|specimen|run|library|feature|otu|asv|gene|row)?"
+    r"[\W_]*(id|name|no|nr|number|code)?\.?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A header, and lines that each have as many cells as it has."""
+
+    header: list[str]
+    body: Lines
+    # Where the header is in the file.
+    header_line: int
+
+    @property
+    def name(self) -> str:
+        return self.body.name
+
+    def row(self, position: int) -> list[str]:
+        return split_cells(self.body.texts[position])
+
+    def columns(self, positions: Iterable[int]) -> dict[int, list[str]]:
+        wanted = list(positions)
+        columns: dict[int, list[str]] = {position: [] for position in wanted}
+        reach = max(wanted, default=-1) + 1
+        for text in self.body.texts if wanted else ():
+            cells = text.split("\t", reach)
+            for position, column in columns.items():
+                column.append(cells[position].strip())
+        return columns
+
+    def column(self, position: int) -> list[str]:
+        if position == len(self.header) - 1:
+            return [text[text.rfind("\t") + 1 :].strip() for text in self.body.texts]
+        return self.columns([position])[position]
+
+    def position(self, column: str, key: str) -> int:
+        """Where the column is that the option `key` names."""
+        if column not in self.header:
+            hint = suggestion(column, self.header)
+            raise InputError(f"{self.name}: `{key}` names '{column}', which is not a column. {hint}")
+        return self.header.index(column)
+
+    def label(self, position: int) -> str:
+        return self.header[position] or f"column_{position + 1}"
+
+    def keep_rows(self, positions: "list[int] | range") -> "Grid":
+        return replace(self, body=self.body.take(positions))
+
+    def under(self, header: Sequence[str]) -> "Grid":
+        """For a file with no header: what was taken for it becomes the first row."""
+        texts, numbers = ["\t".join(self.header), *self.body.texts], [self.header_line, *self.body.numbers]
+        return Grid(list(header), replace(self.body, texts=texts, numbers=numbers), 0)
+
+    def first_column(self) -> int:
+        """Where ids are by default: past empty columns, and past the row numbers that R and pandas add."""
+        first = next(i for i, name in enumerate(self.header) if name or any(self.column(i)))
+        if self.header[first] or first + 1 == len(self.header) or not is_running_number(self.column(first)):
+            return first
+        following = self.column(first + 1)
+        named = is_id_name(self.header[first + 1]) or not any(map(is_number, following))
+        return first + 1 if named and len(set(following)) == len(following) else first
+
+
+def split_cells(text: str) -> list[str]:
+    return [cell.strip() for cell in text.split("\t")]
+
+
+def is_id_name(name: str) -> bool:
+    return bool(name and _ID_NAME.fullmatch(name))
+
+
+def is_running_number(cells: Sequence[str]) -> bool:
+    return any(all(cell == str(i) for i, cell in enumerate(cells, start)) for start in (0, 1))
+
+
+def find_grid(lines: Lines) -> Grid:
+    start = _header_position(lines)
+    header = split_cells(lines.texts[start].removeprefix("# "))
+    rows = [i for i in range(start + 1, len(lines.texts)) if not _is_comment(lines.texts[i], len(header))]
+    while rows and len(header) > 1 and _FOOTNOTE.fullmatch(lines.texts[rows[-1]].rstrip()):
+        rows.pop()
+    if not rows:
+        raise InputError(f"{lines.place(start)}: no rows follow this header. Export the whole table.")
+    body = lines.take(rows)
+    widths = [text.count("\t") + 1 for text in body.texts]
+    header = _fitted(header, body, widths)
+    texts = [
+        text if width == len(header) else _trimmed(body, i, len(header))
+        for i, (text, width) in enumerate(zip(body.texts, widths, strict=True))
+    ]
+    return Grid(header, replace(body, texts=texts), lines.numbers[start])
+
+
+def _is_comment(text: str, width: int) -> bool:
+    """A full row stays, since an id may begin with #."""
+    return text.startswith("#") and (text.count("\t") + 1 < width or "\t" not in text.rstrip())
+
+
+def _header_position(lines: Lines) -> int:
+    """The first line that is about as full as the table is wide, or a better one right below it."""
+    heads = [text.split("\t", _CELLS_SEARCHED)[:_CELLS_SEARCHED] for text in lines.texts[:_LINES_SEARCHED]]
+    rows = [[cell.strip() for cell in cells] for cells in heads]
+    filled = [sum(map(bool, cells)) for cells in rows]
+    width = Counter(len(cells) for cells in rows if len(cells) > 1).most_common(1) or [(1, 0)]
+    full = min(max(filled), width[0][0])
+
+    def has_numbers(i: int) -> bool:
+        return i < len(rows) and any(map(is_number, rows[i][1:]))
+
+    def may_be_header(i: int) -> bool:
+        if rows[i][0].startswith(("# ", "##")) and not (len(rows[i]) >= full and has_numbers(i + 1)):
+            return False
+        return 2 * (filled[i] + (not rows[i][0])) > full
+
+    candidates = [i for i in range(len(rows)) if may_be_header(i)] or [0]
+    wordy = [candidates[0], *takewhile(lambda i: not has_numbers(i), candidates[1:])]
+    if len(wordy) == len(candidates):
+        return candidates[0]
+    # Of several lines above the numbers, those with groups or units repeat themselves.
+    return max(wordy, key=lambda i: len(set(rows[i][len(rows[i]) >= full :]) - MISSING))
+
+
+def _fitted(header: list[str], body: Lines, widths: list[int]) -> list[str]:
+    usual = Counter(widths).most_common(1)[0][0]
+    if usual == len(header) + 1 and any(text.rpartition("\t")[2].strip() for text in body.texts):
+        return ["", *header]  # as R's write.table leaves it
+    while len(header) > usual and not header[-1]:
+        header = header[:-1]
+    return header
+
+
+def _trimmed(body: Lines, position: int, width: int) -> str:
+    cells = split_cells(body.texts[position])
+    if len(cells) < width or any(cells[width:]):
+        raise InputError(
+            f"{body.place(position)}: the row '{cells[0][:60]}' has {len(cells)} cells, but the header has "
+            f"{width}. Give every row one cell for each column, and quote text that holds the separator."
+        )
+    return "\t".join(cells[:width])

@@ -1,0 +1,145 @@
+"""A table joined by id to what describes its samples and its features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from ordiflow.io.metadata import Metadata
+from ordiflow.io.sample_names import matched_names, plain_names
+from ordiflow.io.tables.raw import RawTable
+from ordiflow.model.errors import InputError, some
+from ordiflow.model.findings import Finding, Level
+from ordiflow.model.mismatch import explain_mismatch
+from ordiflow.model.tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    """Text, with a row for each id."""
+
+    frame: pd.DataFrame
+    unmatched: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+
+def with_plain_names(table: RawTable, files: Sequence[Metadata]) -> RawTable:
+    """Give samples that are named after files the names that the metadata have, or else short ones."""
+    ids = table.rows.index
+    names = dict(zip(ids, plain_names(list(ids)), strict=True)) if table.named_by_file else {}
+    if files:
+        columns = [files[0].cells[key] for key in files[0].keys]
+        matches = [matched_names(ids, set(cells), table.named_by_file) for cells in columns]
+        best = max(range(len(columns)), key=lambda i: len(matches[i]))
+        # A column of file names leads to the ids in the first column.
+        own = dict(zip(columns[best], columns[0 if table.named_by_file else best], strict=True))
+        names |= {name: own[match] for name, match in matches[best].items()}
+    changed = {name: plain for name, plain in names.items() if name != plain}
+    if not changed:
+        return table
+    # A path may be private, so the finding shows only its end.
+    name, plain = next(iter(changed.items()))
+    example = f"'{name.replace(chr(92), '/').rpartition('/')[2]}' is '{plain}'"
+    message = f"samples are named after files, and {len(changed):,} were given plain names: {example}."
+    return replace(table, rows=table.rows.rename(index=changed)).noting("sample_names", message)
+
+
+def joined(own: pd.DataFrame, files: Sequence[Metadata], kind: str, table: str) -> Joined:
+    """`own` is what the table's own file says; a metadata file's column of the same name replaces it."""
+    ids, wanted = own.index, set(own.index)
+    frames: list[pd.DataFrame] = []
+    unmatched: dict[str, None] = {}
+    findings: list[Finding] = []
+    for file in (file.with_header(wanted) for file in files):
+        key = max(file.keys, key=lambda i: len(wanted.intersection(file.cells[i])))
+        listed = [name for name in file.cells[key] if name and (name in wanted or not name.startswith("#"))]
+        frame = file.frame(key, wanted)
+        if frame.index.empty:
+            raise InputError(no_overlap(file.grid.name, kind, table, ids, listed))
+        unmatched |= dict.fromkeys(ids.difference(frame.index, sort=False))
+        findings += _join_findings(file, key, kind, ids, listed)
+        frames.append(_new_columns(frame.reindex(ids), frames, file))
+    given = [name for frame in frames for name in frame.columns]
+    frame = pd.concat([own.drop(columns=given, errors="ignore"), *frames], axis=1)
+    return Joined(_as_text(frame), tuple(unmatched), tuple(findings))
+
+
+def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.fillna({name: "" for name, dtype in frame.dtypes.items() if dtype != "category"})
+
+
+def no_overlap(name: str, kind: str, table: str, ids: Sequence[str], listed: Sequence[str]) -> str:
+    return (
+        f"{name}: has none of the {kind} ids of {table}. {explain_mismatch(ids, listed)} "
+        "Make the ids agree in both files."
+    )
+
+
+def _new_columns(frame: pd.DataFrame, earlier: list[pd.DataFrame], file: Metadata) -> pd.DataFrame:
+    for other in earlier:
+        for name in frame.columns.intersection(other.columns):
+            ours, theirs = frame.pop(name).astype(object), other[name].astype(object)
+            if (differ := ours.notna() & theirs.notna() & (ours != theirs)).any():
+                raise InputError(
+                    f"{file.grid.name}: column '{name}' is also in an earlier file, which has other values for "
+                    f"{some(frame.index[differ])}. Rename one of the columns."
+                )
+    return frame
+
+
+def _join_findings(file: Metadata, key: int, kind: str, ids: pd.Index, listed: list[str]) -> list[Finding]:
+    name = file.source.path.name
+    level: Level = "warning" if kind == "sample" else "note"
+    findings = _lacking(name, kind, ids, listed, f"unmatched_{kind}s", level)
+    if kind == "sample" and (spare := list(pd.Index(listed).difference(ids, sort=False))):
+        message = f"{name} describes {len(spare):,} sample(s) that the table lacks: {some(spare)}."
+        findings.append(Finding("samples_without_data", "note", message, tuple(spare)))
+    if key != file.keys[0]:
+        message = f"{name} was joined by its column '{file.grid.label(key)}', which holds the table's ids."
+        findings.append(Finding("id_column", "note", message))
+    if not file.grid.header_line:
+        message = f"{name} has no header, so its columns are named column_2 and so on."
+        findings.append(Finding("no_header", "note", message))
+    return findings
+
+
+def _lacking(
+    name: str, kind: str, ids: pd.Index, listed: Sequence[str], code: str, level: Level
+) -> list[Finding]:
+    if not (lost := tuple(ids[~ids.isin(listed)].unique())):
+        return []
+    message = (
+        f"{name} lacks {len(lost):,} of the table's {len(ids):,} {kind}s. {explain_mismatch(ids, listed)}"
+    )
+    return [Finding(code, level, message, lost)]
+
+
+def joined_tree(tree: Tree, features: pd.Index, name: str, table: str) -> tuple[Tree, list[Finding]]:
+    """Newick writes a space as an underscore, so a tip takes the spelling that the table has."""
+    spaced = {feature.replace(" ", "_"): feature for feature in features.difference(tree.tips.index)}
+    if renamed := {tip: feature for tip, feature in spaced.items() if tip != feature and tip not in features}:
+        tree = replace(tree, tips=tree.tips.rename(index=renamed))
+    if not features.isin(tree.tips.index).any():
+        raise InputError(no_overlap(tree.source, "feature", table, features, tree.tips.index))
+    return tree, _lacking(name, "feature", features, tree.tips.index, "features_not_in_tree", "note")
+
+
+def with_layers_apart(table: RawTable) -> tuple[RawTable, pd.Index]:
+    """A species that recurs, once for each layer or life stage, is named with it. Also gives the bare names."""
+    ids = table.columns.index
+    if ids.is_unique or table.samples_in == "rows":
+        return table, ids
+    for name, column in table.columns.items():
+        pairs = pd.Index(
+            [f"{feature} ({cell})" for feature, cell in zip(ids, column, strict=True)], dtype=object
+        )
+        is_code = column.nunique() <= min(10, len(ids) / 2) and not any(";" in str(cell) for cell in column)
+        if is_code and pairs.is_unique and "" not in ids:
+            recurring = ids.duplicated(keep=False)
+            table = replace(table, columns=table.columns.set_axis(pairs.where(recurring, ids)))
+            message = (
+                f"{ids[recurring].nunique():,} features recur with another '{name}'. Each row is its own "
+                f"feature, such as '{pairs[recurring][0]}'."
+            )
+            return table.noting("repeated_features", message, ids[recurring].unique(), "warning"), ids
+    return table, ids

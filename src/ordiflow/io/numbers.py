@@ -1,0 +1,131 @@
+"""Cells to numbers, a block of lines at a time, so that a large sparse table is never dense."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.model.table import Floats
+
+# How tables spell an absent value. Metadata know only the first two.
+MISSING = frozenset({"", "NA", "N/A", "n/a", "na", "NaN", "nan", "#N/A", "NULL", "null", "-", "–", "."})
+
+_BLOCK_CELLS = 250_000
+_LARGE_CELLS = 1_000_000
+_SPARSE_SHARE = 0.25
+
+
+def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"(?:[1-9]\d{{0,2}}(?:[{thousands}'’ \xa0\u202f]\d{{3}})+|\d+)"
+    return re.compile(rf"[-+−]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][-+]?\d+)?")
+
+
+_NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_SPACING = dict.fromkeys("'’ \xa0\u202f") | {"−": "-"}
+_PLAIN = {".": str.maketrans(_SPACING | {",": None}), ",": str.maketrans(_SPACING | {".": None, ",": "."})}
+
+
+def is_number(cell: str) -> bool:
+    return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+
+
+def is_word(cell: str) -> bool:
+    return cell not in MISSING and not is_number(cell)
+
+
+def to_number(cell: str, decimal: str) -> float:
+    """NaN for a missing value, and infinity for anything else that is not a number."""
+    if cell in MISSING:
+        return math.nan
+    return float(cell.translate(_PLAIN[decimal])) if _NUMBER[decimal].fullmatch(cell) else math.inf
+
+
+def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
+    """None if the cells cannot tell, as when 1,234 is the only kind with a mark."""
+    marked = {cell for cell in cells if "," in cell or "." in cell}
+    points, commas = (set(filter(_NUMBER[mark].fullmatch, marked)) for mark in ".,")
+    if points != commas:
+        return "." if len(points) >= len(commas) else ","
+    # Semicolons separate the cells where the comma is the decimal mark.
+    usual, other = ",." if separator == ";" else ".,"
+    if any(other in cell for cell in points):
+        return None
+    return usual if points else "."
+
+
+def parse_numbers(texts: Sequence[str], columns: Sequence[int], decimal: str, blank: float) -> Any:
+    """These columns of the lines, with `blank` for a missing value and infinity for a word."""
+    step = max(1, _BLOCK_CELLS // max(1, len(columns)))
+    blocks = (_parse_block(texts[i : i + step], columns, decimal, blank) for i in range(0, len(texts), step))
+    return stack_blocks(blocks, (len(texts), len(columns)))
+
+
+def _parse_block(texts: Sequence[str], columns: Sequence[int], decimal: str, blank: float) -> Any:
+    # NumPy reads whole numbers twice as fast as fractions.
+    for dtype in (np.int64, np.float64) if decimal == "." else (np.int64,):
+        with suppress(ValueError):
+            block = np.loadtxt(texts, dtype, comments=None, delimiter="\t", usecols=columns, ndmin=2)
+            return block if dtype is np.int64 else np.where(np.isnan(block), blank, block)
+    cells = np.array("\t".join(texts).split("\t"), dtype=object).reshape(len(texts), -1)[:, columns]
+    codes, distinct = pd.factorize(cells.ravel())
+    numbers = np.array([to_number(cell.strip(), decimal) for cell in distinct])
+    return np.where(np.isnan(numbers), blank, numbers)[codes].reshape(cells.shape)
+
+
+def stack_blocks(blocks: Iterable[Any], shape: tuple[int, int]) -> Any:
+    """One float64 matrix from dense blocks of its rows."""
+    large = shape[0] * shape[1] >= _LARGE_CELLS
+    parts = [_sparse_if_mostly_zero(block) if large else block for block in blocks]
+    if all(isinstance(part, np.ndarray) for part in parts):
+        return np.concatenate(parts, dtype=float)
+    from scipy.sparse import csr_array, vstack
+
+    return compact(vstack([csr_array(part, dtype=float) for part in parts], format="csr"))
+
+
+def _sparse_if_mostly_zero(block: Any) -> Any:
+    filled = np.flatnonzero(block.ravel() != 0)
+    if len(filled) > _SPARSE_SHARE * block.size:
+        return block
+    from scipy.sparse import csr_array
+
+    starts = np.searchsorted(filled, np.arange(len(block) + 1) * block.shape[1])
+    parts = block.ravel()[filled], (filled % block.shape[1]).astype(np.int32), starts.astype(np.int32)
+    return csr_array(parts, shape=block.shape, dtype=float)
+
+
+def compact(values: Any) -> Any:
+    """Sparse if large and mostly zero, else dense, whichever form the file had."""
+    cells = values.shape[0] * values.shape[1]
+    if isinstance(values, np.ndarray):
+        values = np.ascontiguousarray(values, dtype=float)
+        return _sparse_if_mostly_zero(values) if cells >= _LARGE_CELLS else values
+    from scipy.sparse import csr_array
+
+    values = csr_array(values, dtype=float)
+    values.sum_duplicates()
+    values.eliminate_zeros()
+    return values if cells >= _LARGE_CELLS and values.nnz <= _SPARSE_SHARE * cells else values.toarray()
+
+
+def stored(values: Any) -> Floats:
+    """The cells that are held: all of a dense matrix, the non-zero ones of a sparse one."""
+    return np.asarray(values if isinstance(values, np.ndarray) else values.data)
+
+
+def cells_where(values: Any, test: Any) -> tuple[Any, Any]:
+    """The rows and columns of the cells that pass a test which 0 fails."""
+    passed = test(stored(values))
+    if isinstance(values, np.ndarray):
+        rows, columns = np.nonzero(passed)
+        return rows, columns
+    places = np.flatnonzero(passed)
+    return np.searchsorted(values.indptr, places, side="right") - 1, values.indices[places]
+
+
+def dense(values: Any) -> Floats:
+    return np.asarray(values if isinstance(values, np.ndarray) else values.toarray())

@@ -1,0 +1,135 @@
+"""A file that the user named, and its content. Archives are unpacked in memory, never onto the disk."""
+
+import gzip
+import re
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from io import BytesIO
+from os import PathLike
+from pathlib import Path
+from typing import Any, BinaryIO, TypeAlias
+
+from ordiflow.io.limits import LIMITS, check_limit
+from ordiflow.model.errors import InputError, suggestion
+
+SourceLike: TypeAlias = "str | PathLike[str] | Mapping[str, Any] | list[Any] | tuple[Any, ...]"
+
+ZIP = b"PK\x03\x04"
+_GZIP = b"\x1f\x8b"
+_SAFE_TO_HOLD = 2**27
+# The files that hold the data of the QIIME 2 artifacts we read; provenance/ has look-alikes.
+_PAYLOAD = re.compile(r"[^/]+/data/(feature-table\.biom|tree\.nwk|taxonomy\.tsv|distance-matrix\.tsv)")
+_MANIFEST = re.compile(r"[^/]+/metadata\.yaml")
+
+
+@dataclass(frozen=True)
+class Content:
+    file: BinaryIO
+    # The semantic type of the QIIME 2 artifact that held it, such as Phylogeny[Rooted].
+    artifact: str = ""
+
+    def head(self, size: int = 64) -> bytes:
+        start = self.file.read(size)
+        self.file.seek(0)
+        return start
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    # The path as the user wrote it, for errors. Findings, which may be published, use `path.name`.
+    name: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @contextmanager
+    def open(self, artifact: str = "") -> Iterator[Content]:
+        """The unpacked content. If the file is a QIIME 2 artifact, it must be of this type."""
+        try:
+            with self.path.open("rb") as file:
+                content = self._unpack(Content(file))
+                if content.artifact and not content.artifact.startswith(artifact):
+                    raise InputError(
+                        f"{self.name}: is a QIIME 2 {content.artifact}, but a {artifact} is needed here. "
+                        "Check which file is which."
+                    )
+                yield content
+        except FileNotFoundError:
+            beside = [path.name for path in self.path.parent.glob("*")]
+            hint = suggestion(self.path.name, beside) if beside else "Correct the path."
+            raise InputError(f"{self.name}: there is no such file. {hint}") from None
+        except (IsADirectoryError, NotADirectoryError, PermissionError) as error:
+            raise InputError(f"{self.name}: {error.strerror}. Name a file that you can read.") from None
+        except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
+            raise InputError(f"{self.name}: is damaged or cut short ({error}). Copy it again.") from None
+
+    def _unpack(self, content: Content) -> Content:
+        if content.head().startswith(_GZIP):
+            return Content(BytesIO(self._gunzip(content.file)))
+        if content.head().startswith(ZIP):
+            return self._unzip(content)
+        return content
+
+    def _gunzip(self, file: BinaryIO) -> bytes:
+        with gzip.open(file) as packed:
+            start = packed.read(_SAFE_TO_HOLD)
+            if len(start) < _SAFE_TO_HOLD:
+                return start
+            # gzip does not record sizes above 4 GiB, so measure before holding it all.
+            check_limit(self.name, "unpacked bytes", packed.seek(LIMITS["unpacked bytes"] + 1))
+            packed.seek(0)
+            return packed.read()
+
+    def _unzip(self, content: Content) -> Content:
+        """The payload of a QIIME 2 artifact. Any other zip is left for the workbook reader."""
+        with zipfile.ZipFile(content.file) as archive:
+            check_limit(self.name, "unpacked bytes", sum(item.file_size for item in archive.infolist()))
+            manifest = next(filter(_MANIFEST.fullmatch, archive.namelist()), None)
+            if manifest is None:
+                content.file.seek(0)
+                return content
+            declared = re.search(rb"^type: *(\S+)", archive.read(manifest), re.MULTILINE)
+            artifact = declared[1].decode(errors="replace") if declared else "artifact"
+            payload = next(filter(_PAYLOAD.fullmatch, archive.namelist()), None)
+            if payload is None:
+                raise InputError(
+                    f"{self.name}: is a QIIME 2 {artifact}. "
+                    "Give a feature table, a taxonomy, a phylogeny or a distance matrix."
+                )
+            return Content(BytesIO(archive.read(payload)), artifact)
+
+
+def as_sources(
+    given: "SourceLike | None", folder: Path, keys: Collection[str], **options: Any
+) -> list[Source]:
+    """From a path, a list, or a mapping of `path` and options, which must be among `keys`."""
+    if given is None:
+        return []
+    if isinstance(given, Mapping):
+        merged = {key: value for key, value in {**options, **given}.items() if value is not None}
+        if "path" not in merged:
+            raise InputError(f"the file described by {dict(given)} has no 'path'. Add one.")
+        return as_sources(merged.pop("path"), folder, keys, **merged)
+    if isinstance(given, list | tuple):
+        return [source for item in given for source in as_sources(item, folder, keys, **options)]
+    if not isinstance(given, str | PathLike):
+        raise InputError(f"expected the path of a file, not a {type(given).__name__}.")
+    for key in options:
+        if key not in keys:
+            raise InputError(f"{given}: '{key}' is not an option of this file. {suggestion(key, keys)}")
+    chosen = {key: value for key, value in options.items() if value is not None}
+    return [Source(folder / Path(given).expanduser(), str(given), chosen)]
+
+
+@contextmanager
+def reading(name: str, kind: str) -> Iterator[None]:
+    """Turn whatever a format's library raises on a malformed file into a message."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        detail = str(error).partition("\n")[0][:200]
+        raise InputError(f"{name}: cannot be read as {kind} ({detail}). Export it again.") from None

@@ -1,0 +1,136 @@
+"""Reading a study: its table, joined by id to the metadata and the tree."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ordiflow.io.column_types import nearly_numbers, typed
+from ordiflow.io.joins import joined, joined_tree, no_overlap, with_layers_apart, with_plain_names
+from ordiflow.io.lineage import with_ranks
+from ordiflow.io.metadata import METADATA_OPTIONS, Metadata, read_metadata
+from ordiflow.io.newick import read_tree
+from ordiflow.io.numbers import stored
+from ordiflow.io.source import Source, SourceLike, as_sources
+from ordiflow.io.tables.orientation import Unoriented
+from ordiflow.io.tables.raw import RawTable, evidently_abundances, labelled
+from ordiflow.io.tables.read import TABLE_OPTIONS, read_tables, refuse_bad_ids
+from ordiflow.model.errors import InputError, some
+from ordiflow.model.mismatch import explain_mismatch
+from ordiflow.model.study import Study
+from ordiflow.model.table import Kind, Table
+from ordiflow.model.tree import Tree
+
+Factors = Mapping[str, Sequence[Any] | None]
+
+
+def read(
+    table: "SourceLike | None" = None,
+    samples: "SourceLike | None" = None,
+    features: "SourceLike | None" = None,
+    tree: "SourceLike | None" = None,
+    *,
+    factors: Factors | None = None,
+    folder: Path = Path(),
+    ids: Iterable[str] | None = None,
+    **table_options: Any,
+) -> Study:
+    """Read a table with its metadata and tree. Each is a path, or a mapping as in the config.
+
+    `table_options` are that mapping's keys, such as `samples_in`. A study that has only a distance matrix
+    gives its sample `ids` in place of a table.
+    """
+    sources = as_sources(table, Path(folder), TABLE_OPTIONS, **table_options)
+    return read_study(sources, samples, features, tree, factors or {}, Path(folder), ids)[0]
+
+
+def read_study(
+    sources: Sequence[Source],
+    samples: "SourceLike | None",
+    features: "SourceLike | None",
+    tree: "SourceLike | None",
+    factors: Factors,
+    folder: Path,
+    ids: Iterable[str] | None = None,
+) -> tuple[Study, RawTable]:
+    """The study, and its table as the file had it."""
+    sample_files = [read_metadata(source) for source in as_sources(samples, folder, METADATA_OPTIONS)]
+    if not sources:
+        raw = _of_ids(ids)
+        return _assemble(raw, sample_files, [], factors), raw
+    feature_files = [read_metadata(source) for source in as_sources(features, folder, METADATA_OPTIONS)]
+    trees = [(source, read_tree(source)) for source in as_sources(tree, folder, ("rooted",))[:1]]
+    raw = _read_table(sources, sample_files, feature_files, [found for _, found in trees])
+    study = _assemble(with_plain_names(raw, sample_files), sample_files, feature_files, factors)
+    for source, found in trees:
+        found, findings = joined_tree(found, study.table.features, source.path.name, raw.source.name)
+        study = replace(study, tree=found, findings=(*study.findings, *findings))
+    return study, raw
+
+
+def _of_ids(ids: Iterable[str] | None) -> RawTable:
+    if ids is None:
+        raise InputError("a study needs a `table`, or a distance matrix given as `file`.")
+    rows = labelled(list(ids))
+    return RawTable(np.empty((len(rows), 0)), rows, labelled([]), Source(Path(), "the distances"), "", "rows")
+
+
+def _read_table(
+    sources: Sequence[Source], samples: list[Metadata], features: list[Metadata], trees: list[Tree]
+) -> RawTable:
+    sample_ids = {name for file in samples for name in file.mentioned()}
+    feature_ids = {name for file in features for name in file.mentioned()}
+    feature_ids.update(tip for tree in trees for tip in tree.tips.index)
+    try:
+        return read_tables(sources, sample_ids, feature_ids)
+    except Unoriented as error:
+        if error.both_match or not samples:
+            raise
+        # The real fault is that the ids differ. Show them from the side on which a cause can be seen.
+        table, listed = error.table, samples[0].cells[samples[0].keys[0]]
+        rows, columns = table.rows.index, table.columns.index
+        for ids in rows, columns:
+            if "looks like" in explain_mismatch(ids, listed):
+                problem = no_overlap(samples[0].grid.name, "sample", table.source.name, ids, listed)
+                raise InputError(problem) from None
+        raise InputError(
+            f"{samples[0].grid.name}: its ids ({some(listed)}) are neither the rows of {table.source.name} "
+            f"({some(rows)}) nor its columns ({some(columns)}). Make the ids agree in both files."
+        ) from None
+
+
+def _assemble(
+    raw: RawTable, sample_files: list[Metadata], feature_files: list[Metadata], factors: Factors
+) -> Study:
+    raw, bare_names = with_layers_apart(raw)
+    refuse_bad_ids(raw, "rows")
+    refuse_bad_ids(raw, "columns")
+    name = raw.source.name
+    samples = joined(raw.rows, sample_files, "sample", name)
+    features = joined(raw.columns.set_axis(bare_names), feature_files, "feature", name)
+    described, ranks = with_ranks(features.frame.set_axis(raw.columns.index))
+    samples_source = " and ".join(file.grid.name for file in sample_files) or name
+    features_source = " and ".join(file.grid.name for file in feature_files) or name
+    metadata = typed(samples.frame, factors, samples_source)
+    declared = [*factors, *samples.frame.select_dtypes("category")]
+    return Study(
+        Table(raw.values, raw.rows.index, raw.columns.index, _kind(raw), levels=raw.levels, source=name),
+        metadata,
+        typed(described, dict.fromkeys(ranks), features_source),
+        unmatched=samples.unmatched,
+        ranks=ranks,
+        samples_source=samples_source,
+        features_source=features_source,
+        excluded=raw.excluded,
+        findings=(*raw.findings, *samples.findings, *features.findings, *nearly_numbers(metadata, declared)),
+    )
+
+
+def _kind(raw: RawTable) -> Kind:
+    stated: Kind | None = raw.source.options.get("kind")
+    if stated:
+        return stated
+    picked = "columns" in raw.source.options and not evidently_abundances(raw.values)
+    return "measurements" if picked or raw.levels or stored(raw.values).min(initial=0) < 0 else "abundances"

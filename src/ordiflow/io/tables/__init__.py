@@ -1,0 +1,1 @@
+"""The table of a study, from each format to one form."""

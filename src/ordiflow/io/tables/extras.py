@@ -1,0 +1,160 @@
+"""Numbers that are not abundances: totals, summary rows, nested ranks, and what describes a sample or feature."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from ordiflow.io.grid import is_running_number
+from ordiflow.io.lineage import RANK_OF_PREFIX
+from ordiflow.io.numbers import cells_where, dense
+from ordiflow.io.tables.programs import SUMMARY_ROW
+from ordiflow.io.tables.raw import Axis, RawTable, evidently_abundances
+from ordiflow.model.errors import InputError, some, suggestion
+
+
+def _names(pattern: str) -> re.Pattern[str]:
+    """With what may follow such a name: 'no.', or a unit."""
+    ending = r"[\W_]*(id|no|nr|number|code)\.?| ?[(\[].*[)\]]|[\W_]+([ckm]?m2?|bp|k?g|ha|c|deg|pct|%)"
+    return re.compile(rf"#?(?:{pattern})(?:{ending})?", re.IGNORECASE)
+
+
+_TOTAL = _names(r"(grand|row|col|column)?[\W_]*(totals?|sums?|summe|gesamt|somme|suma|totale)(\W?reads|:)?")
+_LABEL = _names(
+    r"plot|site|sample|relev[eé]|quadrat|transect|station|block|rep(licate)?|batch|subject|patient|"
+    r"treatment|group|id|no\.?|nr\.?|index|year|month|day|week|date|mean|average"
+)
+_PROPERTY = _names(
+    r"((gene|transcript|exon|effective|eff)[\W_]?)?length|start|end|width|size|gc([\W_]?content)?|layer|"
+    r"confidence|lat(itude)?|long?|longitude|easting|northing|x|y|elev(ation)?|alt(itude)?|depth|area|slope|"
+    r"aspect|ph|temp(erature)?|moisture|salinity|time|age|dose|effort|reads|frequency|shannon|"
+    r"(species[\W_])?richness|(n|no|number)([\W_]+of)?[\W_]+(species|taxa)|total[\W_]\w+"
+)
+_AXES: tuple[Axis, Axis] = ("rows", "columns")
+# In a table of many genes, some are named like anything (LAT, END, PH).
+_FEW_FEATURES = 1000
+
+
+def without_extras(table: RawTable, samples: Collection[str], features: Collection[str]) -> RawTable:
+    """Takes an oriented table. Ids that other files list as samples or features always stay."""
+    if table.format == "MetaPhlAn":
+        return _one_rank(table)
+    summary = [i for i, name in enumerate(table.columns.index) if SUMMARY_ROW.fullmatch(name)]
+    if any("feature" in name.casefold() for name in table.columns.index[summary]):
+        table = table.exclude("columns", summary, "a summary of reads that were not counted for any gene")
+    if not table.may_hold_extras:
+        return table
+    protected = {"rows": samples, "columns": features}
+    axes = _AXES[:1] if "columns" in table.source.options else _AXES
+    for axis in axes:
+        table = _set_aside(table, axis, _descriptions(table, axis, protected[axis]))
+    for axis in axes:
+        table = table.exclude(axis, _totals(table, axis, protected[axis]), "a total of the others")
+    return table if "columns" in table.source.options else _with_doubts(table, features)
+
+
+def _line(table: RawTable, axis: Axis, position: int) -> Any:
+    return dense(table.values[[position]] if axis == "rows" else table.values[:, [position]]).ravel()
+
+
+def _totals(table: RawTable, axis: Axis, protected: Collection[str]) -> list[int]:
+    """The first or last, if it is named as a total or adds up to one."""
+    ids = table.ids(axis)
+    named = [i for i in _at_edges(ids, _TOTAL) if ids[i] not in protected]
+    if named or len(ids) < 4:
+        return named
+    sums = np.asarray(table.values.sum(axis=_AXES.index(axis)))
+
+    def adds_up(position: int) -> bool:
+        line = _line(table, axis, position)
+        known = np.isfinite(sums) & (sums > 0)
+        return bool(known.sum() >= 3 and np.allclose(2 * line[known], sums[known], rtol=1e-6))
+
+    return [i for i in (len(ids) - 1, 0) if ids[i] not in protected and adds_up(i)][:1]
+
+
+def _at_edges(ids: Any, *patterns: re.Pattern[str], start: int = 0) -> list[int]:
+    def matches(position: int) -> bool:
+        return any(pattern.fullmatch(ids[position]) for pattern in patterns)
+
+    leading = takewhile(matches, range(start, len(ids)))
+    return sorted({*leading, *takewhile(matches, reversed(range(start, len(ids))))})
+
+
+def _descriptions(table: RawTable, axis: Axis, protected: Collection[str]) -> list[int]:
+    """Rows or columns at the edges that are named, placed or numbered like metadata."""
+    ids = table.ids(axis)
+    in_columns = (axis == "rows") == (table.samples_in == "columns")
+    start = table.leading if in_columns else 0
+    found = [*range(start), *_at_edges(ids, _LABEL, _PROPERTY, _TOTAL, start=start)]
+    if in_columns and len(line := _line(table, axis, 0)) >= 8 and is_running_number([f"{x:g}" for x in line]):
+        found, start = [*found, 0], max(start, 1)
+        numbered = [0]
+    else:
+        numbered = []
+    found = sorted({i for i in found if ids[i] not in protected and not _TOTAL.fullmatch(ids[i])})
+    if not found or len(ids) - len(found) < 2:
+        return []
+    # A length or a pH is data among measurements, but not beside abundances.
+    kind = table.source.options.get("kind")
+    rest = table.without(axis, found).values
+    if axis == "rows" or kind == "abundances" or (kind is None and evidently_abundances(rest)):
+        return found
+    return [i for i in found if i in numbered or _LABEL.fullmatch(ids[i])]
+
+
+def _set_aside(table: RawTable, axis: Axis, positions: list[int]) -> RawTable:
+    if not positions:
+        return table
+    names = table.ids(axis)[positions]
+    notes = {
+        name: ["" if np.isnan(x) else repr(x).removesuffix(".0") for x in _line(table, axis, i).tolist()]
+        for name, i in zip(names, positions, strict=True)
+    }
+    described = "features" if axis == "rows" else "samples"
+    table = table.exclude(axis, positions, f"describes the {described}, and is kept as metadata")
+    if axis == "rows":
+        table = replace(table, columns=table.columns.assign(**notes))
+    else:
+        table = replace(table, rows=table.rows.assign(**notes))
+    message = (
+        f"the numbers in {some(names)} seem to describe the {described}, so they are metadata and are not "
+        "analysed. To choose for yourself, list the columns to analyse under `columns:`."
+    )
+    return table.noting("not_analysed", message, names, "warning")
+
+
+def _with_doubts(table: RawTable, protected: Collection[str]) -> RawTable:
+    """Name what stays in the table although it is unlike the abundances around it."""
+    ids = table.columns.index
+    if len(ids) > _FEW_FEATURES or table.source.options.get("kind") == "measurements":
+        return table
+    odd = {name for name in ids if any(kind.fullmatch(name) for kind in (_LABEL, _PROPERTY, _TOTAL))}
+    fractional = np.unique(cells_where(table.values, lambda held: held % 1 > 0)[1])
+    if 10 * len(fractional) <= len(ids):
+        odd |= {ids[i] for i in fractional if _line(table, "columns", i).all()}
+    if not (names := sorted(odd.difference(protected))) or not evidently_abundances(table.values):
+        return table
+    message = (
+        f"{some(names)} may not be abundances, to judge by name or values, but are analysed as such. "
+        "If they are not, leave them out with drop_features."
+    )
+    return table.noting("doubtful_feature", message, names, "warning")
+
+
+def _one_rank(table: RawTable) -> RawTable:
+    """MetaPhlAn lists every rank, so that each read stands in the table up to eight times."""
+    prefixes = [name.rpartition("|")[2].partition("__")[0] for name in table.columns.index]
+    ranks = np.array([RANK_OF_PREFIX.get(prefix, "").lower() for prefix in prefixes])
+    present = [rank.lower() for rank in dict.fromkeys(RANK_OF_PREFIX.values()) if rank.lower() in ranks]
+    rank = str(table.source.options.get("rank", "species" if "species" in present else present[-1])).lower()
+    if rank not in present:
+        raise InputError(f"{table.source.name}: has no rows of rank '{rank}'. {suggestion(rank, present)}")
+    table = table.exclude("columns", ranks == "", "not assigned to any clade")
+    table = table.exclude("columns", ranks[ranks != ""] != rank, f"of another rank than {rank}")
+    if len(present) > 1 and "rank" not in table.source.options:
+        return table.noting("rank", f"only the rows of {rank} were read. For another rank, set `rank:`.")
+    return table

@@ -1,0 +1,146 @@
+"""Text tables that show which program wrote them, and so where the samples are and what is not a count."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+import pandas as pd
+
+from ordiflow.io.grid import Grid, find_grid, is_id_name, split_cells
+from ordiflow.io.lineage import is_lineage_column
+from ordiflow.io.lines import Lines
+from ordiflow.io.numbers import is_number
+from ordiflow.io.source import Source
+from ordiflow.io.tables.raw import RawTable
+from ordiflow.io.tables.wide import read_wide
+from ordiflow.model.errors import InputError, suggestion
+
+# What HTSeq (once without the underscores) and STAR count besides genes.
+SUMMARY_ROW = re.compile(
+    r"__[a-z]\w+|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)"
+)
+GENE_ID = re.compile(r"ENS[A-Z]*[GT]\d{6,}.*|FBgn\d+|WBGene\d+|AT[1-5CM]G\d{5}.*|Y[A-P][LR]\d{3}[WC].*")
+SEQUENCE = re.compile(r"[ACGTN]{40,}")
+CLADE = re.compile(r"(?:[a-z]__[^|;]*\|)+[a-z]__.*")
+
+_FEATURECOUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
+# Files of one sample: the column of abundances, and another that tells the program.
+_ONE_SAMPLE = {
+    "salmon": ("NumReads", "EffectiveLength"),
+    "kallisto": ("est_counts", "eff_length"),
+    "RSEM": ("expected_count", "effective_length"),
+    "MetaPhlAn": ("relative_abundance", "clade_name"),
+}
+
+
+def read_delimited(source: Source, lines: Lines, known: Collection[str]) -> RawTable:
+    if _is_mothur_header(lines.texts[0]):
+        return _read_mothur(source, lines)
+    grid = _with_header(source, find_grid(_without_optional_cells(lines)), known)
+    grid = replace(grid, header=[re.sub(r"^#(?=clade_name$)", "", name) for name in grid.header])
+    for program, (amount, mark) in _ONE_SAMPLE.items():
+        if amount in grid.header and mark in grid.header:
+            table = read_wide(source, grid, (), labels=set(grid.header) - {amount})
+            return _of_one_sample(replace(table, rows=table.rows[[]]), program)
+    if grid.header[:6] == _FEATURECOUNTS:
+        table = read_wide(source, grid, known, labels=_FEATURECOUNTS)
+        return replace(table, format="featureCounts", samples_in="columns", named_by_file=True)
+    table = read_wide(source, grid, known)
+    if grid.header_line == 0 or table.columns.index.tolist() == ["Metaphlan2_Analysis"]:
+        table = replace(table, rows=table.rows.rename(columns={"column_2": "gene_name"}))
+        return _of_one_sample(table, "MetaPhlAn" if _any(CLADE, table.rows.index) else "HTSeq")
+    return _recognised(table, grid)
+
+
+def _recognised(table: RawTable, grid: Grid) -> RawTable:
+    rows, columns = table.rows.index, table.columns.index
+    if _any(CLADE, rows):
+        sample_notes = table.columns.drop(columns="#SampleID", errors="ignore")
+        table = replace(table, columns=sample_notes, findings=(), omits_absent=True, named_by_file=True)
+        return replace(table, format="MetaPhlAn", samples_in="columns")
+    if _any(SEQUENCE, columns) or _any(SEQUENCE, rows):
+        return replace(table, format="DADA2", samples_in="rows" if _any(SEQUENCE, columns) else "columns")
+    if re.fullmatch(r"#OTU ?ID", grid.header[0]):
+        return replace(table, format="BIOM as TSV", samples_in="columns", omits_absent=True)
+    if _any(SUMMARY_ROW, rows[-6:]) and _any(re.compile("(__)?no_feature"), rows[-6:]):
+        return replace(table, format="HTSeq", samples_in="columns")
+    if grid.header[:2] in (["gene_id", "gene_name"], ["tx", "gene_id"]):
+        return replace(table, format="merged gene counts", samples_in="columns")
+    if table.samples_in is None and _any(GENE_ID, columns):
+        return replace(table, samples_in="rows")
+    if table.samples_in is None and (_any(GENE_ID, rows) or any(map(is_lineage_column, table.rows.columns))):
+        return replace(table, samples_in="columns")
+    return table
+
+
+def _any(pattern: re.Pattern[str], ids: pd.Index) -> bool:
+    return any(map(pattern.fullmatch, ids[:50]))
+
+
+def _of_one_sample(table: RawTable, program: str) -> RawTable:
+    """The file's path stands for the sample until the metadata, or the other files, say more."""
+    return replace(
+        table,
+        columns=pd.DataFrame(index=pd.Index([table.source.name], dtype=object)),
+        format=program,
+        samples_in="columns",
+        omits_absent=program == "MetaPhlAn",
+        named_by_file=True,
+        findings=(),
+    )
+
+
+def _without_optional_cells(lines: Lines) -> Lines:
+    """A MetaPhlAn profile has a last column, of further species, that only some rows fill."""
+    if not any(text.startswith("#clade_name") and "additional_species" in text for text in lines.texts[:9]):
+        return lines
+    return replace(lines, texts=["\t".join(text.split("\t")[:3]) for text in lines.texts])
+
+
+def _with_header(source: Source, grid: Grid, known: Collection[str]) -> Grid:
+    """A first line that is like the others is data: the counts of one sample, or a table that lost its header."""
+    first, second = grid.header, grid.row(0)
+    numbers = [cell for cell in first[1:] if is_number(cell)]
+    if not numbers or len(numbers) < sum(map(is_number, second[1:])) or not first[0] or is_id_name(first[0]):
+        return grid
+    if len(numbers) == 1 and is_number(first[-1]):
+        return grid.under([""] * (len(first) - 1) + [source.name])
+    counted = _any(SUMMARY_ROW, pd.Index([first[0], grid.row(-1)[0]]))
+    alike = re.sub(r"\d+", "", first[0]) == re.sub(r"\d+", "", second[0])
+    if counted or first[0] in known or (alike and not set(numbers) <= set(known)):
+        raise InputError(
+            f"{grid.name}, line {grid.header_line}: this looks like data, not a header. "
+            "Add a first line that names the columns."
+        )
+    return grid
+
+
+def _is_mothur_header(text: str) -> bool:
+    cells = [cell.strip().casefold() for cell in text.split("\t", 3)[:3]]
+    return cells[:2] == ["label", "group"] and cells[-1].startswith("num")
+
+
+def _read_mothur(source: Source, lines: Lines) -> RawTable:
+    """A .shared file holds a table for each label (a distance cutoff), each of its own width."""
+    tables: dict[str, list[int]] = {}
+    for i, text in enumerate(lines.texts):
+        if _is_mothur_header(text):
+            header = i
+        else:
+            tables.setdefault(text.partition("\t")[0].strip(), [header]).append(i)
+    label = str(source.options.get("label", "0.03" if "0.03" in tables else next(iter(tables), "")))
+    if tables and label not in tables:
+        raise InputError(f"{source.name}: has no label '{label}'. {suggestion(label, tables)}")
+    chosen = lines.take(tables.get(label, [0]))
+    names = split_cells(chosen.texts[0])
+    if len(chosen.texts) > 1 and (size := chosen.texts[1].split("\t", 3)[2:3]) and size[0].isdigit():
+        chosen.texts[0] = "\t".join(names[: 3 + int(size[0])])
+    by_group = replace(source, options={**source.options, "id": names[1]})
+    table = read_wide(by_group, find_grid(chosen), (), labels=names[:3])
+    table = replace(table, rows=table.rows[[]], format="mothur", samples_in="rows")
+    if len(tables) > 1 and "label" not in source.options:
+        return table.noting(
+            "label", f"label {label} was read, of {', '.join(tables)}. To choose, set `label:`."
+        )
+    return table

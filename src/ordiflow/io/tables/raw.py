@@ -1,0 +1,93 @@
+"""A table on its way in, whose ids may still repeat and whose cells may still be missing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.io.numbers import stored
+from ordiflow.io.source import Source
+from ordiflow.model.findings import Exclusion, Finding, Level
+
+Axis = Literal["rows", "columns"]
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    """`rows` and `columns` are indexed by id and hold, as text, what the file says about each.
+
+    Once the table is oriented its rows are the samples, and `samples_in` tells how the file had them.
+    """
+
+    values: Any
+    rows: pd.DataFrame
+    columns: pd.DataFrame
+    source: Source
+    format: str
+    samples_in: Axis | None = None
+    # Whether the file lists only the features that it found, so that the others are 0.
+    omits_absent: bool = False
+    # Whether a person may have put totals or descriptions among the numbers.
+    may_hold_extras: bool = True
+    # Whether the samples are named after files, such as BAM files.
+    named_by_file: bool = False
+    # How many of the file's columns of numbers stand among the text to the left of the rest.
+    leading: int = 0
+    # The matrices of a file that holds several.
+    layers: tuple[str, ...] = ()
+    # The line of the file that each id begins.
+    lines: Mapping[str, int] = field(default_factory=dict)
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    excluded: tuple[Exclusion, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+    def ids(self, axis: Axis) -> pd.Index:
+        return (self.rows if axis == "rows" else self.columns).index
+
+    def transposed(self) -> "RawTable":
+        values = self.values.T if isinstance(self.values, np.ndarray) else self.values.T.tocsr()
+        return replace(self, values=values, rows=self.columns, columns=self.rows)
+
+    def without(self, axis: Axis, positions: Any) -> "RawTable":
+        kept = np.ones(len(self.ids(axis)), dtype=bool)
+        kept[positions] = False
+        if kept.all():
+            return self
+        if axis == "rows":
+            return replace(self, values=self.values[kept], rows=self.rows[kept])
+        return replace(self, values=self.values[:, kept], columns=self.columns[kept])
+
+    def exclude(self, axis: Axis, positions: Any, reason: str) -> "RawTable":
+        """Drop samples (rows) or features (columns) of an oriented table, on the record."""
+        ids = tuple(name or "(no id)" for name in self.ids(axis)[positions])
+        if not ids:
+            return self
+        record = Exclusion(ids, "sample" if axis == "rows" else "feature", "read", reason)
+        return replace(self.without(axis, positions), excluded=(*self.excluded, record))
+
+    def noting(self, code: str, message: str, subjects: Any = (), level: Level = "note") -> "RawTable":
+        finding = Finding(code, level, f"In {self.source.path.name}, {message}", tuple(subjects))
+        return replace(self, findings=(*self.findings, finding))
+
+    def place(self, *ids: str) -> str:
+        line = next((self.lines[name] for name in ids if name in self.lines), None)
+        return self.source.name if line is None else f"{self.source.name}, line {line}"
+
+
+def labelled(ids: Any, notes: Mapping[str, Any] | None = None) -> pd.DataFrame:
+    return pd.DataFrame(dict(notes or {}), index=pd.Index(ids, dtype=object))
+
+
+def evidently_abundances(values: Any) -> bool:
+    """Not negative, and with many absences, equal totals, or a great many whole numbers to a sample."""
+    held = stored(values)
+    if (held < 0).any():
+        return False
+    present = held[held > 0]
+    if len(present) <= 0.8 * values.shape[0] * values.shape[1]:
+        return True
+    totals = np.nansum(held, axis=1) if isinstance(values, np.ndarray) else values.sum(axis=1)
+    closed = values.shape[0] > 1 and np.allclose(totals, totals[0], rtol=1e-3)
+    return bool(closed or (values.shape[1] >= 50 and (present == np.rint(present)).all()))

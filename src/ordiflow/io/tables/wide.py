@@ -1,0 +1,177 @@
+"""A grid of numbers with an id for each row, and perhaps columns of text beside them."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.io.cells import grid_numbers, refuse_words
+from ordiflow.io.grid import Grid, is_id_name
+from ordiflow.io.numbers import MISSING, cells_where, dense, is_number, is_word
+from ordiflow.io.source import Source
+from ordiflow.io.tables.raw import RawTable, labelled
+from ordiflow.model.errors import InputError, some
+from ordiflow.model.ids import id_order
+
+# What programs write beside the counts, often as numbers or lists of numbers.
+_ANNOTATION = re.compile(
+    r"chr|chrom(osome)?|seqnames?|strand|(ncbi|clade)?_?tax_?id|entrez(gene)?_?(id)?|gene_?(name|id)s?",
+    re.IGNORECASE,
+)
+# Marks of presence, cover classes, bounds and spreadsheet errors stand for numbers: they are not labels.
+_NEARLY_A_NUMBER = re.compile(r"[+xX*]|2[abm]|[<>~] ?[\d.,]+|[\d.,]+ ?%|#.*[!?]|[-+]?[iI]nf")
+
+
+def read_wide(source: Source, grid: Grid, known: Collection[str], labels: Collection[str] = ()) -> RawTable:
+    """`known` are the ids that other files mention; `labels` name columns that the format says are text."""
+    grid, above = _split_text_rows(grid, known)
+    picked = _picked(source, grid)
+    suspects = {i for i, cell in enumerate(grid.row(0)) if is_word(cell)}
+    id_column = _id_column(source, grid, suspects, known, picked)
+    others = [i for i in range(len(grid.header)) if i != id_column]
+    if picked:
+        texts = grid.columns(set(others).difference(picked))
+    else:
+        texts = grid.columns(i for i in others if _is_label(grid.header[i], labels, known))
+        texts |= {i: cells for i, cells in grid.columns(_unnamed(grid, others)).items() if not any(cells)}
+        known = set(known).difference(labels)
+    candidates = [i for i in picked or others if i not in texts]
+    worded = _text_columns(grid, suspects.intersection(candidates), () if picked else known)
+    numeric = [i for i in candidates if i not in worded]
+    values = grid_numbers(source, grid, numeric)
+    if late := _text_columns(grid, [numeric[j] for j in set(cells_where(values, np.isinf)[1])], known):
+        kept = [j for j, i in enumerate(numeric) if i not in late]
+        values, numeric, worded = values[:, kept], [numeric[j] for j in kept], worded | late
+    refuse_words(grid, values, numeric, id_column)
+
+    levels = {}
+    if picked:
+        values, levels = _with_categories(grid, values, numeric, worded, picked)
+        numeric = picked
+    else:
+        texts |= worded
+    if not numeric:
+        raise InputError(
+            f"{grid.name}: has no columns of numbers. Is it the metadata? If each row is one record of a "
+            "feature in a sample, say so with `long:` (for init, --long); name categories under `columns:`."
+        )
+    ids = [str(i + 1) for i in range(values.shape[0])] if id_column is None else grid.column(id_column)
+    notes = {grid.label(i): texts[i] for i in sorted(texts) if any(texts[i])}
+    captions = {row[id_column or 0]: [row[i] for i in numeric] for row in above if row[id_column or 0]}
+    table = RawTable(
+        values,
+        labelled(ids, notes),
+        labelled([grid.header[i] for i in numeric], captions),
+        replace(source, name=grid.name),
+        "delimited text" if grid.body.separator else "workbook",
+        samples_in="rows" if picked or id_column is None else None,
+        lines=dict(zip(ids, grid.body.numbers, strict=True)),
+        levels=levels,
+        leading=_before_text(grid, numeric, worded),
+    )
+    return _explained(table, grid, id_column, known, len(above), [] if picked else sorted(worded))
+
+
+def _picked(source: Source, grid: Grid) -> list[int]:
+    columns = source.options.get("columns", ())
+    names = [columns] if isinstance(columns, str) else columns
+    return list(dict.fromkeys(grid.position(str(name), "columns") for name in names))
+
+
+def _unnamed(grid: Grid, positions: Iterable[int]) -> list[int]:
+    return [i for i in positions if not grid.header[i]]
+
+
+def _is_label(name: str, labels: Collection[str], known: Collection[str]) -> bool:
+    return name in labels or (name not in known and bool(_ANNOTATION.fullmatch(name)))
+
+
+def _split_text_rows(grid: Grid, known: Collection[str]) -> tuple[Grid, list[list[str]]]:
+    """Rows of units or of groups stand between the header and the numbers."""
+    last = len(grid.body.texts) - 1
+    numeric = [i for i, cell in enumerate(grid.row(last)[:200]) if i and is_number(cell)]
+    above: list[list[str]] = []
+    while len(above) < last:
+        row = grid.row(len(above))
+        words = [row[i] for i in numeric if is_word(row[i]) and not _NEARLY_A_NUMBER.fullmatch(row[i])]
+        if len(words) < 2 or row[0] in known or any(is_number(row[i]) for i in numeric):
+            break
+        above.append(row)
+    return grid.keep_rows(range(len(above), last + 1)), above
+
+
+def _id_column(
+    source: Source, grid: Grid, suspects: set[int], known: Collection[str], picked: list[int]
+) -> int | None:
+    """The one that is named, else the one with the most ids known from other files, else the first."""
+    if (chosen := source.options.get("id")) is not None:
+        return None if chosen is False else grid.position(str(chosen), "id")
+    first = grid.first_column()
+    named = [i for i, name in enumerate(grid.header) if i in suspects or is_id_name(name)]
+    if not (candidates := [i for i in dict.fromkeys([first, *named[:20]]) if i not in picked]):
+        return None
+    columns = grid.columns(candidates)
+    best = max(candidates, key=lambda i: sum(cell in known for cell in set(columns[i])))
+    if first in picked and len(set(columns[best])) < len(columns[best]):
+        return None
+    return best
+
+
+def _text_columns(grid: Grid, suspects: Iterable[int], known: Collection[str]) -> dict[int, list[str]]:
+    """Those that are text through and through. A word among numbers is a fault, to be reported."""
+
+    def is_text(cells: list[str]) -> bool:
+        filled = [cell for cell in cells if cell not in MISSING]
+        words = [cell for cell in filled if not is_number(cell) and not _NEARLY_A_NUMBER.fullmatch(cell)]
+        return len(words) > 0.75 * len(filled) and set(words) != {"r"}
+
+    columns = grid.columns(i for i in suspects if grid.header[i] not in known)
+    return {i: cells for i, cells in columns.items() if is_text(cells)}
+
+
+def _before_text(grid: Grid, numeric: list[int], worded: Collection[int]) -> int:
+    """How many columns of numbers stand among the text at the left of the sheet, before the main block."""
+    edge = max((i for i in worded if 2 * i < len(grid.header)), default=0)
+    return sum(i < edge for i in numeric)
+
+
+def _with_categories(
+    grid: Grid, values: Any, numeric: list[int], worded: dict[int, list[str]], picked: list[int]
+) -> tuple[Any, dict[str, tuple[str, ...]]]:
+    if not worded:
+        return values, {}
+    columns, levels = dict(zip(numeric, dense(values).T, strict=True)), {}
+    for i, cells in worded.items():
+        names = list(set(cells) - {"", "NA"})
+        levels[grid.header[i]] = tuple(names[j] for j in id_order(names))
+        codes = pd.Index(levels[grid.header[i]]).get_indexer(cells)
+        columns[i] = np.where(codes < 0, np.nan, codes)
+    return np.column_stack([columns[i] for i in picked]), levels
+
+
+def _explained(
+    table: RawTable,
+    grid: Grid,
+    id_column: int | None,
+    known: Collection[str],
+    above: int,
+    texts: Sequence[int],
+) -> RawTable:
+    """Say what was assumed."""
+    if above:
+        message = f"{above} row(s) of text below the header describe the columns, and are not analysed."
+        table = table.noting("not_analysed", message)
+    if texts:
+        names = [grid.label(i) for i in texts]
+        table = table.noting("not_analysed", f"the text in {some(names)} is kept as metadata.", names)
+    if id_column is None or "id" in table.source.options:
+        return table
+    name, ids = grid.header[id_column], table.rows.index
+    if name and not is_id_name(name) and all(is_number(cell) and cell not in known for cell in ids):
+        level = "note" if all(cell.isdigit() for cell in ids) else "warning"
+        message = f"the numbers in '{name}' were taken as ids. If they are data, set `id: false`."
+        table = table.noting("numbers_as_ids", message, [name], level)
+    return table
