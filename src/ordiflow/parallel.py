@@ -1,6 +1,8 @@
 """Threads for our own kernels, which release the GIL and are compiled once per installation."""
 
+import logging
 import os
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
@@ -8,6 +10,8 @@ from typing import Any, TypeVar, cast
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SECONDS_BETWEEN_REPORTS = 3
 
 
 def thread_count() -> int:
@@ -21,7 +25,14 @@ def thread_count() -> int:
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Results in the order of the items, so that they never depend on the number of threads."""
     with ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(work, items))
+        pending, results = [pool.submit(work, item) for item in items], []
+        reported = time.monotonic()
+        for future in pending:
+            results.append(future.result())
+            if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+                logging.getLogger(__name__).info("%d of %d parts done", len(results), len(pending))
+                reported = time.monotonic()
+    return results
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:

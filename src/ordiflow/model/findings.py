@@ -17,6 +17,8 @@ class Finding:
     subjects: tuple[str, ...] = ()
     # Set by the workflow to the analysis' name; empty for the study as a whole.
     analysis: str = ""
+    # Where its evidence is: data, distances, ordinations, diagnostics, tests, audit or clusterings.
+    kind: str = "data"
     # Set if the message quotes values of this metadata column: it is private unless the config names it.
     column: str | None = None
 

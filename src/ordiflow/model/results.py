@@ -11,6 +11,7 @@ from ordiflow.model.diagnostics import AxisDiagnostics, Outliers, Overview
 from ordiflow.model.findings import Exclusion, Finding
 from ordiflow.model.inference import Audit, TestResult
 from ordiflow.model.ordination import Ordination
+from ordiflow.model.table import Table
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,20 @@ class Size:
     samples: int
     features: int
     total: float
+
+    @classmethod
+    def of(cls, table: Table) -> "Size":
+        return cls(*table.shape, float(table.stored.sum()))
+
+
+@dataclass(frozen=True, eq=False)
+class Intake:
+    """A study as it was read, before cleaning, and the overview of what cleaning left."""
+
+    size: Size
+    samples: pd.DataFrame
+    features: pd.DataFrame
+    overview: Overview
 
 
 @dataclass(frozen=True)

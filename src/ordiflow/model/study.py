@@ -23,6 +23,8 @@ class Study:
     tree: Tree | None = None
     # Samples of the table that the metadata file lacks. Cleaning must drop them.
     unmatched: tuple[str, ...] = ()
+    # Ids in the metadata file that the table lacks.
+    spare: tuple[str, ...] = ()
     # The columns of `features` that form a taxonomy, broadest first.
     ranks: tuple[str, ...] = ()
     # What messages call the metadata files.

@@ -1,0 +1,19 @@
+"""Write the page that links all reports, and the R script that rechecks them."""
+
+from ordiflow.io.atomic import write_bytes
+from ordiflow.pipeline.task import Task, run
+from ordiflow.report.site import write_index
+from ordiflow.resources import REPORTS
+
+
+def main(task: Task) -> None:
+    plan = task.plan
+    if plan.project["formats"]:
+        write_index(
+            plan.title, plan.documents, plan.thumbnails, plan.project["formats"], task.output("index.html")
+        )
+        write_bytes(task.output("recheck.R"), (REPORTS / "recheck.R").read_bytes())
+    task.keep(None)
+
+
+run(main)

@@ -1,0 +1,23 @@
+"""Read and clean a study."""
+
+from pathlib import Path
+
+from ordiflow.diagnostics.overview import overview
+from ordiflow.io import store, tsv
+from ordiflow.model.results import Intake, Size
+from ordiflow.pipeline.preparation import cleaned, read_levels
+from ordiflow.pipeline.task import Task, run
+
+
+def main(task: Task) -> None:
+    level = task.plan.studies[task.job.id.study].level
+    raw = read_levels(task.settings, Path())[level]
+    study = cleaned(raw, task.settings, task.plan.project["seed"])
+    tsv.write_table(task.output("clean", "table.tsv.gz"), study.table)
+    tsv.write_frame(task.output("clean", "samples.tsv"), study.samples.rename_axis("sample"))
+    store.save(task.stored.intake, Intake(Size.of(raw.table), raw.samples, raw.features, overview(study)))
+    task.note_files(task.stored.intake)
+    task.keep(study)
+
+
+run(main)

@@ -1,0 +1,111 @@
+"""The `ordiflow` command. Each subcommand imports what it needs, so that none waits for the others'."""
+
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ordiflow.model.errors import InputError
+from ordiflow.parallel import thread_count
+from ordiflow.resources import ROOT
+from ordiflow.version import __version__
+
+_PATH = click.Path(path_type=Path)
+_CONFIG = Path("config.yaml")
+_cores = click.option("--cores", type=click.IntRange(min=1), help="How many cores to use; all by default.")
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except InputError as error:
+            count = f"{len(error.problems)} problems:\n\n" if len(error.problems) > 1 else "Error: "
+            click.echo(count + "\n\n".join(error.problems), err=True)
+            sys.exit(2)
+        except OSError as error:
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(1)
+
+
+class _WithSnakemakeOptions(click.Command):
+    """What follows `--` is Snakemake's, and never taken for the config."""
+
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(context, args[:end])
+        context.params["options"] = args[end + 1 :]
+        return rest
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def main() -> None:
+    """From a table of counts or measurements to a checked, publishable multivariate analysis."""
+
+
+@main.command()
+@click.argument("tables", metavar="TABLE...", nargs=-1, required=True, type=_PATH)
+@click.option("--samples", type=_PATH, multiple=True, help="Sample metadata; may be repeated.")
+@click.option("--features", type=_PATH, help="Feature metadata, or a taxonomy.")
+@click.option("--tree", type=_PATH, help="A phylogeny.")
+@click.option("--samples-in", type=click.Choice(["rows", "columns"]), help="If no other file settles it.")
+@click.option("--sheet", help="The table's sheet in a workbook.")
+@click.option("--long", metavar="SAMPLE,FEATURE[,VALUE]", help="The columns of a long table.")
+@click.option("--into", type=_PATH, default=Path(), help="The project's folder.")
+def init(tables: tuple[Path, ...], samples: tuple[Path, ...], **options: Any) -> None:
+    """Read the files, and write a config.yaml with analyses that suit them."""
+    from ordiflow.pipeline.init.project import initialise
+
+    click.echo(initialise(list(tables), samples=list(samples) or None, **options))
+
+
+@main.command()
+@click.argument("config", type=_PATH, default=_CONFIG)
+def check(config: Path) -> None:
+    """Check the config against the data, and print the plan."""
+    from ordiflow.pipeline import commands
+
+    commands.check(config)
+
+
+@main.command(
+    cls=_WithSnakemakeOptions, options_metavar="[OPTIONS]", epilog="Snakemake's own options follow `--`."
+)
+@click.argument("config", type=_PATH, default=_CONFIG)
+@_cores
+def run(config: Path, cores: int | None, options: list[str]) -> None:
+    """Check, then run the workflow."""
+    from ordiflow.pipeline import commands
+
+    sys.exit(commands.run(config, cores or thread_count(), options))
+
+
+@main.command()
+@click.argument("folder", metavar="DIR", type=_PATH)
+@_cores
+@click.pass_context
+def demo(context: click.Context, folder: Path, cores: int | None) -> None:
+    """Copy the example project to DIR, and run it."""
+    files = [ROOT / _CONFIG, *(path for path in (ROOT / "data").rglob("*") if path.is_file())]
+    copies = {folder / file.relative_to(ROOT): file for file in files}
+    for copy, file in copies.items():
+        if copy.exists() and copy.read_bytes() != file.read_bytes():
+            raise InputError(f"{copy} exists and is not the example's. Choose another folder.")
+    for copy, file in copies.items():
+        if not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+    context.invoke(run, config=folder / _CONFIG, cores=cores, options=[])
+
+
+@main.command()
+@click.argument("config", type=_PATH, default=_CONFIG)
+@click.option("--to", type=_PATH, required=True, help="The site's folder.")
+def publish(config: Path, to: Path) -> None:
+    """Write a static site of the reports."""
+    from ordiflow.pipeline import commands
+
+    commands.publish(config, to)

@@ -1,0 +1,109 @@
+"""Run a configured analysis: hand the catalogue's function what its signature asks for."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ordiflow.catalogue.distances import DISTANCES
+from ordiflow.io import store
+from ordiflow.model.design import Design
+from ordiflow.model.distances import Distances
+from ordiflow.model.table import Table
+from ordiflow.pipeline.plan import JobId
+from ordiflow.pipeline.settings import (
+    ANALYSES,
+    CLEANED,
+    Settings,
+    alternatives,
+    design_of,
+    options,
+    references,
+    table_of,
+)
+
+
+def transformed(table: Table, entry: Settings) -> Table:
+    if "transform" not in entry:
+        return table
+    from ordiflow.transforms.apply import transform
+
+    return transform(table, entry["transform"], pseudocount=entry.get("pseudocount"))
+
+
+def distance_options(entry: Settings) -> Settings:
+    shared = {key: entry[key] for key in ("transform", "pseudocount") if key in entry}
+    return shared | options(DISTANCES[entry["method"]], entry)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A study's finished results, loaded when asked for."""
+
+    study: str
+    settings: Settings
+
+    @property
+    def intake(self) -> Path:
+        return JobId("prepare", self.study).store.with_name("intake.npz")
+
+    def result(self, rule: str, name: str = "", field: str | None = None) -> Any:
+        return store.load(JobId(rule, self.study, name).store, field)
+
+    def prepared(self, field: str | None = None, table: str = CLEANED) -> Any:
+        """The cleaned study or a named table's, or one field of it."""
+        return self.result("prepare", "", field) if table == CLEANED else self.result("table", table, field)
+
+    def table_behind(self, entry: Settings) -> Table | None:
+        """Before the analysis' own transforms. None where the study has only distances."""
+        table: Table = self.prepared("table", table_of(self.settings, entry))
+        return table if table.shape[1] else None
+
+    def inputs(self, entry: Settings) -> list[Any]:
+        """The distances or ordinations that an analysis names; or else its table, transformed."""
+        named = [(section, name) for section, name in references(entry) if section != "tables"]
+        if named:
+            return [self.result(section.removesuffix("s"), name) for section, name in named]
+        return [transformed(self.prepared("table", table_of(self.settings, entry)), entry)]
+
+    def run(self, section: str, name: str, seed: int) -> Any:
+        entry = self.settings[section][name]
+        method = ANALYSES[section][entry["method"]]
+        first, *others = self.inputs(entry)
+        fitted = self.settings["ordinations"].get(entry.get("ordination")) if section == "tests" else None
+        offered: dict[str, Callable[[], Any]] = {
+            "table": lambda: first if isinstance(first, Table) else self.table_behind(entry),
+            "distances": lambda: first,
+            "ordination": lambda: first,
+            "other": lambda: others[0],
+            "data": lambda: self.inputs(fitted)[0] if fitted else first,
+            "samples": lambda: self.prepared("samples"),
+            "design": lambda: Design(**design_of(self.settings, entry)),
+            "alternatives": lambda: _LazyDistances(self, alternatives(self.settings, entry)),
+            "method": lambda: method.name,
+            "seed": lambda: seed,
+        }
+        function = method.load()
+        wanted = inspect.signature(function).parameters
+        return function(
+            **{key: get() for key, get in offered.items() if key in wanted}, **options(method, entry)
+        )
+
+
+@dataclass(frozen=True)
+class _LazyDistances(Mapping[str, Distances]):
+    """One matrix at a time is in memory."""
+
+    stored: Stored
+    names: list[str]
+
+    def __getitem__(self, name: str) -> Distances:
+        distances: Distances = self.stored.result("distance", name)
+        return distances
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)

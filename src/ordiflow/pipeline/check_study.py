@@ -1,0 +1,166 @@
+"""One study's settings against its data."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from ordiflow.clustering.checks import check_clustering
+from ordiflow.distances.compute import check as check_distance
+from ordiflow.inference.checks import check_test
+from ordiflow.model.design import Design
+from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.study import Study
+from ordiflow.ordination.checks import check_ordination
+from ordiflow.pipeline import preparation
+from ordiflow.pipeline.analyses import distance_options, transformed
+from ordiflow.pipeline.config.text import ConfigText
+from ordiflow.pipeline.highlights import feature_labels, highlights
+from ordiflow.pipeline.settings import (
+    ANALYSES,
+    CLEANED,
+    Settings,
+    design_of,
+    options,
+    references,
+    table_of,
+    table_steps,
+)
+
+
+@dataclass
+class CheckedStudy:
+    name: str
+    settings: Settings
+    level: str | None
+    raw: Study
+    tables: dict[str, Study] = field(default_factory=dict)
+    # For each test, its terms' types and degrees of freedom.
+    terms: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+
+def require_file(path: str | None, folder: Path) -> None:
+    if path is not None and not (folder / path).is_file():
+        raise InputError(f"there is no file '{path}'. Paths are relative to the config's folder.")
+
+
+@dataclass
+class StudyCheck:
+    """Notes problems in `text`, and fills in the study's tables and terms."""
+
+    study: CheckedStudy
+    text: ConfigText
+    key: str
+    folder: Path
+    seed: int
+    # An analysis that rests on a faulty one is not checked, so that one fault gives one message.
+    sound: set[tuple[str, str]] = field(default_factory=set)
+
+    @property
+    def settings(self) -> Settings:
+        return self.study.settings
+
+    def run(self) -> None:
+        with self._at("notes"):
+            require_file(self.settings.get("notes"), self.folder)
+        with self._at("clean"):
+            self.study.tables[CLEANED] = preparation.cleaned(self.study.raw, self.settings, self.seed)
+        self._columns()
+        for name, steps in self.settings["tables"].items():
+            with self._at("tables", name):
+                if steps is not None and CLEANED in self.study.tables:
+                    cleaned = self.study.tables[CLEANED]
+                    self.study.tables[name] = preparation.named_table(cleaned, self.settings, name, self.seed)
+                    self.sound.add(("tables", name))
+        checks = self._distance, self._ordination, self._test, self._clustering
+        for section, check in zip(ANALYSES, checks, strict=True):
+            self._distinct_folders(section)
+            for name, entry in self.settings[section].items():
+                with self._at(section, name):
+                    if entry is not None and self._inputs_are_sound(entry):
+                        check(name, entry, self.study.tables[table_of(self.settings, entry)])
+                        self.sound.add((section, name))
+        with self._at("plot"):
+            parts = [self.study.raw, *self.study.tables.values()]
+            highlights(*self._features(parts), self.settings["plot"])
+
+    def _at(self, *keys: str) -> AbstractContextManager[None]:
+        return self.text.noting("studies", self.key, *keys, level=self.study.level)
+
+    def _columns(self) -> None:
+        plot, path = self.settings["plot"], self.settings["plot"].get("path", {})
+        wanted = {
+            ("plot", "color"): plot["color"],
+            ("plot", "shape"): [plot.get("shape")],
+            ("plot", "size"): [plot.get("size")],
+            ("plot", "path"): [*path.get("by", []), path.get("order")],
+            ("diagnostics", "within"): [self.settings["diagnostics"].get("within")],
+        }
+        known = self.study.raw.samples.columns
+        for place, columns in wanted.items():
+            for column in columns:
+                with self._at(*place):
+                    if column is not None and column not in known:
+                        raise InputError(
+                            f"the metadata has no column '{column}'. {suggestion(column, known)}"
+                        )
+        if CLEANED in self.study.tables:
+            with self._at("design"):
+                design = Design(**design_of(self.settings))
+                design.unit_codes(self.study.tables[CLEANED].samples)
+                design.block_codes(self.study.tables[CLEANED].samples)
+
+    def _features(self, parts: list[Study]) -> tuple[pd.Index, pd.Series]:
+        ids = parts[0].table.features.append([part.table.features for part in parts[1:]])
+        return ids.unique(), feature_labels(self.study.raw.features, self.settings["plot"])
+
+    def _distinct_folders(self, section: str) -> None:
+        names = pd.Index(list(self.settings[section]), dtype=object)
+        with self._at(section):
+            if len(twins := names[names.str.lower().duplicated(keep=False)]):
+                raise InputError(f"{some(twins)} are one folder on macOS and Windows. Rename one.")
+
+    def _inputs_are_sound(self, entry: Settings) -> bool:
+        for section, name in references(entry):
+            if name not in self.settings[section]:
+                raise InputError(f"`{section}` has no '{name}'. {suggestion(name, self.settings[section])}")
+        return CLEANED in self.study.tables and self.sound.issuperset(references(entry))
+
+    def _distance(self, name: str, entry: Settings, study: Study) -> None:
+        if "file" in entry:
+            preparation.given_distances(entry["file"], study.table.samples, self.folder)
+        else:
+            _require_table(study)
+            check_distance(study.table, entry["method"], tree=study.tree, **distance_options(entry))
+
+    def _ordination(self, name: str, entry: Settings, study: Study) -> None:
+        method = ANALYSES["ordinations"][entry["method"]]
+        if "distance" not in entry:
+            _require_table(study)
+        table = None if "distance" in entry else transformed(study.table, entry)
+        check_ordination(method.name, table, study.samples, **options(method, entry))
+
+    def _test(self, name: str, entry: Settings, study: Study) -> None:
+        for section, source in references(entry):
+            if "remove_effect" in table_steps(
+                self.settings, table_of(self.settings, self.settings[section][source])
+            ):
+                raise InputError(
+                    f"'{source}' rests on a table made with remove_effect, which overstates significance. "
+                    "Test the table without that step, and put the removed term in the formula."
+                )
+        method = ANALYSES["tests"][entry["method"]]
+        design = Design(**design_of(self.settings, entry))
+        self.study.terms[name] = check_test(method.name, study.samples, design, **options(method, entry))
+
+    def _clustering(self, name: str, entry: Settings, study: Study) -> None:
+        if len(list(references(entry))) != 1:
+            raise InputError("a clustering needs either a `distance` or an `ordination`. Name exactly one.")
+        method = ANALYSES["clusterings"][entry["method"]]
+        check_clustering(method.name, study.table.shape[0], **options(method, entry))
+
+
+def _require_table(study: Study) -> None:
+    if not study.table.shape[1]:
+        raise InputError("this needs a table, and the study has only distances. Add a `table` to the study.")

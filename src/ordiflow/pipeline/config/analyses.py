@@ -1,0 +1,88 @@
+"""The config's analyses. Their keys come from the catalogue."""
+
+from collections.abc import Mapping
+from functools import reduce
+from operator import or_
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, create_model
+
+from ordiflow.catalogue.clusterings import CLUSTERINGS
+from ordiflow.catalogue.distances import AMBIGUOUS, DISTANCES
+from ordiflow.catalogue.method import REQUIRED, Method, Positive
+from ordiflow.catalogue.ordinations import ORDINATIONS
+from ordiflow.catalogue.tests import TESTS
+from ordiflow.model.errors import suggestion
+from ordiflow.pipeline.config.fields import ColumnOrFalse, Strict, Text
+from ordiflow.pipeline.config.steps import Transforms
+
+_Pair = Annotated[list[Text], Field(min_length=2, max_length=2)]
+_INPUT_KEYS: dict[str, dict[str, tuple[Any, str]]] = {
+    "table": {
+        "table": (Text, "A name under `tables`; by default the cleaned table."),
+        "transform": (Transforms, "Transforms applied first, left to right."),
+        "pseudocount": (Positive, "Added before clr; 1 for counts."),
+    },
+    "distance": {"distance": (Text, "A name under `distances`.")},
+    "distances": {"distances": (_Pair, "Two names under `distances`.")},
+    "ordination": {"ordination": (Text, "A name under `ordinations`.")},
+    "ordinations": {"ordinations": (_Pair, "Two names under `ordinations`.")},
+}
+
+
+class DesignKeys(Strict):
+    unit: ColumnOrFalse | None = Field(
+        None, description="The column naming what was sampled independently; false if each sample was."
+    )
+    blocks: ColumnOrFalse | None = Field(None, description="Permute only within the levels of this column.")
+
+
+class GivenDistance(Strict):
+    method: Literal["given"] = "given"
+    file: Text = Field(description="A distance matrix.")
+
+
+class _Test(DesignKeys):
+    design: DesignKeys | None = Field(
+        None, description="Overrides the study's design, as do unit and blocks."
+    )
+
+
+def _model(method: Method, base: type[Strict]) -> type[Strict]:
+    fields: dict[str, Any] = {"method": (Literal[method.name], Field(description=method.summary))}
+    for source in method.inputs:
+        for key, (kind, text) in _INPUT_KEYS.get(source, {}).items():
+            required = source != "table" and len(method.inputs) == 1
+            fields[key] = (kind, Field(REQUIRED if required else None, description=text))
+    for key, option in method.options.items():
+        fields[key] = (option.type, Field(option.default, description=option.help))
+    return create_model(f"{method.name}_{base.__name__}".strip("_"), __base__=base, **fields)
+
+
+def _one_of(kind: str, methods: Mapping[str, Method], base: type[Strict] = Strict) -> Any:
+    """The keys allowed depend on `method`."""
+    models = [_model(method, base) for method in methods.values()]
+    is_distance = methods is DISTANCES
+
+    def check_method(entry: Any) -> Any:
+        if not isinstance(entry, dict):
+            raise ValueError(f"expected keys and values, such as {{method: {next(iter(methods))}}}.")
+        if is_distance and "file" in entry and "method" not in entry:
+            return {"method": "given", **entry}
+        if "method" not in entry:
+            raise ValueError(f"the key 'method' is missing. {suggestion('', methods)}")
+        name = str(entry["method"])
+        if is_distance and name in AMBIGUOUS:
+            raise ValueError(AMBIGUOUS[name])
+        if name not in methods:
+            raise ValueError(f"there is no {kind} '{name}'. {suggestion(name, methods)}")
+        return entry
+
+    union = reduce(or_, [*models, GivenDistance] if is_distance else models)
+    return Annotated[union, Field(discriminator="method"), BeforeValidator(check_method)]
+
+
+DistanceEntry = _one_of("distance", DISTANCES)
+OrdinationEntry = _one_of("ordination", ORDINATIONS)
+TestEntry = _one_of("test", TESTS, _Test)
+ClusteringEntry = _one_of("clustering", CLUSTERINGS)

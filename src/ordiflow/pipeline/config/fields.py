@@ -1,0 +1,54 @@
+"""The building blocks of the schema. The file is read as text, and each field converts its own."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
+
+NAME = "[A-Za-z0-9][A-Za-z0-9_-]*"
+
+
+@dataclass(frozen=True)
+class UnknownKey:
+    """Stands in for an unknown key's value, so that its error can offer the keys known there."""
+
+    known: tuple[str, ...]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _mark_unknown_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        known = tuple(field.alias or name for name, field in cls.model_fields.items())
+        return {key: value if key in known else UnknownKey(known) for key, value in data.items()}
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(NAME, name) or len(name) > 100:
+        raise ValueError(
+            "a name becomes a folder, so it must start with a letter or a digit, and hold at most 100 "
+            "letters, digits, '-' and '_'. Rename it."
+        )
+    return name
+
+
+def shorthand(expand: Callable[[Any], Any], written_as: Any) -> BeforeValidator:
+    """Turn a short form into the full one; editors are told of both."""
+    return BeforeValidator(expand, json_schema_input_type=written_as)
+
+
+# An editor reads 001 or no as a number or a truth value; we keep them as typed.
+Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
+Texts = Annotated[
+    list[Text], shorthand(lambda value: value if isinstance(value, list) else [value], Text | list[Text])
+]
+Name = Annotated[str, AfterValidator(_check_name), WithJsonSchema({"type": "string", "pattern": f"^{NAME}$"})]
+ColumnOrFalse = Annotated[
+    str | bool, BeforeValidator(lambda value: False if value in ("false", "False", "FALSE") else value)
+]

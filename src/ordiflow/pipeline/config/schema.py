@@ -1,0 +1,110 @@
+"""What config.yaml may hold."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ordiflow.catalogue.method import Count
+from ordiflow.pipeline.config.analyses import (
+    ClusteringEntry,
+    DesignKeys,
+    DistanceEntry,
+    OrdinationEntry,
+    TestEntry,
+)
+from ordiflow.pipeline.config.fields import Name, Strict, Text, Texts, shorthand
+from ordiflow.pipeline.config.sources import MetadataSource, MetadataSources, TableSource, TreeSource
+from ordiflow.pipeline.config.steps import Derived, Step
+
+Highlights = Annotated[
+    dict[str, Text],
+    shorthand(
+        lambda value: (
+            dict.fromkeys([value] if isinstance(value, str) else map(str, value), "")
+            if isinstance(value, list | str)
+            else value
+        ),
+        Texts | dict[str, Text],
+    ),
+]
+
+
+class Diagnostics(Strict):
+    outlier_axes: Count | None = Field(
+        None, description="Axes searched for outliers; by default those retained."
+    )
+    within: Text | None = Field(None, description="Look for outliers within the levels of this column.")
+    resample: bool | None = Field(
+        None, description="Bootstrap, parallel analysis and cross-validation; by default up to 2,000 samples."
+    )
+
+
+class PathKeys(Strict):
+    by: Texts = Field(description="The columns that samples of one path share.")
+    order: Text = Field(description="The column that orders them.")
+
+
+class PlotKeys(Strict):
+    color: Texts = Field([], description="One column, or several to choose among.")
+    shape: Text | None = Field(None, description="A category.")
+    size: Text | None = Field(None, description="A number or an ordered category.")
+    feature_label: Text | None = Field(None, description="The column of the feature metadata to label with.")
+    highlight: Highlights = Field({}, description="Features always labelled: ids or labels, or id: label.")
+    path: PathKeys | None = Field(None, description="Join repeated samples in order.")
+    scaling: Annotated[int, Field(ge=1, le=3)] = Field(
+        1, description="1 keeps samples' distances, 2 features'."
+    )
+
+
+class Words(Strict):
+    title: Text | None = Field(None, description="The title of the reports.")
+    authors: Texts | None = Field(None, description="Shown under the title.")
+    abstract: Text | None = Field(None, description="Shown under the authors.")
+
+
+class StudyKeys(Words):
+    table: TableSource | None = Field(
+        None, description="Counts or measurements: a file, several, or a mapping."
+    )
+    samples: MetadataSources | None = Field(
+        None, description="Sample metadata, joined by id; one file or more."
+    )
+    features: MetadataSource | None = Field(None, description="Feature metadata or a taxonomy.")
+    tree: TreeSource | None = Field(None, description="A phylogeny, for UniFrac.")
+    notes: Text | None = Field(None, description="A Markdown file, placed in the report.")
+    factors: dict[str, Texts] = Field(
+        {}, description="Columns that are categories, with their levels in order."
+    )
+    derive: dict[str, Derived] = Field({}, description="New metadata columns.")
+    design: DesignKeys = Field(
+        DesignKeys(), description="What permutations, bootstraps and folds must respect."
+    )
+    split_by: Text | None = Field(None, description="Make one study for each level of this column.")
+    clean: list[Step] = Field([], description="Steps, applied in order.")
+    tables: dict[Name, list[Step]] = Field({}, description="Further tables, each made from the cleaned one.")
+    distances: dict[Name, DistanceEntry] = Field({}, description="By name: a method, or a `file`.")  # type: ignore[valid-type]
+    ordinations: dict[Name, OrdinationEntry] = Field({}, description="By name.")  # type: ignore[valid-type]
+    diagnostics: Diagnostics = Field(Diagnostics(), description="For every ordination.")
+    tests: dict[Name, TestEntry] = Field({}, description="By name.")  # type: ignore[valid-type]
+    clusterings: dict[Name, ClusteringEntry] = Field({}, description="By name.")  # type: ignore[valid-type]
+    plot: PlotKeys = Field(PlotKeys(), description="How ordinations are drawn. It changes no statistic.")
+    write_distances: bool | None = Field(
+        None, description="Write distances.tsv; by default up to 1,000 samples."
+    )
+
+
+class Config(Words):
+    seed: int = Field(1, description="Each step's random draws follow from this and the step's name.")
+    formats: Annotated[
+        list[Literal["html", "pdf"]],
+        shorthand(lambda value: [value] if isinstance(value, str) else value, list[Literal["html", "pdf"]]),
+    ] = Field(["html", "pdf"], description="An empty list writes only the tables and summary.json.")
+    theme: Text | None = Field(None, description="A CSS or SCSS file for the HTML reports.")
+    logo: Text | None = Field(None, description="An image, shown above the title.")
+    primer: bool = Field(False, description="Also render the primer on ordination.")
+    studies: dict[Name, StudyKeys] = Field(min_length=1, description="By name; each gets a report.")
+
+
+def json_schema() -> dict[str, Any]:
+    """For editors, which complete and check the file with it."""
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Config.model_json_schema()}

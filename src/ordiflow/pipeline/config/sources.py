@@ -1,0 +1,56 @@
+"""The config's input files."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ordiflow.pipeline.config.fields import ColumnOrFalse, Strict, Text, Texts, shorthand
+
+
+class Long(Strict):
+    sample: Text = Field(description="The column of sample ids.")
+    feature: Text = Field(description="The column of feature ids.")
+    value: Text | None = Field(None, description="The column of amounts; without it, rows are counted.")
+
+
+class TableFile(Strict):
+    path: Texts = Field(min_length=1, description="The file, or one file for each sample.")
+    sheet: Text | None = Field(None, description="The sheet of a workbook.")
+    samples_in: Literal["rows", "columns"] | None = Field(
+        None, description="Needed only if neither the format nor the ids in the other files settle it."
+    )
+    long: Long | None = Field(None, description="For a table with one row for each observation.")
+    id: ColumnOrFalse | None = Field(None, description="The column of ids, or false to number the rows.")
+    columns: Texts | None = Field(None, description="The measurements; other columns become metadata.")
+    missing: Literal["error", "zero", "drop_samples", "drop_features"] | None = Field(
+        None, description="What a blank or NA means; by default an error."
+    )
+    kind: Literal["abundances", "measurements"] | None = Field(
+        None, description="Empty samples and features are dropped from abundances, and kept in measurements."
+    )
+
+
+class MetadataFile(Strict):
+    path: Text = Field(description="The file.")
+    sheet: Text | None = Field(None, description="The sheet of a workbook.")
+
+
+class TreeFile(Strict):
+    path: Text = Field(description="The file.")
+    rooted: bool | None = Field(None, description="True keeps a root that has three or more children.")
+
+
+def _as_mapping(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"path": value}
+
+
+def _as_mappings(value: Any) -> Any:
+    return [_as_mapping(item) for item in (value if isinstance(value, list) else [value])]
+
+
+TableSource = Annotated[TableFile, shorthand(_as_mapping, Texts | TableFile)]
+TreeSource = Annotated[TreeFile, shorthand(_as_mapping, Text | TreeFile)]
+MetadataSource = Annotated[MetadataFile, shorthand(_as_mapping, Text | MetadataFile)]
+MetadataSources = Annotated[
+    list[MetadataFile], shorthand(_as_mappings, MetadataSource | list[MetadataSource])
+]

@@ -1,0 +1,101 @@
+"""The config's cleaning steps and derived columns."""
+
+from typing import Annotated, Any, Literal, Self
+
+from annotated_types import Ge
+from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+
+from ordiflow.catalogue.method import Count, Positive
+from ordiflow.catalogue.transforms import TRANSFORMS
+from ordiflow.model.errors import suggestion
+from ordiflow.pipeline.config.fields import Strict, Text, Texts
+
+
+def _check_transforms(names: list[str]) -> list[str]:
+    for name in names:
+        if name not in TRANSFORMS:
+            raise ValueError(f"there is no transform '{name}'. {suggestion(name, TRANSFORMS)}")
+    return names
+
+
+def _shape(value: Any) -> str:
+    return "[values]" if isinstance(value, list | str) else "[mapping]"
+
+
+Transforms = Annotated[Texts, AfterValidator(_check_transforms)]
+
+
+class Condition(Strict):
+    contains: Texts | None = Field(None, description="Any of these texts, in any case.")
+    min: float | None = Field(None, description="At least this.")
+    max: float | None = Field(None, description="At most this.")
+    missing: bool | None = Field(None, description="Whether the value is missing.")
+
+
+Selector = Annotated[
+    Annotated[Texts, Tag("[values]")] | Annotated[Condition, Tag("[mapping]")], Discriminator(_shape)
+]
+Selection = Annotated[
+    Annotated[Texts, Tag("[values]")] | Annotated[dict[str, Selector], Tag("[mapping]")],
+    Discriminator(_shape),
+]
+
+
+class Derived(Condition):
+    from_: Text = Field(alias="from", description="The column that it is made from.")
+    in_: Texts | None = Field(None, alias="in", description="yes for these values, otherwise no.")
+    transform: Literal["log", "log1p", "sqrt", "standardize"] | None = Field(
+        None, description="A function of a numeric column."
+    )
+
+
+class MinCount(Strict):
+    above: Annotated[float, Ge(0)] = Field(description="A value greater than this…")
+    in_samples: Count = Field(1, description="…in at least this many samples.")
+
+
+class TopGroups(Strict):
+    by: Text = Field(description="A column of the feature metadata.")
+    n: Count = Field(description="How many of its groups to keep, by total.")
+
+
+class RemoveEffect(Strict):
+    of: Texts = Field(description="The columns whose effect is removed.")
+    keep: Texts | None = Field(None, description="The columns whose effect is protected.")
+
+
+class Step(Strict):
+    keep_samples: Selection | None = Field(None, description="Ids, or conditions on metadata columns.")
+    drop_samples: Selection | None = Field(None, description="Ids, or conditions on metadata columns.")
+    keep_features: Selection | None = Field(None, description="Ids, or conditions on feature metadata.")
+    drop_features: Selection | None = Field(None, description="Ids, or conditions on feature metadata.")
+    drop_unmatched: Literal["samples", "features"] | None = Field(
+        None, description="Drop samples that the metadata lacks, or features that the tree lacks."
+    )
+    min_depth: Annotated[float, Ge(0)] | None = Field(
+        None, description="Keep samples with this total or more."
+    )
+    min_count: MinCount | None = Field(None, description="Keep features that are abundant in enough samples.")
+    min_prevalence: Positive | None = Field(
+        None, description="Keep features present in this share of the samples (below 1), or this many."
+    )
+    top_features: Count | None = Field(None, description="Keep this many features, by total.")
+    top_groups: TopGroups | None = Field(None, description="Keep the features of the largest groups.")
+    most_variable: Count | None = Field(None, description="Keep this many features, by variance.")
+    rarefy: Count | None = Field(None, description="Draw this many counts from each sample.")
+    aggregate: Text | None = Field(None, description="Sum the features by this rank or column.")
+    from_samples: Texts | None = Field(None, description="Make the table from these metadata columns.")
+    remove_effect: RemoveEffect | None = Field(None, description="Subtract a batch effect, for plots only.")
+    transform: Transforms | None = Field(None, description="Transforms, applied left to right.")
+    pseudocount: Positive | None = Field(None, description="Beside `transform`, for clr.")
+
+    @model_validator(mode="after")
+    def _one_step(self) -> Self:
+        names = sorted(self.model_fields_set - ({"pseudocount"} if self.transform else set()))
+        if len(names) > 1:
+            raise ValueError(
+                f"{' and '.join(names)} are one item, so they have no order. Give each its own '-'."
+            )
+        if names in ([], ["pseudocount"]):
+            raise ValueError("a step is a name with a value, such as '- min_depth: 1000'.")
+        return self

@@ -1,0 +1,59 @@
+"""From a study's settings to its cleaned tables. Both the check and the workflow's jobs go this way."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from ordiflow.cleaning.derive import derive
+from ordiflow.cleaning.split import split
+from ordiflow.cleaning.steps import clean, make_table
+from ordiflow.io.distances import read_distances
+from ordiflow.io.study import read
+from ordiflow.model.distances import Distances
+from ordiflow.model.errors import InputError, some
+from ordiflow.model.ids import id_order
+from ordiflow.model.mismatch import explain_mismatch
+from ordiflow.model.study import Study
+from ordiflow.pipeline.settings import Settings, distance_files, step_seed
+
+
+def read_levels(settings: Settings, folder: Path) -> dict[str | None, Study]:
+    """The study for each level of `split_by`, or else the whole study under None."""
+    ids = None if "table" in settings else read_distances(distance_files(settings)[0], folder).samples
+    sources = [settings.get(key) for key in ("table", "samples", "features", "tree")]
+    study = _in_id_order(read(*sources, factors=settings["factors"], folder=folder, ids=ids))
+    study = derive(study, dict(sorted(settings["derive"].items())))
+    if "split_by" not in settings:
+        return {None: study}
+    return dict(split(study, settings["split_by"]).items())
+
+
+def cleaned(study: Study, settings: Settings, seed: int) -> Study:
+    return clean(study, settings["clean"], seed=step_seed(seed, "prepare"))
+
+
+def named_table(study: Study, settings: Settings, name: str, seed: int) -> Study:
+    return make_table(study, settings["tables"][name], name=name, seed=step_seed(seed, "table", name))
+
+
+def given_distances(file: str, samples: pd.Index, folder: Path) -> Distances:
+    distances = read_distances(file, folder)
+    positions = distances.samples.get_indexer(samples)
+    if (positions < 0).any():
+        absent = samples[positions < 0]
+        raise InputError(
+            f"{file}: it has no distances for the samples {some(absent)}. "
+            f"{explain_mismatch(absent, distances.samples)} "
+            "Correct the ids, or leave them out with drop_samples."
+        )
+    return distances.take(positions)
+
+
+def _in_id_order(study: Study) -> Study:
+    """Sorted once here, shuffled files give the same results to the last bit."""
+    rows, columns = id_order(study.table.samples), id_order(study.table.features)
+    table = study.table.take(rows, columns)
+    return replace(
+        study, table=table, samples=study.samples.iloc[rows], features=study.features.iloc[columns]
+    )

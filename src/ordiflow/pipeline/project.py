@@ -1,0 +1,59 @@
+"""A project folder: its plan, remade only when something changed, and the right to run in it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ordiflow.model.errors import InputError
+from ordiflow.pipeline.config.text import ConfigText
+from ordiflow.pipeline.digests import all_code, digest
+from ordiflow.pipeline.plan import PLAN_FILE, Plan
+from ordiflow.pipeline.receipts import is_done, tidy
+
+
+def current_plan(text: ConfigText, folder: Path) -> Plan:
+    """Check the config against the data, unless the last run did and nothing has changed. Writes nothing."""
+    # The plan of another version need not even load.
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        plan = Plan.load(folder)
+        if plan.fingerprint == _fingerprint(text, plan, folder) and not text.problems:
+            return plan
+    from ordiflow.pipeline.planning import make_plan
+
+    plan = make_plan(text, folder)
+    return replace(plan, fingerprint=_fingerprint(text, plan, folder))
+
+
+@contextmanager
+def claim(plan: Plan, folder: Path) -> Iterator[None]:
+    """Hold the folder, and make it ready for this plan. The system frees the lock after a crash."""
+    lock = FileLock(folder / PLAN_FILE.with_name("lock"), thread_local=False)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(
+            f"Another run is at work in {folder.resolve()}. Wait for it to end, or stop it."
+        ) from None
+    try:
+        plan.save(folder)
+        tidy(plan, folder)
+        if any(job.id.rule in ("html", "pdf") and not is_done(job, folder) for job in plan.jobs):
+            # Installed from here, because compute nodes may have no network.
+            from ordiflow.report.quarto import ensure_installed
+
+            ensure_installed()
+        yield
+    finally:
+        lock.release()
+
+
+def _fingerprint(text: ConfigText, plan: Plan, folder: Path) -> list[Any]:
+    # The change time moves even when a file is replaced by an older one of the same size.
+    stats = [(folder / path).stat() for path in plan.checksums]
+    files = [[stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns] for stat in stats]
+    return [digest(text.name, json.dumps(text.data)), all_code(), files]

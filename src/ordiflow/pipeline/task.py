@@ -1,0 +1,123 @@
+"""What a script in scripts/ works with: its job, its study's settings, and a record of what it writes."""
+
+import json
+import logging
+import math
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ordiflow.io import store, tsv
+from ordiflow.io.atomic import write_text
+from ordiflow.model.errors import InputError
+from ordiflow.pipeline import receipts
+from ordiflow.pipeline.analyses import Stored
+from ordiflow.pipeline.failures import BAD_INPUT, FAILED
+from ordiflow.pipeline.plan import RESULTS, Job, JobId, Plan
+from ordiflow.pipeline.settings import Settings, step_seed
+
+
+@dataclass
+class Task:
+    plan: Plan
+    job: Job
+    written: set[Path] = field(default_factory=set)
+
+    @property
+    def name(self) -> str:
+        return self.job.id.name
+
+    @property
+    def settings(self) -> Settings:
+        return self.plan.studies[self.job.id.study].settings
+
+    @property
+    def seed(self) -> int:
+        return step_seed(self.plan.project["seed"], self.job.id.rule, self.name)
+
+    @property
+    def stored(self) -> Stored:
+        return Stored(self.job.id.study, self.settings)
+
+    @property
+    def folder(self) -> Path:
+        return RESULTS / self.job.id.study
+
+    def output(self, *parts: str) -> Path:
+        """A path under the study's results, noted in the job's receipt."""
+        self.written.add(self.folder.joinpath(*parts))
+        return self.folder.joinpath(*parts)
+
+    def note_files(self, *places: Path) -> None:
+        """Add to the receipt the files that a library wrote at or under these places."""
+        self.written |= {path for place in places for path in (place, *place.rglob("*")) if path.is_file()}
+
+    def keep(self, result: object) -> None:
+        """Store the result for later jobs."""
+        store.save(self.job.id.store, result)
+
+    def write_tables(self, folder: str, tables: dict[str, pd.DataFrame]) -> None:
+        for stem, frame in tables.items():
+            tsv.write_frame(self.output(folder, self.name, f"{stem}.tsv"), frame)
+
+    def write_json(self, content: Any, *parts: str) -> None:
+        text = json.dumps(_plain(content), indent=2, ensure_ascii=False, sort_keys=True)
+        write_text(self.output(*parts), text + "\n")
+
+    def run_analysis(self, section: str) -> None:
+        """Compute an ordination, a test or a clustering, and write all its files."""
+        result = self.stored.run(section, self.name, self.seed)
+        self.write_tables(section, result.tables())
+        summary = result.summary() | {"settings": self.settings[section][self.name]}
+        self.write_json(summary, section, self.name, "result.json")
+        self.keep(result)
+
+
+def run(work: Callable[[Task], None]) -> None:
+    """Do the job named by the arguments RULE [STUDY [NAME]]. The log's last lines say how it ended."""
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("ordiflow").setLevel(logging.INFO)
+    threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
+    started = time.monotonic()
+    try:
+        plan = Plan.load(Path())
+        task = Task(plan, plan.by_id[JobId(*sys.argv[1:])])
+        receipts.begin(task.job)
+        work(task)
+        receipts.finish(task.job, {*task.written, task.job.id.store})
+    except InputError as error:
+        print(BAD_INPUT, error, file=sys.stderr)
+        sys.exit(2)
+    except Exception as error:
+        traceback.print_exc()
+        print(FAILED, f"{type(error).__name__}: {error}", file=sys.stderr)
+        sys.exit(1)
+    print(f"Done in {time.monotonic() - started:.2f} s.", flush=True)
+    # All is written and closed; taking the scientific libraries apart would cost a tenth of a small job.
+    os._exit(0)
+
+
+def _end_with_parent(parent: int) -> None:
+    """A job that outlived a killed run would write over the next run's results."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN, and 12 digits hide the last bits, which vary with the number of threads."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return float(f"{value:.12g}") if math.isfinite(value) else None
+    return _plain(value.tolist()) if hasattr(value, "tolist") else value
