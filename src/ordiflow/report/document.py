@@ -1,10 +1,12 @@
 """A report as a tree of blocks. All text is plain: each format escapes it as it writes it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 import pandas as pd
+
+from ordiflow.model.findings import Level
 
 if TYPE_CHECKING:
     from altair import TopLevelMixin
@@ -49,6 +51,8 @@ class Details:
 
     summary: str
     blocks: Sequence["Block"]
+    # False leaves it out of the PDF.
+    printed: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,4 +63,60 @@ class Section:
     anchor: str = ""
 
 
-Block: TypeAlias = Paragraph | Bullets | DataTable | Figure | Details | Section
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Cited:
+    """A paragraph in pieces, each followed by its citations: keys in reports/references.bib."""
+
+    pieces: Sequence[tuple[str, tuple[str, ...]]]
+
+
+@dataclass(frozen=True)
+class References:
+    """The works that are cited."""
+
+
+@dataclass(frozen=True)
+class Notes:
+    """The user's own Markdown: the one block that is not plain text."""
+
+    markdown: str
+
+
+@dataclass(frozen=True)
+class Alert:
+    """A finding, with the sections that hold its evidence: anchor to title."""
+
+    level: Level
+    text: str
+    evidence: Mapping[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Glance:
+    """The first screen: questions with their answers, beside a figure that is shown in full later."""
+
+    answers: Mapping[str, Sequence[str]]
+    figure: Figure | None
+
+
+Leaf: TypeAlias = Paragraph | Bullets | DataTable | Figure | Code | Alert | Glance
+Block: TypeAlias = Leaf | Details | Section | Cited | References | Notes
+
+
+def walk(blocks: Sequence[Block]) -> Iterator[Block]:
+    """Every block, at any depth, in reading order."""
+    for block in blocks:
+        yield block
+        if isinstance(block, Section | Details):
+            yield from walk(block.blocks)
+
+
+def main_figure(blocks: Sequence[Block]) -> Figure | None:
+    """The one that stands for the report: its first ordination, or else its first figure."""
+    figures = [block for block in walk(blocks) if isinstance(block, Figure)]
+    return min(figures, key=lambda figure: figure.kind != "ordinations", default=None)

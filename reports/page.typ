@@ -1,0 +1,110 @@
+// The PDF's design. ordiflow.report.writers.typst writes calls to these functions.
+
+#let sans = "Liberation Sans" // in fonts/; the figures are laid out in it
+#let serif = "Libertinus Serif" // built into Typst
+#let ink = rgb("#1c2630")
+#let muted = rgb("#5a6672")
+#let line-color = rgb("#d9dfe5")
+#let wash = rgb("#f3f6f9")
+#let accent = rgb("#0b5c8e")
+#let level-colors = (serious: rgb("#b3261e"), warning: rgb("#9a5b00"), note: muted)
+
+#let horizontalrule = line(length: 100%, stroke: line-color)
+#let small(body) = text(font: sans, size: 8pt, body)
+#let overline(body, fill: accent) = text(font: sans, size: 7.5pt, weight: "bold", fill: fill, body)
+#let caption(kind, number, body) = small(text(fill: muted)[#text(fill: ink, weight: "bold")[#kind #number.] #body])
+
+#let report(title, subtitle, authors, abstract, body) = {
+  set document(title: title, author: authors, date: none)
+  set text(font: serif, size: 10.5pt, fill: ink, lang: "en", hyphenate: false)
+  set par(leading: 0.58em, spacing: 0.95em)
+  set page(
+    paper: "a4",
+    margin: (x: 2.1cm, top: 1.9cm, bottom: 2.2cm),
+    footer: context small(text(fill: muted, grid(
+      columns: (1fr, auto),
+      gutter: 2em,
+      title.clusters().slice(0, calc.min(title.clusters().len(), 100)).join(),
+      counter(page).display("1 / 1", both: true),
+    ))),
+  )
+  set list(indent: 0.4em, spacing: 0.75em, marker: text(fill: accent)[•])
+  set table(stroke: (x, y) => (bottom: 0.4pt + line-color), inset: (x: 5pt, y: 3.6pt))
+  show table: set text(font: sans, size: 8pt)
+  show link: set text(fill: accent)
+  show heading: set text(font: sans, size: 9.5pt)
+  show heading: set block(above: 1.7em, below: 0.9em)
+  show heading.where(level: 2): set text(size: 11.5pt, fill: accent)
+  show heading.where(level: 1): it => block(
+    width: 100%, above: 22pt, below: 11pt, sticky: true, inset: (bottom: 5pt),
+    stroke: (bottom: 0.6pt + line-color), text(size: 14pt, it.body),
+  )
+  show raw.where(block: true): it => block(width: 100%, fill: wash, inset: 8pt, text(size: 7pt, it))
+  show <refs>: set text(size: 9pt)
+  show <refs>: set block(spacing: 0.75em)
+  // A line may break between boxes, so a long id stays on the page without gaining a character.
+  show regex("\\S{31,}"): it => it.text.clusters().chunks(6).map(part => box(part.join())).join()
+
+$if(own-logo)$
+  image("$own-logo$", width: 5cm, height: 1.1cm, fit: "contain", alt: "Logo")
+$endif$
+  block(below: 10pt, text(font: sans, size: 20pt, weight: "bold", title))
+  if subtitle != "" { block(text(font: sans, size: 9.5pt, fill: muted, subtitle)) }
+  if authors != () { block(text(font: sans, size: 9.5pt, authors.join(", "))) }
+  if abstract != "" { par(abstract) }
+  body
+}
+
+// At one scale, so that the type in all figures matches, unless that would not fit.
+#let picture(source, width: 476pt, height: 400pt) = {
+  let scale = calc.min(0.66pt, width / source.width, height / source.height)
+  image(source.path, width: source.width * scale, alt: source.alt)
+}
+
+#let chart(number, source, text) = block(breakable: false, width: 100%, above: 12pt, below: 14pt, {
+  align(center, picture(source))
+  block(above: 5pt, caption("Figure", number, text))
+})
+
+#let data-table(number, text, parts) = {
+  block(sticky: true, above: 14pt, below: 5pt, caption("Table", number, text))
+  for columns in parts {
+    let rows = range(columns.first().cells.len())
+    let body = table(
+      columns: columns.map(column => column.width.pt() * 1fr),
+      align: columns.map(column => column.align),
+      fill: (x, y) => if y == 0 { wash },
+      table.header(..columns.map(column => table.cell(align: column.align + bottom, strong(column.name)))),
+      ..rows.map(row => columns.map(column => column.cells.at(row))).flatten(),
+    )
+    context block(breakable: measure(body, width: 476pt).height > 150pt, below: 14pt, body)
+  }
+}
+
+#let aside(summary) = block(sticky: true, above: 14pt, text(font: sans, size: 9pt, weight: "bold", fill: muted, summary))
+
+#let finding(level, name, message, evidence) = block(
+  breakable: message.len() > 1500, spacing: 7pt, inset: (left: 8pt, y: 3pt), stroke: (left: 2pt + level-colors.at(level)),
+  grid(columns: (40pt, 1fr), pad(top: 1.5pt, overline(name, fill: level-colors.at(level))), {
+    message
+    for (anchor, title) in evidence {
+      context {
+        let place = query(label(anchor)).first().location()
+        [ #link(place, small[#title, p.~#place.page()])]
+      }
+    }
+  }),
+)
+
+#let glance(answers, source) = {
+  block(width: 100%, fill: wash, inset: 11pt, radius: 3pt, grid(
+    columns: (72pt, 1fr), column-gutter: 10pt, row-gutter: 12pt,
+    ..answers.map(((question, sentences)) => (
+      pad(top: 1.5pt, overline(question)),
+      sentences.map(sentence => block(spacing: 7pt, sentence)).join(),
+    )).flatten(),
+  ))
+  if source != none { align(center, picture(source, height: 215pt)) }
+}
+
+$body$

@@ -1,0 +1,82 @@
+// Brings the report to life. Without it the page still reads: every chart starts as a picture.
+(() => {
+  const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+  // Charts
+
+  // In characters of JSON. A chart this large is slow to draw, so it waits until the reader nears it.
+  const HEAVY = 300_000;
+  let queue = Promise.resolve();
+
+  async function draw(source) {
+    const element = source.previousElementSibling;
+    const spec = JSON.parse(source.textContent);
+    const options = { actions: false, renderer: "svg" };
+    const alt = element.querySelector("img").alt;
+    const { view } = await vegaEmbed(element, spec, options);
+    element.setAttribute("role", "img");
+    element.setAttribute("aria-label", alt);
+    element.dispatchEvent(new CustomEvent("chart-ready", { bubbles: true, detail: { view, spec, options } }));
+  }
+
+  // One at a time, with a pause between, so that the page keeps answering.
+  function drawSoon(source) {
+    const pause = () => new Promise((resume) => setTimeout(resume));
+    queue = queue.then(pause).then(() => draw(source)).catch(reportError);
+  }
+
+  function drawWhenNear(source) {
+    const watcher = new IntersectionObserver((entries) => {
+      if (!entries.some((entry) => entry.isIntersecting)) return;
+      watcher.disconnect();
+      drawSoon(source);
+    }, { rootMargin: "200px" });
+    watcher.observe(source.parentElement);
+  }
+
+  for (const source of all(".chart + script")) {
+    (source.textContent.length > HEAVY ? drawWhenNear : drawSoon)(source);
+  }
+
+  // Tables
+
+  const collator = new Intl.Collator("en", { numeric: true });
+
+  function sortKey(cell) {
+    if (!cell.classList.contains("number")) return cell.textContent;
+    return parseFloat(cell.dataset.value ?? cell.textContent.replaceAll("−", "-").replace(/[^\d.e-]/g, ""));
+  }
+
+  function sortBy(header) {
+    const sign = header.ariaSort === "ascending" ? -1 : 1;
+    for (const other of header.parentElement.cells) other.ariaSort = null;
+    header.ariaSort = sign > 0 ? "ascending" : "descending";
+    const body = header.closest("table").tBodies[0];
+    const rows = [...body.rows].map((row) => ({ row, key: sortKey(row.cells[header.cellIndex]) }));
+    rows.sort(({ key: a }, { key: b }) =>
+      // Missing numbers go last, either way.
+      typeof a === "string" ? sign * collator.compare(a, b) : isNaN(a) - isNaN(b) || sign * (a - b));
+    body.replaceChildren(...rows.map(({ row }) => row));
+  }
+
+  for (const header of all(".rows th")) {
+    const button = Object.assign(document.createElement("button"), { title: "Sort by this column" });
+    button.append(...header.childNodes);
+    header.append(button);
+    header.addEventListener("click", () => sortBy(header));
+  }
+
+  // Contents
+
+  const links = all("#TOC a");
+
+  function markPlace() {
+    const passed = (link) => document.getElementById(link.hash.slice(1)).getBoundingClientRect().top < 120;
+    const current = links.findLast(passed);
+    for (const link of links) link.ariaCurrent = link === current ? "location" : null;
+  }
+
+  document.querySelector("#TOC details").open = !matchMedia("(max-width: 62rem)").matches;
+  addEventListener("scroll", markPlace, { passive: true });
+  markPlace();
+})();

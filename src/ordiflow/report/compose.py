@@ -1,0 +1,72 @@
+"""A study's report, from its first screen to its provenance."""
+
+from collections.abc import Sequence
+
+from ordiflow.model.results import StudyResults
+from ordiflow.report import words
+from ordiflow.report.document import Block, Notes, Section
+from ordiflow.report.draft import Cover
+from ordiflow.report.sections import summary
+from ordiflow.report.sections.advice import advice_blocks
+from ordiflow.report.sections.audit import audit_blocks
+from ordiflow.report.sections.clusters import cluster_blocks
+from ordiflow.report.sections.data import data_blocks
+from ordiflow.report.sections.diagnostics import diagnostics_blocks
+from ordiflow.report.sections.methods import methods_blocks
+from ordiflow.report.sections.ordination import ordination_blocks
+from ordiflow.report.sections.provenance import provenance_blocks
+from ordiflow.report.sections.tests import test_blocks
+from ordiflow.report.titles import analysis_title
+
+
+def compose(results: StudyResults) -> list[Block]:
+    notes = results.front.notes
+    body = [
+        *_section("Notes", "notes", [Notes(notes)] if notes.strip() else []),
+        *_section("The data", "data", data_blocks(results)),
+        *_section("Which methods suit", "advice", advice_blocks(results)),
+        *_section("Ordinations", "ordinations", [_ordination(results, name) for name in results.ordinations]),
+        *_section("Tests", "tests", [_test(results, name) for name in results.tests]),
+        *_section("The design", "audit", audit_blocks(results)),
+        *_section("Clusters", "clusterings", [_clustering(results, name) for name in results.clusterings]),
+        *_section("Methods", "methods", methods_blocks(results)),
+        *_section("Provenance", "provenance", provenance_blocks(results)),
+    ]
+    return [
+        Section("Summary", [summary.glance(results, body)], "summary"),
+        *_section("Findings", "findings", summary.finding_blocks(results.findings, body)),
+        *body,
+    ]
+
+
+def cover(results: StudyResults) -> Cover:
+    sizes = {"sample": results.clean.samples, "feature": results.clean.features}
+    counts = sizes | {"ordination": len(results.ordinations), "test": len(results.tests)}
+    counts["clustering"] = len(results.clusterings)
+    return Cover(
+        title=results.front.title,
+        subtitle=" · ".join([results.name, *(words.count(n, noun) for noun, n in counts.items() if n)]),
+        authors=results.front.authors,
+        abstract=results.front.abstract,
+        headline=summary.structure(results)[0],
+        warnings=len(summary.warnings(results.findings)),
+    )
+
+
+def _section(title: str, anchor: str, blocks: Sequence[Block]) -> list[Block]:
+    return [Section(title, blocks, anchor)] if blocks else []
+
+
+def _ordination(results: StudyResults, name: str) -> Section:
+    checks = _section(f"Checks of {name}", f"diagnostics-{name}", diagnostics_blocks(results, name))
+    blocks = [*ordination_blocks(results, name), *checks]
+    return Section(analysis_title(results, "ordinations", name), blocks, f"ordinations-{name}")
+
+
+def _test(results: StudyResults, name: str) -> Section:
+    return Section(analysis_title(results, "tests", name), test_blocks(results, name), f"tests-{name}")
+
+
+def _clustering(results: StudyResults, name: str) -> Section:
+    title = analysis_title(results, "clusterings", name)
+    return Section(title, cluster_blocks(results, name), f"clusterings-{name}")

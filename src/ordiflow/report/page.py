@@ -1,0 +1,53 @@
+"""What makes an HTML page whole in one file: its styles, scripts and images."""
+
+import base64
+import mimetypes
+from contextlib import suppress
+from html import escape
+from pathlib import Path
+
+import vl_convert
+
+from ordiflow.io.atomic import write_text
+from ordiflow.report import quarto
+from ordiflow.resources import REPORTS
+
+
+def data_uri(path: Path) -> str:
+    return f"data:{mimetypes.guess_type(path)[0]};base64,{base64.b64encode(path.read_bytes()).decode()}"
+
+
+def head(title: str, theme: Path | None) -> str:
+    styles = [_read("theme.css"), _read("explorer.css")]
+    if theme:
+        styles.append(quarto.compile_scss(theme) if theme.suffix == ".scss" else theme.read_text("utf-8"))
+    return (
+        '<meta charset="utf-8">\n<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<link rel="icon" href="data:,">\n<title>{escape(title)}</title>\n'
+        + "".join(f"<style>\n{style}</style>\n" for style in styles)
+    )
+
+
+def logo_image(logo: Path | None) -> str:
+    return f'<img class="logo" src="{data_uri(logo)}" alt="Logo">' if logo else ""
+
+
+def scripts() -> str:
+    return "".join(
+        f"<script>\n{code}</script>\n" for code in (_vega(), _read("explorer.js"), _read("report.js"))
+    )
+
+
+def _vega() -> str:
+    """Vega, Vega-Lite and Vega-Embed. Bundling them takes longer than rendering, so the bundle is kept."""
+    kept = quarto.cache_folder() / f"vega-{vl_convert.__version__}.js"
+    if kept.exists():
+        return kept.read_text("utf-8")
+    bundle = vl_convert.javascript_bundle()
+    with suppress(OSError):  # the cache may be read-only
+        write_text(kept, bundle)
+    return bundle
+
+
+def _read(name: str) -> str:
+    return (REPORTS / name).read_text("utf-8")

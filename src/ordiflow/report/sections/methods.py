@@ -1,0 +1,175 @@
+"""A Methods section for a paper, from what ran. Each method is explained once, however often it is used."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from ordiflow.catalogue.clusterings import CLUSTERINGS
+from ordiflow.catalogue.distances import DISTANCES
+from ordiflow.catalogue.method import Method
+from ordiflow.catalogue.ordinations import ORDINATIONS
+from ordiflow.catalogue.tests import TESTS
+from ordiflow.model.results import StudyResults
+from ordiflow.report import words
+from ordiflow.report.document import Block, Cited, References, Section
+from ordiflow.report.sections import diagnostics
+from ordiflow.report.sections.clusters import how_chosen
+from ordiflow.report.sections.steps import Piece, derived_sentence, step_pieces, transform_pieces
+from ordiflow.report.sections.tests import how_tested
+
+_ROOTS = {
+    "kept_tips": "Branch lengths were counted from the common ancestor of the table's features.",
+    "full_tree": "Branch lengths were counted from the root of the whole tree.",
+}
+_CENTRING = {"features": "centred by feature", "samples": "centred by sample", "none": "not centred"}
+
+
+def methods_blocks(results: StudyResults) -> list[Block]:
+    paragraphs = [
+        _preparation(results),
+        _distances(results),
+        _analyses(results, "ordinations", ORDINATIONS, _ordination),
+        diagnostics.methods(results),
+        _analyses(results, "tests", TESTS, lambda results, name: [(how_tested(results, name), ())]),
+        _analyses(results, "clusterings", CLUSTERINGS, _clustering),
+        _software(results),
+    ]
+    cited = [paragraph for paragraph in map(_paragraph, paragraphs) if paragraph.pieces]
+    return [*cited, Section("References", [References()], "references")]
+
+
+def _paragraph(sentences: Iterable[Piece]) -> Cited:
+    """Each sentence's citations go before its full stop."""
+    pieces: list[Piece] = []
+    for text, keys in sentences:
+        if keys and text.endswith("."):
+            pieces += [(text[:-1], keys), (". ", ())]
+        elif text:
+            pieces.append((text if keys else f"{text} ", keys))
+    return Cited(pieces)
+
+
+def _plain(*sentences: str) -> Iterator[Piece]:
+    return ((sentence, ()) for sentence in sentences)
+
+
+def _preparation(results: StudyResults) -> Iterator[Piece]:
+    settings, read, clean = results.settings, results.input, results.clean
+    yield from _plain(f"The data comprised {_size(read.samples, read.features)}.")
+    if "split_by" in settings:
+        yield from _plain(f"Each level of {settings['split_by']} was analysed separately.")
+    yield from _plain(*(derived_sentence(*derived) for derived in settings["derive"].items()))
+    yield from step_pieces(settings["clean"])
+    if (read.samples, read.features) != (clean.samples, clean.features):
+        empty = "" if results.overview.diversity is None else "With empty samples and features removed, "
+        yield from _plain(f"{empty}{_size(clean.samples, clean.features)} remained.")
+    for name, size in results.tables.items():
+        yield from _plain(
+            f"The table “{name}” ({_size(size.samples, size.features)}) was derived as follows."
+        )
+        yield from step_pieces(settings["tables"][name])
+
+
+def _size(samples: int, features: int) -> str:
+    return words.count(samples, "sample") + (f" and {words.count(features, 'feature')}" if features else "")
+
+
+def _distances(results: StudyResults) -> Iterator[Piece]:
+    explained = set()
+    for name, entry in results.settings["distances"].items():
+        if "file" in entry:
+            yield from _plain(f"The distances “{name}” were supplied as a matrix.")
+            continue
+        method, parameters = DISTANCES[entry["method"]], results.distances[name]
+        meaning = "" if method.name in explained else f": {method.summary[0].lower()}{method.summary[1:]}"
+        explained.add(method.name)
+        yield f"Samples were compared by the {method.title}", method.references
+        yield from _plain(f" {_on(results, entry, 'in')}{meaning or '.'}")
+        yield from _transforms(entry)
+        if "root" in parameters:
+            yield from _plain(_ROOTS[parameters["root"]])
+        for key in "alpha", "pseudocount":
+            if key in method.options:
+                yield from _plain(f"The {key} was {parameters[key]:g}.")
+    if any(finding.code == "unrooted_tree" for finding in results.findings):
+        yield from _plain("The tree was rooted at its midpoint before it was pruned.")
+
+
+def _transforms(entry: Mapping[str, Any]) -> Iterator[Piece]:
+    for place, (text, keys) in enumerate(transform_pieces(entry)):
+        yield (f"Beforehand, {text[0].lower()}{text[1:]}" if place == 0 else text), keys
+
+
+def _on(results: StudyResults, entry: Mapping[str, Any], preposition: str) -> str:
+    """What an analysis was given, with its preposition."""
+    if distances := entry.get("distances", [entry["distance"]] if "distance" in entry else []):
+        return f"{preposition} {words.listing(_distance_title(results, name) for name in distances)}"
+    if ordinations := entry.get("ordinations", [entry["ordination"]] if "ordination" in entry else []):
+        names = words.listing(f"“{name}”" for name in ordinations)
+        return f"{preposition} the {words.plural(len(ordinations), 'ordination')} {names}"
+    return f"{preposition} the " + (f"table “{entry['table']}”" if "table" in entry else "cleaned table")
+
+
+def _distance_title(results: StudyResults, name: str) -> str:
+    distances = results.settings["distances"]
+    if "file" in distances[name]:
+        return f"the distances “{name}”"
+    method = distances[name]["method"]
+    alike = sum(entry.get("method") == method for entry in distances.values())
+    return f"the {DISTANCES[method].title}" + (f" “{name}”" if alike > 1 else "")
+
+
+def _analyses(
+    results: StudyResults,
+    kind: str,
+    catalogue: Mapping[str, Method],
+    particulars: Callable[[StudyResults, str], Iterable[Piece]],
+) -> Iterator[Piece]:
+    entries = results.settings[kind]
+    for method in (catalogue[key] for key in dict.fromkeys(entry["method"] for entry in entries.values())):
+        names = [name for name, entry in entries.items() if entry["method"] == method.name]
+        for name in names:
+            applied = f"We applied {method.title} (“{name}”) {_on(results, entries[name], 'to')}."
+            yield applied, method.references if name == names[0] else ()
+            yield from _transforms(entries[name])
+            yield from particulars(results, name)
+        yield method.summary, ()
+
+
+def _ordination(results: StudyResults, name: str) -> Iterator[Piece]:
+    used = {key: value for key, value in results.ordinations[name].parameters.items() if value is not None}
+    used = {**results.settings["ordinations"][name], **used}
+    if "center" in used or used.get("scale"):
+        scaled = "scaled to unit variance" if used.get("scale") else "not scaled"
+        yield from _plain(f"Values were {_CENTRING[used.get('center', 'features')]} and {scaled}.")
+    if "formula" in used:
+        partial = f", after removing the effect of {used['condition']}" if "condition" in used else ""
+        yield from _plain(f"The constraints were {used['formula']}{partial}.")
+    if "starts" in used:
+        dimensions, starts = (
+            words.count(used["dimensions"], "dimension"),
+            words.count(used["starts"], "random start"),
+        )
+        yield from _plain(f"It was fitted in {dimensions} from {starts}.")
+    if "correction" in used:
+        correction = used["correction"]
+        keys = ("lingoes1971",) if correction == "lingoes" else ("cailliez1983",)
+        yield f"Negative eigenvalues were removed by the {correction.title()} correction.", keys
+    for key, what in ("features_per_axis", "number of features on each axis"), ("penalty", "lasso penalty"):
+        if key in used:
+            values = used[key] if isinstance(used[key], list | tuple) else [used[key]]
+            yield from _plain(f"The {what} was {words.listing(f'{value:g}' for value in values)}.")
+
+
+def _clustering(results: StudyResults, name: str) -> Iterator[Piece]:
+    yield how_chosen(results.clusterings[name]), ()
+
+
+def _software(results: StudyResults) -> Iterator[Piece]:
+    provenance = results.provenance
+    yield (
+        f"Analyses were run with ordiflow {provenance.versions['ordiflow']} and random seed {provenance.seed}",
+        (),
+    )
+    yield "on Snakemake", ("molder2021",)
+    yield ", NumPy", ("harris2020",)
+    yield " and SciPy.", ("virtanen2020",)

@@ -1,0 +1,15 @@
+"""What the report calls each analysis."""
+
+from ordiflow.catalogue.clusterings import CLUSTERINGS
+from ordiflow.catalogue.ordinations import ORDINATIONS
+from ordiflow.catalogue.tests import TESTS
+from ordiflow.model.results import StudyResults
+from ordiflow.report import words
+
+CATALOGUES = {"ordinations": ORDINATIONS, "tests": TESTS, "clusterings": CLUSTERINGS}
+
+
+def analysis_title(results: StudyResults, kind: str, name: str) -> str:
+    """The method, and the name that the config and the result files know it by."""
+    title = CATALOGUES[kind][results.settings[kind][name]["method"]].title
+    return f"{title if title.startswith('k-') else words.capital(title)} · {name}"

@@ -1,0 +1,146 @@
+"""The HTML report. reports/report.js brings its charts and tables to life."""
+
+import base64
+import json
+from collections.abc import Iterable
+from html import escape
+from pathlib import Path
+
+import pandas as pd
+
+from ordiflow.io.tsv import frame_lines
+from ordiflow.report.document import (
+    Alert,
+    Bullets,
+    Code,
+    DataTable,
+    Details,
+    Figure,
+    Glance,
+    Leaf,
+    Paragraph,
+)
+from ordiflow.report.draft import Cover
+from ordiflow.report.figures import spec
+from ordiflow.report.page import data_uri
+from ordiflow.report.writers.cells import Column, columns
+from ordiflow.report.writers.picture import HEAVY_BYTES
+from ordiflow.report.writers.writer import LEVEL_NAMES, Writer
+
+
+class HtmlWriter(Writer):
+    """Holds back all that it writes: Quarto would take long to parse it, and would expand shortcodes in it."""
+
+    def __init__(self, figures_folder: Path) -> None:
+        super().__init__(figures_folder)
+        self.held: dict[str, str] = {}
+
+    def inline(self, text: str) -> str:
+        return f"`{self._hold(escape(text))}`{{=html}}"
+
+    def raw(self, source: str) -> str:
+        return f"```{{=html}}\n{self._hold(source)}\n```"
+
+    def cover(self, cover: Cover) -> str:
+        lines = {"subtitle": cover.subtitle, "authors": ", ".join(cover.authors), "abstract": cover.abstract}
+        rest = "".join(f'<p class="{name}">{escape(text)}</p>' for name, text in lines.items() if text)
+        return f'<header class="cover"><h1>{escape(cover.title)}</h1>{rest}</header>'
+
+    def fold(self, details: Details) -> tuple[str, str]:
+        return f"<details><summary>{escape(details.summary)}</summary>", "</details>"
+
+    def leaf(self, block: Leaf) -> str:
+        match block:
+            case Paragraph():
+                return _each("p", [block.text])
+            case Bullets():
+                return f"<ul>{_each('li', block.items)}</ul>"
+            case Code():
+                return f'<pre tabindex="0">{escape(block.text)}</pre>'
+            case Alert():
+                return _alert(block)
+            case Glance():
+                return self._glance(block)
+            case DataTable():
+                return self._table(block)
+            case Figure():
+                return self._figure(block)
+
+    def _hold(self, source: str) -> str:
+        comment = f"<!--held {len(self.held)}-->"
+        self.held[comment] = source
+        return comment
+
+    def _glance(self, glance: Glance) -> str:
+        answers = "".join(
+            f"<dt>{escape(question)}</dt>{_each('dd', sentences)}"
+            for question, sentences in glance.answers.items()
+        )
+        figure = glance.figure
+        preview = f'<a href="#{_anchor(figure)}">{self._image(figure)}</a>' if figure else ""
+        return f'<div class="glance"><dl>{answers}</dl>{preview}</div>'
+
+    def _figure(self, figure: Figure) -> str:
+        return (
+            f'<figure id="{_anchor(figure)}"><div class="chart">{self._image(figure)}</div>{_live(figure)}'
+            f"<figcaption><b>Figure {self.number('figure')}.</b> {escape(figure.caption)}</figcaption></figure>"
+        )
+
+    def _image(self, figure: Figure) -> str:
+        picture = self.picture(figure)
+        return (
+            f'<img src="{data_uri(self.figures_folder / picture.path)}" width="{picture.width}" '
+            f'height="{picture.height}" alt="{escape(figure.alt)}">'
+        )
+
+    def _table(self, table: DataTable) -> str:
+        number, shown = self.number("table"), columns(table.frame)
+        head = "".join(f'<th scope="col"{_align(column)}>{escape(column.name)}</th>' for column in shown)
+        cells = [
+            _cells(column, values) for column, (_, values) in zip(shown, table.frame.items(), strict=True)
+        ]
+        body = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*cells, strict=True))
+        tsv = base64.b64encode("".join(frame_lines(table.frame.reset_index(drop=True))).encode()).decode()
+        return (
+            f'<div class="table"><p class="caption" id="table-{number}"><b>Table {number}.</b> '
+            f'{escape(table.caption)} <a download="table-{number}.tsv" '
+            f'href="data:text/tab-separated-values;base64,{tsv}">Download TSV</a></p>'
+            f'<div class="rows" tabindex="0"><table aria-labelledby="table-{number}">'
+            f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div></div>"
+        )
+
+
+def _each(tag: str, texts: Iterable[str]) -> str:
+    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+
+
+def _alert(alert: Alert) -> str:
+    links = "".join(f' <a href="#{anchor}">{escape(title)}</a>' for anchor, title in alert.evidence.items())
+    return (
+        f'<div class="finding {alert.level}"><b>{LEVEL_NAMES[alert.level]}</b> '
+        f"<p>{escape(alert.text)}{links}</p></div>"
+    )
+
+
+def _anchor(figure: Figure) -> str:
+    return escape(f"figure-{figure.kind}-{figure.analysis}-{figure.name}")
+
+
+def _live(figure: Figure) -> str:
+    """The chart that takes the picture's place, if it has controls, or tooltips that weigh little."""
+    source = json.dumps(spec(figure.explorer or figure.chart), separators=(",", ":"))
+    if figure.explorer is None and ('"tooltip":' not in source or len(source) > HEAVY_BYTES / 2):
+        return ""
+    return '<script type="application/json">' + source.replace("<", "\\u003c") + "</script>"
+
+
+def _align(column: Column) -> str:
+    return ' class="number"' if column.numeric else ""
+
+
+def _cells(column: Column, values: pd.Series) -> list[str]:
+    """Numbers carry their unrounded value, to be sorted by."""
+    keys = (f' data-value="{value:.12g}"' if isinstance(value, float) else "" for value in values)
+    return [
+        f"<td{_align(column)}{key}>{escape(text)}</td>" for key, text in zip(keys, column.texts, strict=True)
+    ]

@@ -1,0 +1,123 @@
+"""The PDF report, as calls to the functions of reports/page.typ."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ordiflow.charts.names import text_width
+from ordiflow.report.document import (
+    Alert,
+    Bullets,
+    Code,
+    DataTable,
+    Details,
+    Figure,
+    Glance,
+    Leaf,
+    Paragraph,
+)
+from ordiflow.report.draft import Cover
+from ordiflow.report.writers.cells import Column, columns
+from ordiflow.report.writers.writer import LEVEL_NAMES, Writer
+
+_MOST_ROWS = 100
+# In points, as in page.typ: the text's width, a table's type, and a cell's padding.
+_PAGE, _TYPE, _PADDING = 476, 8, 10
+# page.typ lets a longer word break.
+_LONGEST_WORD = 30
+
+
+def escape(text: str) -> str:
+    """A Typst string, in which Quarto can find no shortcode and no end of a raw block."""
+    return '"' + re.sub(r'[\\"`{}<$\x00-\x1f]', lambda match: f"\\u{{{ord(match[0]):x}}}", text) + '"'
+
+
+class TypstWriter(Writer):
+    def inline(self, text: str) -> str:
+        return f"`#{escape(text)};`{{=typst}}"
+
+    def raw(self, source: str) -> str:
+        return f"```{{=typst}}\n{source}\n```"
+
+    def cover(self, cover: Cover) -> str:
+        texts = escape(cover.title), escape(cover.subtitle), _strings(cover.authors), escape(cover.abstract)
+        return f"#show: report.with{_array(texts)}"
+
+    def fold(self, details: Details) -> tuple[str, str] | None:
+        return (f"#aside({escape(details.summary)})", "") if details.printed else None
+
+    def leaf(self, block: Leaf) -> str:
+        match block:
+            case Paragraph():
+                return f"#par({escape(block.text)})"
+            case Bullets():
+                return f"#list{_strings(block.items)}"
+            case Code():
+                return f"#raw(block: true, {escape(block.text)})"
+            case Alert():
+                links = _array(map(_strings, block.evidence.items()))
+                return (
+                    f'#finding("{block.level}", "{LEVEL_NAMES[block.level]}", {escape(block.text)}, {links})'
+                )
+            case Glance():
+                answers = (_array([escape(key), _strings(texts)]) for key, texts in block.answers.items())
+                return (
+                    f"#glance({_array(answers)}, {self._picture(block.figure) if block.figure else 'none'})"
+                )
+            case DataTable():
+                return self._table(block)
+            case Figure():
+                return f"#chart({self.number('figure')}, {self._picture(block)}, {escape(block.caption)})"
+
+    def _picture(self, figure: Figure) -> str:
+        picture = self.picture(figure)
+        path = escape(f"figures/{picture.path.as_posix()}")
+        return f"(path: {path}, width: {picture.width}, height: {picture.height}, alt: {escape(figure.alt)})"
+
+    def _table(self, table: DataTable) -> str:
+        caption, rows = table.caption, len(table.frame)
+        if rows > _MOST_ROWS:
+            caption += f" The first {_MOST_ROWS} of {rows:,} rows are shown; the HTML report has them all."
+        parts = (_part(part) for part in _split(columns(table.frame.head(_MOST_ROWS))))
+        return f"#data-table({self.number('table')}, {escape(caption)}, {_array(parts)})"
+
+
+def _array(items: Iterable[str]) -> str:
+    return "(" + "".join(f"{item}, " for item in items) + ")"
+
+
+def _strings(texts: Iterable[str]) -> str:
+    return _array(map(escape, texts))
+
+
+def _widths(column: Column) -> tuple[float, float]:
+    """The least that a column needs, which is its longest word, and the most that it can use."""
+    texts = {column.name, *column.texts}
+    least = max(_width(word[:_LONGEST_WORD]) for text in texts for word in text.split() or [""])
+    return least, max(map(_width, texts))
+
+
+def _width(text: str) -> float:
+    return 1.1 * text_width(text, _TYPE) + _PADDING  # headers are bold
+
+
+def _split(shown: list[Column]) -> Iterator[list[Column]]:
+    """A table too wide for the page, as several that each begin with its first column."""
+    part = shown[:1]
+    for column in shown[1:]:
+        if len(part) > 1 and sum(_widths(other)[0] for other in [*part, column]) > _PAGE:
+            yield part
+            part = shown[:1]
+        part.append(column)
+    if part:
+        yield part
+
+
+def _part(part: list[Column]) -> str:
+    """Each column gets what it needs, and a share of the rest by what it could use."""
+    least, most = zip(*map(_widths, part), strict=True)
+    share = min(1, max(_PAGE - sum(least), 0) / max(sum(most) - sum(least), 1))
+    return _array(
+        f"(name: {escape(column.name)}, width: {low + share * (high - low):.1f}pt, "
+        f"align: {'right' if column.numeric else 'left'}, cells: {_strings(column.texts)})"
+        for column, low, high in zip(part, least, most, strict=True)
+    )
