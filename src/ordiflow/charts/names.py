@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from os.path import commonprefix
+from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
@@ -18,7 +18,7 @@ def shorten(names: Iterable[object], most: int = 24) -> list[str]:
     distinct = sorted(set(texts))
     short = {text: _ends(text, most) for text in distinct}
     for group in _clashes(short):
-        start = len(commonprefix(group))
+        start = next(at for at, letters in enumerate(zip_longest(*group)) if len(set(letters)) > 1)
         short |= {text: _window(text, start, most) for text in group}
     for group in _clashes(short):
         for number, text in enumerate(group, 1):

@@ -16,7 +16,7 @@ QUALITATIVE = (
     *("#0055bb", "#ee7788"),
 )
 # Viridis, less its palest yellow, which is lost on white.
-RAMP = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#e5d81b")
+RAMP = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#e0cf1a")
 DIVERGING = ("#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2182b")
 
 

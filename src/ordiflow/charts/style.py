@@ -3,6 +3,7 @@
 Users' text goes into data values and titles only. Field names are ours, and Vega expressions hold none of it.
 """
 
+import math
 from typing import Any, TypeVar
 
 import altair as alt
@@ -45,14 +46,16 @@ THEME: dict[str, Any] = {
     "axis": _GUIDE
     | {"titleFontWeight": "normal", "domainColor": MUTED, "tickColor": MUTED, "tickSize": 4, "grid": False},
     "axisQuantitative": {"tickCount": 6},
-    "legend": _GUIDE | {"titleFontSize": 11, "titleLimit": 200, "symbolLimit": 60, "symbolOpacity": 1},
+    "legend": _GUIDE
+    | {"titleFontSize": 11, "titleLimit": 200, "symbolLimit": 60, "symbolOpacity": 1}
+    | {"layout": {"expr": "{bottom: {direction: 'vertical'}}"}},
     "header": _GUIDE,
     "mark": {"color": ACCENT},
     "point": {"filled": True},
     "rule": {"color": MUTED},
     "text": {"color": INK, "fontSize": 10},
     "range": {"category": list(QUALITATIVE), "ramp": list(RAMP)},
-    "scale": {"invalid": {"color": {"value": GREY}}},
+    "scale": {"invalid": {"color": {"value": GREY}, "size": {"value": 8}}},
     "concat": {"spacing": 20},
 }
 
@@ -60,20 +63,24 @@ _Chart = TypeVar("_Chart", bound=alt.TopLevelMixin)
 
 
 def themed(chart: _Chart) -> _Chart:
-    """The chart with the theme on it, after which it can be no part of another. Reports do this themselves."""
+    """The chart with the theme on it, after which it can be no part of another chart."""
     styled: _Chart = chart.copy(deep=False)  # type: ignore[attr-defined]
     styled.config = THEME  # type: ignore[attr-defined]
     return styled
 
 
-def data(frame: pd.DataFrame | None = None, /, **fields: Any) -> alt.InlineData:
+def rows(frame: pd.DataFrame | None = None, /, **fields: Any) -> list[dict[str, Any]]:
     """Rows for a chart, from a frame with fixed column names or from `field=values`, joined by position.
 
     Numbers keep six significant digits, and those that are missing or infinite become null.
     """
     columns = fields if frame is None else dict(frame.items()) | fields
-    rows = zip(*(_plain(values) for values in columns.values()), strict=True)
-    return alt.InlineData(values=[dict(zip(columns, row, strict=True)) for row in rows])
+    values = zip(*map(_plain, columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in values]
+
+
+def data(frame: pd.DataFrame | None = None, /, **fields: Any) -> alt.InlineData:
+    return alt.InlineData(values=rows(frame, **fields))
 
 
 def chart(frame: pd.DataFrame | None = None, /, **fields: Any) -> alt.Chart:
@@ -81,10 +88,14 @@ def chart(frame: pd.DataFrame | None = None, /, **fields: Any) -> alt.Chart:
 
 
 def _plain(values: Any) -> list[Any]:
-    column = pd.Series(values)
+    column = values if isinstance(values, pd.Series | np.ndarray) else pd.Series(values)
     if column.dtype.kind == "f":
-        return [float(f"{value:.6g}") if np.isfinite(value) else None for value in column.tolist()]
-    return list(column.astype(object).where(column.notna(), None))
+        return numbers(column)
+    return [None if gap else value for value, gap in zip(column.tolist(), pd.isna(column), strict=True)]
+
+
+def numbers(values: pd.Series | np.ndarray) -> list[float | None]:
+    return [float(f"{value:z.6g}") if math.isfinite(value) else None for value in values.tolist()]
 
 
 def shown(column: pd.Series) -> pd.Series:

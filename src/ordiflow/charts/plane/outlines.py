@@ -1,0 +1,64 @@
+"""Outlines of groups of points, as rows of a level and its vertices."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.charts import style
+from ordiflow.charts.labels import Points
+from ordiflow.charts.names import is_continuous
+
+COVERAGE = 0.95
+# With fewer samples, a covariance is mostly chance.
+FEWEST_FOR_ELLIPSE = 4
+_MOST_GROUPS = 60
+_TURN = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+_CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
+
+
+def ellipse(points: Points) -> Points | None:
+    """What holds 95% of a normal distribution with the points' mean and covariance."""
+    if len(points) < FEWEST_FOR_ELLIPSE:
+        return None
+    variances, directions = np.linalg.eigh(np.cov(points.T))
+    root = directions * np.sqrt(np.maximum(variances, 0)) @ directions.T
+    return np.asarray(points.mean(axis=0) + np.sqrt(-2 * np.log(1 - COVERAGE)) * _CIRCLE @ root)
+
+
+def hull(points: Points) -> Points | None:
+    """The convex hull, by Andrew's monotone chain: unlike Qhull, it takes two points, or a line of them."""
+    ordered = sorted(set(map(tuple, points.tolist())))
+    return np.array(_chain(ordered) + _chain(ordered[::-1])) if len(ordered) > 1 else None
+
+
+def _chain(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    chain: list[tuple[float, float]] = []
+    for x, y in points:
+        while len(chain) > 1:
+            (x0, y0), (x1, y1) = chain[-2:]
+            if (x1 - x0) * (y - y0) > (y1 - y0) * (x - x0):
+                break
+            chain.pop()
+        chain.append((x, y))
+    return chain[:-1]
+
+
+def groups(column: pd.Series | None) -> dict[str, np.ndarray]:
+    """Each level's positions by its label. Samples with no value are no group."""
+    if column is None or is_continuous(column) or column.nunique() > _MOST_GROUPS:
+        return {}
+    labels, known = style.shown(column).to_numpy(), column.notna().to_numpy()
+    return {label: np.flatnonzero(labels == label) for label in sorted(set(labels[known]))}
+
+
+def outlines(
+    outline: Callable[[Points], Points | None], points: Points, members: dict[str, np.ndarray]
+) -> list[dict[str, Any]]:
+    found = {label: outline(points[positions]) for label, positions in members.items()}
+    return [
+        {"color": label, "x": style.numbers(vertices[:, 0]), "y": style.numbers(vertices[:, 1])}
+        for label, vertices in found.items()
+        if vertices is not None
+    ]

@@ -1,0 +1,153 @@
+"""What a biplot shows, on all the ordination's axes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.charts.names import is_continuous, shorten
+from ordiflow.formula import metadata_for
+from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.inference import TestResult
+from ordiflow.model.ordination import WITH_LOADINGS, Ordination
+
+Path = tuple[str | Sequence[str], str]
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Samples and features are sorted by id, so that the picture does not depend on their order."""
+
+    ordination: Ordination
+    samples: pd.DataFrame
+    # No rows where the ordination has none.
+    features: pd.DataFrame
+    # Of numbers and of levels: constraints, and fitted variables. NaN on axes where they have no place.
+    arrows: pd.DataFrame
+    centroids: pd.DataFrame
+    # The columns to colour by, one at a time.
+    colors: tuple[pd.Series, ...]
+    shape: pd.Series | None
+    size: pd.Series | None
+    # Columns path and step, by sample. NaN for a sample on no path.
+    paths: pd.DataFrame | None
+    feature_names: pd.Series
+    highlighted: pd.Index
+    # How many features to label beside the highlighted ones. None leaves it to the room.
+    top: int | None
+    sample_names: bool
+
+    @property
+    def has_loadings(self) -> bool:
+        return self.ordination.method in WITH_LOADINGS
+
+    def names_of(self, features: pd.Index) -> list[str]:
+        return [str(self.feature_names.get(feature, feature)) for feature in features]
+
+    def labels_of(self, features: pd.Index) -> list[str]:
+        """Short names. Features that share a name, as taxa of one genus do, get their id as well."""
+        names = pd.Series(self.names_of(features), dtype=object)
+        ids = shorten(features, 10)
+        short = zip(shorten(names, 22), ids, names.duplicated(keep=False), strict=True)
+        return [f"{name} ({feature})" if shared else name for name, feature, shared in short]
+
+
+def make_scene(
+    ordination: Ordination,
+    samples: pd.DataFrame | None = None,
+    *,
+    colors: Sequence[str] = (),
+    shape: str | None = None,
+    size: str | None = None,
+    scaling: int = 1,
+    highlight: Mapping[str, str] | Iterable[str] = (),
+    labels: Mapping[str, str] | pd.Series | None = None,
+    top: int | None = None,
+    sample_names: bool = False,
+    path: Path | None = None,
+    fits: Sequence[TestResult] = (),
+) -> Scene:
+    scores = ordination.scores(scaling)
+    # Scaling 1 keeps the samples' own units, without vegan's constant.
+    stretch = (scores.samples.abs().max() / ordination.samples.abs().max()).fillna(1)
+    unit = stretch.iloc[0] if scaling == 1 else 1
+    points = (scores.samples / unit).sort_index()
+    none = points.iloc[:0]
+    features = none if scores.features is None else (scores.features / unit).sort_index()
+    arrows = [scores.arrows, *(_turned(fit.arrows, stretch) for fit in fits if fit.arrows is not None)]
+    centroids = [scores.centroids, *(fit.centroids * stretch for fit in fits if fit.centroids is not None)]
+    metadata = _Metadata(samples, points.index)
+    names = pd.Series({} if labels is None else labels, dtype=object).dropna().rename(index=str)
+    if isinstance(highlight, Mapping):
+        names = pd.Series(highlight, dtype=object).rename(index=str).combine_first(names)
+    return Scene(
+        ordination,
+        points,
+        features,
+        _stacked(arrows, none),
+        _stacked(centroids, none) / unit,
+        tuple(metadata.column(name, "color") for name in colors),
+        None if shape is None else _categories(metadata.column(shape, "shape")),
+        None if size is None else metadata.column(size, "size"),
+        None if path is None else _paths(metadata, *path),
+        names,
+        _highlighted(features.index, names, [highlight] if isinstance(highlight, str) else highlight),
+        top,
+        sample_names,
+    )
+
+
+class _Metadata:
+    def __init__(self, samples: pd.DataFrame | None, ids: pd.Index) -> None:
+        self.frame = None if samples is None else metadata_for(samples, ids)
+
+    def column(self, name: str, option: str) -> pd.Series:
+        if self.frame is None:
+            raise InputError(f"{option}: '{name}' needs the sample metadata. Pass it as `samples`.")
+        if name not in self.frame:
+            raise InputError(
+                f"{option}: the metadata has no column '{name}'. {suggestion(str(name), self.frame.columns)}"
+            )
+        return self.frame[name]
+
+
+def _categories(column: pd.Series) -> pd.Series:
+    if not is_continuous(column):
+        return column
+    return column.astype("category").cat.rename_categories(lambda value: repr(value).removesuffix(".0"))
+
+
+def _paths(metadata: _Metadata, by: str | Sequence[str], order: str) -> pd.DataFrame:
+    keys = [metadata.column(name, "path") for name in ([by] if isinstance(by, str) else by)]
+    when = metadata.column(order, "path")
+    steps = when if is_continuous(when) else when.cat.codes.where(when.notna())
+    paths = when.groupby(keys, observed=True).ngroup().where(steps.notna())
+    return pd.DataFrame({"path": paths, "step": steps.rank(method="first")})
+
+
+def _turned(arrows: pd.DataFrame, stretch: pd.Series) -> pd.DataFrame:
+    """A gradient turns away from an axis that is stretched. Its arrow keeps its length."""
+    turned = arrows / stretch[arrows.columns]
+    lengths = np.linalg.norm(arrows, axis=1) / np.maximum(np.linalg.norm(turned, axis=1), 1e-300)
+    return turned.mul(lengths, axis=0)
+
+
+def _stacked(frames: Sequence[pd.DataFrame | None], none: pd.DataFrame) -> pd.DataFrame:
+    """The first row of each name."""
+    given = [frame.reindex(columns=none.columns) for frame in frames if frame is not None and len(frame)]
+    stack = pd.concat(given) if given else none
+    return stack[~stack.index.duplicated()].sort_index()
+
+
+def _highlighted(features: pd.Index, names: pd.Series, wanted: Iterable[object]) -> pd.Index:
+    """Those whose id or name is wanted."""
+    texts = [str(text) for text in wanted]
+    if not texts:
+        return features[:0]
+    names = names.reindex(features)
+    if unknown := sorted(set(texts) - set(features) - set(names.dropna())):
+        raise InputError(
+            f"highlight: the ordination has no feature {some(unknown)}. {suggestion(unknown[0], features)}"
+        )
+    return features[features.isin(texts) | names.isin(texts)]
