@@ -1,5 +1,85 @@
 """The clusterings."""
 
-from ordiflow.catalogue.method import by_name
+from typing import Annotated
 
-CLUSTERINGS = by_name()
+from annotated_types import Ge
+
+from ordiflow.catalogue.method import Count, Method, Option, by_name
+
+_OPTIONS = {
+    "k": Option(Count | None, None, "The number of clusters. Without it, k is chosen, and may be 1."),
+    "max_k": Option(Annotated[int, Ge(2)], 10, "The largest k that is tried."),
+    "axes": Option(Count | None, None, "How many leading axes of the ordination to use; all by default."),
+    "resample": Option(
+        bool | None,
+        None,
+        "Whether to compute stability and the gap statistic; by default up to 2,000 samples.",
+    ),
+}
+
+
+def _clustering(name: str, title: str, summary: str, in_r: str, *references: str) -> Method:
+    return Method(
+        name,
+        title,
+        "clustering.cluster:cluster",
+        summary,
+        in_r,
+        references,
+        inputs=("distance", "ordination"),
+        options=_OPTIONS,
+    )
+
+
+CLUSTERINGS = by_name(
+    _clustering(
+        "single",
+        "single linkage",
+        "Groups are merged in order of the distance between their closest members.",
+        'hclust(d, "single")',
+        "legendre2012",
+    ),
+    _clustering(
+        "complete",
+        "complete linkage",
+        "Groups are merged in order of the distance between their farthest members.",
+        'hclust(d, "complete")',
+        "legendre2012",
+    ),
+    _clustering(
+        "average",
+        "average linkage (UPGMA)",
+        "Groups are merged in order of the mean distance between their members.",
+        'hclust(d, "average")',
+        "legendre2012",
+    ),
+    _clustering(
+        "ward",
+        "Ward's method",
+        "Each merge adds the least to the sum of squares within groups, computed from the distances.",
+        'hclust(d, "ward.D2")',
+        "ward1963",
+    ),
+    _clustering(
+        "divisive",
+        "divisive analysis (DIANA)",
+        "The widest group is split, again and again, around its most dissimilar member.",
+        "cluster::diana(d)",
+        "kaufman1990",
+    ),
+    _clustering(
+        "kmeans",
+        "k-means",
+        "Samples are grouped around k means, keeping the best of several k-means++ starts.",
+        "kmeans(x, k, nstart = 10)",
+        "arthur2007",
+    ),
+    _clustering(
+        "pam",
+        "partitioning around medoids (PAM)",
+        "Samples are grouped around the k of them that minimise the total distance, found by FasterPAM.",
+        "cluster::pam(d, k)",
+        "kaufman1990",
+        "schubert2021",
+    ),
+)

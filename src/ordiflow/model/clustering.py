@@ -1,12 +1,33 @@
 """The result of any clustering."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from ordiflow.model.findings import Finding
+from ordiflow.model.table import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """How well the clusters match the levels of one metadata column."""
+
+    rand: float
+    adjusted_rand: float
+    # Counts of samples, clusters by levels.
+    cross_table: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Dendrogram:
+    # In SciPy's format; leaves are numbered by their place in `leaves`.
+    linkage: Floats
+    # The samples, from left to right.
+    leaves: pd.Index
+    # Its heights' correlation with the distances; None if either is constant.
+    cophenetic: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +35,74 @@ class Clustering:
     method: str
     parameters: Mapping[str, Any]
     k: int
-    # By sample, numbered from 1.
+    # By sample, numbered from 1 in the order of each cluster's first id.
     labels: pd.Series
+    # By k: silhouette, calinski_harabasz, gap, gap_se, separation.
     validity: pd.DataFrame
+    # The k that the data support, whether or not another was asked for.
+    supported_k: int
+    # By cluster: size, medoid, silhouette, stability.
+    clusters: pd.DataFrame
+    # By sample; None for one cluster.
+    silhouettes: pd.Series | None = None
+    dendrogram: Dendrogram | None = None
+    # Figures for result.json: objective, divisive_coefficient, coordinates, ...
+    statistics: Mapping[str, Any] = field(default_factory=dict)
+    # By metadata column. No other field holds values of the metadata.
+    agreement: Mapping[str, Agreement] = field(default_factory=dict)
+    # Columns cluster, feature, auc, direction: the features that best tell each cluster from the rest.
+    markers: pd.DataFrame | None = None
+    # Samples by a few features, as standard scores.
+    profiles: pd.DataFrame | None = None
     findings: tuple[Finding, ...] = ()
+
+    @property
+    def cophenetic(self) -> float | None:
+        return self.dendrogram.cophenetic if self.dendrogram else None
+
+    @property
+    def silhouette(self) -> float | None:
+        return None if self.silhouettes is None else float(self.silhouettes.mean())
+
+    def agreement_table(self) -> pd.DataFrame:
+        rows = [(column, each.rand, each.adjusted_rand) for column, each in self.agreement.items()]
+        return pd.DataFrame(rows, columns=["column", "rand", "adjusted_rand"]).set_index("column")
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        labels = pd.DataFrame({"cluster": self.labels}).rename_axis("sample")
+        if self.silhouettes is not None:
+            labels["silhouette"] = self.silhouettes
+        tables = {"labels": labels, "validity": self.validity, "clusters": self.clusters}
+        if self.agreement:
+            tables["agreement"] = self.agreement_table()
+        if self.markers is not None:
+            tables["markers"] = self.markers
+        if self.dendrogram:
+            tables["merges"] = self._merges(self.dendrogram)
+        return tables
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "method": self.method,
+            "parameters": dict(self.parameters),
+            "k": self.k,
+            "supported_k": self.supported_k,
+            "cophenetic": self.cophenetic,
+            "silhouette": self.silhouette,
+            "sizes": self.clusters["size"].tolist(),
+            **self.statistics,
+        }
+
+    @staticmethod
+    def _merges(tree: Dendrogram) -> pd.DataFrame:
+        names = pd.Index([*tree.leaves, *(f"merge {step}" for step in range(1, len(tree.leaves)))])
+        left, right, heights, sizes = tree.linkage.T
+        return pd.DataFrame(
+            {
+                "left": names[left.astype(int)],
+                "right": names[right.astype(int)],
+                "height": heights,
+                "size": sizes,
+            },
+            index=pd.RangeIndex(1, len(tree.leaves), name="merge"),
+        )

@@ -1,0 +1,80 @@
+"""New metadata columns, made from existing ones."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.cleaning.dropping import noting
+from ordiflow.cleaning.selectors import Condition, column_of, never_matched, numbers_of
+from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.study import Study
+
+_TRANSFORMS = {
+    "log": np.log,
+    "log1p": np.log1p,
+    "sqrt": np.sqrt,
+    "standardize": lambda values: (values - values.mean()) / (values.std() if values.nunique() > 1 else 0),
+}
+
+
+def derive(study: Study, definitions: Mapping[str, Mapping[str, Any]]) -> Study:
+    """Add the columns. One may be made from another, in whatever order they are written."""
+    if taken := [name for name in definitions if name in study.samples]:
+        raise InputError(f"derive: {study.samples_source} already has {some(taken)}. Choose another name.")
+    sources = {name: {definitions[name]["from"]} & set(definitions) for name in sorted(definitions)}
+    try:
+        order = list(TopologicalSorter(sources).static_order())
+    except CycleError as cycle:
+        raise InputError(
+            f"derive: {some(cycle.args[1][1:])} would be made from itself. Start from another column."
+        ) from None
+    for name in order:
+        try:
+            study = _add(study, name, definitions[name])
+        except InputError as error:
+            raise InputError(f"derive.{name}: {error}") from None
+    return study
+
+
+def _add(study: Study, name: str, definition: Mapping[str, Any]) -> Study:
+    rule = {key: value for key, value in definition.items() if key != "from" and value is not None}
+    source = definition["from"]
+    values = column_of(study.samples, source, study.samples_source)
+    if "transform" in rule:
+        if len(rule) > 1:
+            raise InputError("give either a transform or a selection, not both.")
+        column = _transformed(values, source, rule["transform"])
+    else:
+        condition = Condition.of(source, values, rule)
+        column = _yes_or_no(condition)
+        if absent := condition.absent():
+            study = noting(study, never_matched(f"derive.{name}", condition, absent))
+    return replace(study, samples=pd.concat([study.samples, column.rename(name)], axis=1))
+
+
+def _yes_or_no(condition: Condition) -> pd.Series:
+    matched = condition.mask()
+    if not matched.any():
+        hint = condition.hint(next(iter(condition.absent()), ""))
+        raise InputError(f"there is no sample whose {condition}. {hint}")
+    unknown = condition.values.isna() & ("missing" not in condition.tests)
+    answers = pd.Categorical.from_codes(np.where(unknown, -1, matched), ["no", "yes"])
+    return pd.Series(answers.remove_unused_categories(), index=condition.values.index)
+
+
+def _transformed(values: pd.Series, source: str, transform: str) -> pd.Series:
+    if transform not in _TRANSFORMS:
+        raise InputError(f"a column cannot take '{transform}'. {suggestion(transform, _TRANSFORMS)}")
+    numbers = numbers_of(values, source, transform)
+    with np.errstate(all="ignore"):
+        result = _TRANSFORMS[transform](numbers)
+    if (undefined := numbers[numbers.notna() & ~np.isfinite(result)]).size:
+        raise InputError(
+            f"{transform} of '{source}' is undefined for {some(undefined.index)} (the first has "
+            f"{undefined.iloc[0]:g}). Correct the values, or choose another transform: log1p takes zeros."
+        )
+    return result

@@ -1,0 +1,61 @@
+"""Taking samples and features out of a study, always with a record of why."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ordiflow.cleaning.selectors import Mask
+from ordiflow.model.findings import Exclusion, Finding
+from ordiflow.model.ids import id_order
+from ordiflow.model.study import Study
+from ordiflow.model.table import Table
+
+Kind = Literal["sample", "feature"]
+
+
+def subset(study: Study, kind: Kind, kept: Mask) -> Study:
+    if kind == "feature":
+        return replace(study, table=study.table.take(features=kept), features=_rows(study.features, kept))
+    samples = _rows(study.samples, kept)
+    unmatched = tuple(name for name in study.unmatched if name in samples.index)
+    return replace(study, table=study.table.take(samples=kept), samples=samples, unmatched=unmatched)
+
+
+def drop(study: Study, kind: Kind, dropped: Mask, step: str, reason: str) -> Study:
+    if not dropped.any():
+        return study
+    ids = (study.table.samples if kind == "sample" else study.table.features)[dropped]
+    exclusion = Exclusion(tuple(ids[id_order(ids)]), kind, step, reason)
+    return replace(subset(study, kind, ~dropped), excluded=(*study.excluded, exclusion))
+
+
+def drop_empty(study: Study, after: str | None = None) -> Study:
+    """Zero is a value like any other among measurements, so only abundances can be empty."""
+    if study.table.kind != "abundances" or not len(study.table.features):
+        return study
+    when = f" after {after}" if after else ""
+    by_sample, by_feature = occurrences(study.table)
+    study = drop(study, "sample", by_sample == 0, "empty", f"all its values are zero{when}")
+    return drop(study, "feature", by_feature == 0, "empty", f"zero in every sample{when}")
+
+
+def occurrences(table: Table) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """How many values are not zero, by sample and by feature."""
+    if isinstance(table.values, np.ndarray):
+        present = table.values != 0
+        return present.sum(axis=1), present.sum(axis=0)
+    return np.diff(table.values.indptr), np.bincount(table.values.indices, minlength=table.shape[1])
+
+
+def noting(study: Study, *findings: Finding) -> Study:
+    return replace(study, findings=(*study.findings, *findings))
+
+
+def _rows(frame: pd.DataFrame, kept: Mask) -> pd.DataFrame:
+    rows = frame[kept].copy()
+    for name in rows.select_dtypes("category"):
+        rows[name] = rows[name].cat.remove_unused_categories()
+    return rows

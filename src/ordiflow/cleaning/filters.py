@@ -1,0 +1,142 @@
+"""The steps that only drop samples or features. Each takes a study and its setting in the config."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.cleaning.dropping import Kind, drop, noting, occurrences
+from ordiflow.cleaning.selectors import Condition, Mask, column_of, conditions_of, matching, never_matched
+from ordiflow.model.errors import InputError
+from ordiflow.model.findings import Finding
+from ordiflow.model.ids import id_order
+from ordiflow.model.study import Study
+from ordiflow.model.table import Floats, Table
+
+
+def select(study: Study, selection: Any, *, kind: Kind, keep: bool) -> Study:
+    """keep_samples, drop_samples, keep_features and drop_features."""
+    step = f"{'keep' if keep else 'drop'}_{kind}s"
+    if kind == "sample":
+        conditions = conditions_of(selection, study.samples, study.samples_source)
+    else:
+        conditions = conditions_of(selection, study.features, study.features_source, study.ranks)
+    matched, wording = matching(conditions), " and ".join(map(str, conditions))
+    if keep and not matched.any():
+        raise InputError(f"there is no {kind} whose {wording}. {_hint(study, conditions)}")
+    study = noting(study, *_slips(study, step, kind, conditions))
+    dropped = ~matched if keep else matched
+    if kind == "sample" and not any(c.name == "id" or "missing" in c.tests for c in conditions):
+        # Nothing is known of these, and a misspelled id must not pass for a sample of another kind.
+        dropped &= ~study.samples.index.isin(study.unmatched)
+    if isinstance(selection, Mapping):
+        return drop(study, kind, dropped, step, f"kept only if {wording}" if keep else wording)
+    return drop(study, kind, dropped, step, "not listed" if keep else "listed")
+
+
+def _hint(study: Study, conditions: Sequence[Condition]) -> str:
+    for condition in conditions:
+        if not condition.mask().any():
+            absent = condition.absent()
+            for earlier in study.excluded if condition.name == "id" else ():
+                if gone := set(absent) & set(earlier.ids):
+                    return f"'{min(gone)}' was dropped before ({earlier.reason})."
+            return condition.hint(absent[0] if absent else "")
+    return "Each condition is met, but never all together. Loosen one."
+
+
+def _slips(study: Study, step: str, kind: Kind, conditions: Sequence[Condition]) -> list[Finding]:
+    """Findings for a selection, or a listed value, that matches nothing."""
+    gone = {name for earlier in study.excluded if earlier.kind == kind for name in earlier.ids}
+    findings = [
+        never_matched(step, condition, absent)
+        for condition in conditions
+        if (absent := [name for name in condition.absent() if condition.name != "id" or name not in gone])
+    ]
+    if findings or matching(conditions).any():
+        return findings
+    message = f"{step} dropped nothing: no {kind} is left whose {' and '.join(map(str, conditions))}."
+    return [Finding("unmatched_selector", "note", f"{message} Check the step, or remove it.")]
+
+
+def drop_unmatched(study: Study, which: str) -> Study:
+    if which == "samples":
+        lacking = study.table.samples.isin(study.unmatched)
+        return drop(study, "sample", lacking, "drop_unmatched", "not in the sample metadata")
+    if which != "features":
+        raise InputError(f"'{which}' is neither samples nor features. Choose one of the two.")
+    if study.tree is None:
+        raise InputError("the study has no tree to match the features with. Add `tree`, or remove the step.")
+    lacking = ~study.table.features.isin(study.tree.tips.index)
+    return drop(study, "feature", lacking, "drop_unmatched", "not in the tree")
+
+
+def min_depth(study: Study, depth: float) -> Study:
+    study.table.require_abundances("min_depth", allow_empty=True)
+    shallow = _rounded(study.table.sample_totals()) < _rounded(np.array(depth, dtype=float))
+    return drop(study, "sample", shallow, "min_depth", f"its total is below {depth:,.12g}")
+
+
+def min_count(study: Study, setting: Mapping[str, float]) -> Study:
+    above, wanted = setting.get("above", 0), setting.get("in_samples", 1)
+    study.table.require_numbers("min_count")
+    rare = np.asarray((study.table.values > above).sum(axis=0)) < wanted
+    where = "no sample" if wanted == 1 else f"fewer than {wanted:g} samples"
+    return drop(study, "feature", rare, "min_count", f"above {above:,.12g} in {where}")
+
+
+def min_prevalence(study: Study, prevalence: float) -> Study:
+    study.table.require_abundances("min_prevalence", allow_empty=True)
+    wanted = math.ceil(round(prevalence * study.table.shape[0] if prevalence < 1 else prevalence, 9))
+    rare = occurrences(study.table)[1] < wanted
+    return drop(study, "feature", rare, "min_prevalence", f"present in fewer than {wanted:,} samples")
+
+
+def top_features(study: Study, n: int) -> Study:
+    study.table.require_numbers("top_features")
+    top = _largest(study.table.feature_totals(), study.table.features, n)
+    return drop(study, "feature", ~top, "top_features", f"not among the {n:,} with the largest totals")
+
+
+def most_variable(study: Study, n: int) -> Study:
+    study.table.require_numbers("most_variable")
+    top = _largest(_sums_of_squares(study.table), study.table.features, n)
+    return drop(study, "feature", ~top, "most_variable", f"not among the {n:,} with the largest variances")
+
+
+def top_groups(study: Study, setting: Mapping[str, Any]) -> Study:
+    by, n = setting["by"], setting["n"]
+    groups = column_of(study.features, by, study.features_source, study.ranks)
+    totals = pd.Series(study.table.feature_totals(), index=groups.index).groupby(groups, observed=True).sum()
+    top = groups.isin(totals.index[_largest(totals.to_numpy(), totals.index.astype(str), n)]).to_numpy()
+    known = groups.notna().to_numpy()
+    study = drop(study, "feature", ~known, "top_groups", f"its {by} is missing")
+    reason = f"its {by} is not among the {n:,} with the largest totals"
+    return drop(study, "feature", ~top[known], "top_groups", reason)
+
+
+def _sums_of_squares(table: Table) -> Floats:
+    n, means = table.shape[0], table.feature_totals() / table.shape[0]
+    if isinstance(table.values, np.ndarray):
+        return np.asarray(n * table.values.var(axis=0))
+    columns = table.values.indices
+    stored = np.bincount(columns, (table.stored - means[columns]) ** 2, minlength=len(means))
+    return stored + (n - occurrences(table)[1]) * means**2
+
+
+def _largest(scores: Floats, ids: pd.Index, n: int) -> Mask:
+    """Ties go to the earlier id."""
+    if n < 1:
+        raise InputError(f"it must keep at least 1, not {n}.")
+    by_id = id_order(ids)
+    top = np.zeros(len(scores), dtype=bool)
+    top[by_id[np.argsort(-_rounded(scores[by_id]), kind="stable")[:n]]] = True
+    return top
+
+
+def _rounded(sums: Floats) -> Floats:
+    """Without the last digits, which depend on the order of adding."""
+    fractions, exponents = np.frexp(sums)
+    return np.asarray(np.ldexp(np.rint(fractions * 2.0**40), exponents - 40))

@@ -1,0 +1,115 @@
+"""Whether the samples that were dropped came mostly from one group."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.cleaning.selectors import Condition, conditions_of, matching
+from ordiflow.model.errors import some
+from ordiflow.model.findings import Finding
+from ordiflow.model.ids import id_order
+
+_ALPHA = 0.05
+_REMEDY = "What remains may not represent it: find out why they were lost, or loosen the filter."
+
+
+def uneven_exclusion(
+    samples_before: pd.DataFrame,
+    kept_ids: Iterable[str],
+    named_columns: Collection[str],
+    steps: Sequence[Mapping[str, Any]] = (),
+) -> tuple[Finding, ...]:
+    """A finding for each named column with a hard-hit level, and one for all other such columns.
+
+    Levels that `steps` left out on purpose are no losses.
+    """
+    lost = pd.Series(~samples_before.index.isin(list(kept_ids)), index=samples_before.index)
+    if not lost.any():
+        return ()
+    columns = samples_before.select_dtypes(exclude="number")
+    names = sorted(name for name in columns if 2 <= columns[name].nunique() <= len(columns) / 2)
+    selections = _selections(samples_before, steps)
+    findings, unnamed = [], []
+    for name in names:
+        groups = columns[name][~_on_purpose(columns[name], selections)].dropna()
+        counts = lost[groups.index].groupby(groups, observed=True).agg(lost="sum", size="size")
+        # The columns that the user did not name share one error rate.
+        hit = counts[_hard_hit(counts, _ALPHA if name in named_columns else _ALPHA / len(names))]
+        if len(hit) and name in named_columns:
+            ids = groups.index[groups.isin(hit.index) & lost[groups.index]]
+            findings.append(_named_finding(name, hit, counts.drop(hit.index), ids))
+        elif len(hit):
+            unnamed.append(name)
+    if unnamed:
+        message = (
+            f"The {lost.sum():,} dropped samples fall mostly on one group of {some(unnamed)}. {_REMEDY} "
+            "Name the column in the config, for example in `plot`, to see which group."
+        )
+        findings.append(Finding("uneven_exclusion", "warning", message, _in_order(lost.index[lost])))
+    return tuple(findings)
+
+
+def _selections(
+    samples: pd.DataFrame, steps: Sequence[Mapping[str, Any]]
+) -> list[tuple[list[Condition], pd.Series]]:
+    """Each selection on metadata, with the samples that it leaves out."""
+    selections = []
+    for step in steps:
+        for name in {"keep_samples", "drop_samples"} & set(step):
+            if isinstance(step[name], Mapping):
+                conditions = conditions_of(step[name], samples, "the sample metadata")
+                left_out = matching(conditions) == (name == "drop_samples")
+                selections.append((conditions, pd.Series(left_out, index=samples.index)))
+    return selections
+
+
+def _on_purpose(groups: pd.Series, selections: list[tuple[list[Condition], pd.Series]]) -> pd.Series:
+    """Samples left out by this column, or by levels of another that this one merely refines or renames."""
+    meant = pd.Series(False, index=groups.index)
+    for conditions, left_out in selections:
+        by_level = all(not each.is_numeric and "missing" not in each.tests for each in conditions)
+        whole_levels = left_out.groupby(groups, observed=True).nunique().max() == 1
+        if any(each.name == groups.name for each in conditions) or (by_level and whole_levels):
+            meant |= left_out
+    return meant
+
+
+def _hard_hit(counts: pd.DataFrame, alpha: float) -> pd.Series:
+    """Levels that lost twice the others' share or more: beyond chance, or as nearly all that was lost.
+
+    The second rule speaks for small studies, in which no test could.
+    """
+    lost, size = counts["lost"], counts["size"]
+    all_lost, n = int(lost.sum()), int(size.sum())
+    heavier = (size < n) & (lost * (n - size) >= 2 * (all_lost - lost) * size) & (lost >= 2)
+    chance = np.array([_fisher(*level, all_lost, n) for level in zip(lost, size, strict=True)])
+    concentrated = (lost >= np.minimum(3, size)) & (lost >= size / 4) & (lost >= 0.8 * all_lost)
+    return heavier & ((chance * len(counts) < alpha) | concentrated)
+
+
+def _fisher(lost: int, size: int, all_lost: int, n: int) -> float:
+    """The chance that a group of this size loses at least this many, if losses are blind to groups."""
+    from scipy.special import gammaln
+
+    def log_choose(total: Any, chosen: Any) -> Any:
+        return gammaln(total + 1) - gammaln(chosen + 1) - gammaln(total - chosen + 1)
+
+    more = np.arange(lost, min(size, all_lost) + 1)
+    return float(
+        np.exp(log_choose(size, more) + log_choose(n - size, all_lost - more) - log_choose(n, all_lost)).sum()
+    )
+
+
+def _named_finding(name: str, hit: pd.DataFrame, others: pd.DataFrame, ids: pd.Index) -> Finding:
+    message = (
+        f"The dropped samples fall unevenly on {name}: {some(hit.index)} lost {hit['lost'].sum():,} of "
+        f"{hit['size'].sum():,} samples, and the other groups {others['lost'].sum():,} of "
+        f"{others['size'].sum():,}. {_REMEDY}"
+    )
+    return Finding("uneven_exclusion", "warning", message, _in_order(ids), column=name)
+
+
+def _in_order(ids: pd.Index) -> tuple[str, ...]:
+    return tuple(ids[id_order(ids)])

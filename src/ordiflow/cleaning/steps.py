@@ -1,0 +1,161 @@
+"""Applying the config's steps to a study, in order."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.cleaning import filters
+from ordiflow.cleaning.aggregate import aggregate
+from ordiflow.cleaning.dropping import drop_empty, noting
+from ordiflow.cleaning.rarefy import rarefy
+from ordiflow.cleaning.selectors import as_list, column_of
+from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.findings import Finding
+from ordiflow.model.mismatch import explain_mismatch
+from ordiflow.model.study import Study
+from ordiflow.model.table import Table
+
+Step: TypeAlias = Mapping[str, Any]
+FEWEST_SAMPLES = 3
+_NEED_NO_FEATURES = ("keep_samples", "drop_samples", "drop_unmatched", "from_samples")
+
+
+def clean(study: Study, steps: Sequence[Step] = (), *, seed: int = 1) -> Study:
+    """Apply steps such as `{"min_depth": 1000}`. Whatever is dropped is listed in `excluded`."""
+    study = _apply_all(study, steps, "clean", seed)
+    if study.unmatched:
+        raise InputError(
+            f"{study.samples_source} has no row for {len(study.unmatched):,} of the samples in "
+            f"{study.table.source}. {explain_mismatch(study.unmatched, study.spare)} Correct the ids, "
+            "or leave these samples out by starting `clean` with `- drop_unmatched: samples`."
+        )
+    return study
+
+
+def make_table(study: Study, steps: Sequence[Step], *, name: str, seed: int = 1) -> Study:
+    """A further table from the cleaned study. Its `excluded` and `findings` are those of these steps only."""
+    made = _apply_all(replace(study, excluded=(), findings=()), steps, f"tables.{name}", seed)
+    return replace(
+        made,
+        table=replace(made.table, source=f"table '{name}'"),
+        excluded=tuple(replace(each, reason=f"{each.reason} (in table '{name}')") for each in made.excluded),
+    )
+
+
+def vst_after_top_features(history: Sequence[str]) -> tuple[Finding, ...]:
+    """A finding if this history, of a table, distances or an ordination, has the two in that order."""
+    if "vst" not in history or "top_features" not in history[: history.index("vst")]:
+        return ()
+    message = (
+        "top_features comes before vst, so the features with the largest totals were kept, and the "
+        "transform was fitted to those alone. The usual DESeq2 plot shows quite other genes: the most "
+        "variable ones after vst. For that, use `transform: vst` and then `most_variable: 500`."
+    )
+    return (Finding("top_features_before_vst", "warning", message),)
+
+
+def _apply_all(study: Study, steps: Sequence[Step], place: str, seed: int) -> Study:
+    study = _enough(study, drop_empty(study), f"{study.table.source}: dropping what is all zero")
+    for number, step in enumerate(steps, start=1):
+        name = _name_of(step, f"{place}, step {number}")
+        where = f"{study.table.source}: {place}, step {number} ({name})"
+        try:
+            changed = _apply(study, name, step, seed)
+        except InputError as error:
+            problems = (problem.removeprefix(f"{study.table.source}: ") for problem in error.problems)
+            raise InputError(*(f"{where}: {problem}" for problem in problems)) from None
+        study = _enough(study, drop_empty(changed, after=name), where)
+    return study
+
+
+def _name_of(step: Step, where: str) -> str:
+    names = [key for key in step if key != "pseudocount"] if isinstance(step, Mapping) else []
+    if len(names) != 1:
+        raise InputError(f"{where}: a step has exactly one key, as in {{min_depth: 1000}}, unlike {step}.")
+    if names[0] not in (known := [*_STEPS, "rarefy", "transform"]):
+        raise InputError(f"{where}: '{names[0]}' is not a step. {suggestion(names[0], known)}")
+    return names[0]
+
+
+def _apply(study: Study, name: str, step: Step, seed: int) -> Study:
+    if not len(study.table.features) and name not in _NEED_NO_FEATURES:
+        raise InputError("the study has distances but no table. Give it a `table`, or remove the step.")
+    if name == "transform":
+        return _transform(study, as_list(step[name]), step.get("pseudocount"))
+    changed = rarefy(study, step[name], seed) if name == "rarefy" else _STEPS[name](study, step[name])
+    if changed.table.history != study.table.history:
+        return changed
+    return replace(changed, table=replace(changed.table, history=(*study.table.history, name)))
+
+
+def _enough(before: Study, after: Study, where: str) -> Study:
+    for kind, had, left, fewest in zip(
+        ("samples", "features"), before.table.shape, after.table.shape, (FEWEST_SAMPLES, 1), strict=True
+    ):
+        if left < min(had, fewest):
+            reasons = "; ".join(each.reason for each in after.excluded[len(before.excluded) :])
+            raise InputError(
+                f"{where} leaves {left} of {had:,} {kind}, and an analysis needs at least {fewest} "
+                f"(dropped: {reasons}). Loosen the steps, or check the table."
+            )
+    return after
+
+
+def _transform(study: Study, names: list[str], pseudocount: float | None) -> Study:
+    from ordiflow.transforms.apply import transform
+
+    table = transform(study.table, names, pseudocount=pseudocount)
+    findings = vst_after_top_features(table.history) if "vst" in names else ()
+    return noting(replace(study, table=table), *findings)
+
+
+def _remove_effect(study: Study, setting: Mapping[str, Any]) -> Study:
+    from ordiflow.transforms.effects import remove_effect
+
+    of, keep = as_list(setting["of"]), as_list(setting.get("keep") or [])
+    table, findings = remove_effect(study.table, study.samples, of, keep)
+    return noting(replace(study, table=table), *findings)
+
+
+def _from_samples(study: Study, names: Any) -> Study:
+    """A table of measurements, made of metadata columns."""
+    columns = {name: column_of(study.samples, name, study.samples_source) for name in as_list(names)}
+    levels = {}
+    for name, column in columns.items():
+        if column.isna().any():
+            raise InputError(
+                f"{study.samples_source} has no '{name}' for {some(column.index[column.isna()])}. Fill it "
+                f"in, or put `- drop_samples: {{{name}: {{missing: true}}}}` before this step."
+            )
+        if not pd.api.types.is_numeric_dtype(column):
+            categories = pd.Categorical(column)
+            columns[name] = categories.codes
+            if not categories.ordered:
+                levels[name] = tuple(categories.categories)
+    values, features = np.column_stack(list(columns.values())).astype(float), pd.Index(list(columns))
+    table = Table(
+        values, study.table.samples, features, "measurements", ("from_samples",), levels, study.table.source
+    )
+    return replace(study, table=table, features=pd.DataFrame(index=features), ranks=(), tree=None)
+
+
+_STEPS: dict[str, Callable[[Study, Any], Study]] = {
+    "keep_samples": partial(filters.select, kind="sample", keep=True),
+    "drop_samples": partial(filters.select, kind="sample", keep=False),
+    "keep_features": partial(filters.select, kind="feature", keep=True),
+    "drop_features": partial(filters.select, kind="feature", keep=False),
+    "drop_unmatched": filters.drop_unmatched,
+    "min_depth": filters.min_depth,
+    "min_count": filters.min_count,
+    "min_prevalence": filters.min_prevalence,
+    "top_features": filters.top_features,
+    "top_groups": filters.top_groups,
+    "most_variable": filters.most_variable,
+    "aggregate": aggregate,
+    "from_samples": _from_samples,
+    "remove_effect": _remove_effect,
+}
