@@ -13,6 +13,12 @@ Family = Literal["linear", "either", "unimodal", "distance"]
 
 # The cumulative-variance criterion keeps axes until they hold this share.
 ENOUGH_VARIANCE = 0.8
+# Resampling looks at no more axes than this, and no more are recommended.
+MOST_AXES = 15
+# Gradient lengths below which responses are close to linear, and above which they are humped (Lepš and Šmilauer).
+SHORT_GRADIENT, LONG_GRADIENT = 3, 4
+# A table with at least this share of zeros is sparse.
+SPARSE = 0.5
 
 
 @dataclass(frozen=True)

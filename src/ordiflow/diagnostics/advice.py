@@ -1,0 +1,67 @@
+"""Which family of ordinations suits a table, from its kind, its zeros and the length of its gradient."""
+
+import numpy as np
+
+from ordiflow.model.diagnostics import LONG_GRADIENT, SHORT_GRADIENT, SPARSE, Advice, DataKind, Family
+from ordiflow.model.errors import InputError
+from ordiflow.model.limits import MANY_SAMPLES
+from ordiflow.model.study import Study
+from ordiflow.model.table import Table
+
+# Beyond this share of zeros, rare features rule a correspondence analysis.
+_MOSTLY_EMPTY = 0.85
+# DCA runs on tables with at most this many non-zero values.
+_CHEAP = 500_000
+
+
+def advise(study: Study) -> Advice:
+    table = study.table
+    n, p = table.shape
+    if not p:
+        return Advice("distances", "distance")
+    if table.kind == "measurements" or table.stored.min(initial=0) < 0:
+        return Advice("measurements", "distance" if table.levels else "linear", spread_ratio=_spread(table))
+    absent = n - np.asarray((table.values != 0).sum(axis=0), dtype=float)
+    zeros = float(absent.mean() / n)
+    double_zeros = float((absent * (absent - 1)).mean() / max(n * (n - 1), 1))
+    kind = _kind(study, zeros)
+    cheap = kind != "expression" and n <= MANY_SAMPLES and (1 - zeros) * n * p <= _CHEAP
+    length = _gradient_length(table) if cheap else None
+    return Advice(kind, _family(kind, zeros, length), zeros, double_zeros, length)
+
+
+def _kind(study: Study, zeros: float) -> DataKind:
+    table = study.table
+    if not table.is_counts:
+        return "abundances"
+    if table.stored.max(initial=0) <= 1:
+        return "presence"
+    taxa = bool(study.ranks) or study.tree is not None
+    return "expression" if not taxa and table.shape[1] >= 1000 and zeros < SPARSE else "counts"
+
+
+def _family(kind: DataKind, zeros: float, length: float | None) -> Family:
+    if kind == "expression":
+        return "linear"
+    if length is None:
+        return "distance" if zeros >= SPARSE else "either"
+    if zeros >= _MOSTLY_EMPTY:
+        return "distance"
+    return "linear" if length < SHORT_GRADIENT else "unimodal" if length > LONG_GRADIENT else "either"
+
+
+def _gradient_length(table: Table) -> float | None:
+    from ordiflow.ordination.dca import dca
+
+    try:
+        return float(dca(table).statistics["axis_lengths"][0])
+    except InputError:
+        return None
+
+
+def _spread(table: Table) -> float | None:
+    if table.levels or table.is_sparse:
+        return None
+    deviations = table.dense().std(axis=0)
+    varying = deviations[deviations > 1e-12 * np.abs(table.dense()).max(axis=0)]
+    return float(varying.max() / varying.min()) if len(varying) else None

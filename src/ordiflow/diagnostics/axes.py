@@ -1,0 +1,121 @@
+"""How many of an ordination's axes to read, how far to trust them, and what they mean."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ordiflow.diagnostics import artefacts
+from ordiflow.diagnostics.associations import associations
+from ordiflow.diagnostics.retention import recommend, resampled, scree
+from ordiflow.diagnostics.stability import (
+    BOOTSTRAPS,
+    SPAN,
+    axis_stability,
+    bootstrap_rotations,
+    with_intervals,
+)
+from ordiflow.formula import metadata_for
+from ordiflow.model.design import Design
+from ordiflow.model.diagnostics import AxisDiagnostics
+from ordiflow.model.distances import Distances, DistancesLike, as_distances
+from ordiflow.model.errors import InputError, some
+from ordiflow.model.ids import id_order
+from ordiflow.model.limits import MANY_SAMPLES
+from ordiflow.model.ordination import Ordination
+from ordiflow.model.table import Table, TableLike, as_table
+from ordiflow.ordination.engine import label, solve
+from ordiflow.ordination.prepare import Prepared, prepare_like
+
+# Their axes are those of the data alone, so resampling can judge them.
+_RESAMPLED = ("pca", "ca", "pcoa")
+_FEWEST_UNITS = 5
+# How many axes are described: the recommended ones, within these bounds.
+_DESCRIBED = (2, 5)
+_INDEPENDENT = Design()
+
+
+def diagnose_axes(
+    ordination: Ordination,
+    data: "TableLike | DistancesLike",
+    samples: pd.DataFrame | None = None,
+    *,
+    depth: pd.Series | None = None,
+    design: Design = _INDEPENDENT,
+    resample: bool | None = None,
+    seed: int = 1,
+) -> AxisDiagnostics:
+    """Diagnose an ordination, given the table or distances that it was fitted on.
+
+    `depth` is each sample's total before any transform. Parallel analysis, cross-validation and the
+    bootstrap run up to 2,000 samples, unless `resample` says otherwise.
+    """
+    data = _fitted_on(ordination, data)
+    ids = data.samples[id_order(data.samples)]
+    metadata = pd.DataFrame(index=ids) if samples is None else metadata_for(samples, ids)
+    units = design.unit_codes(metadata)
+    applies = ordination.method in _RESAMPLED and units.max() + 1 >= _FEWEST_UNITS
+    if applies and (len(ids) <= MANY_SAMPLES if resample is None else resample):
+        result = _with_resampling(ordination, data.in_id_order(), units, np.random.default_rng(seed))
+    else:
+        retention, counts = scree(ordination, data)
+        recommended = recommend(ordination, retention, counts)
+        loadings = _loadings(ordination, recommended)
+        result = AxisDiagnostics(retention, recommended, counts, loadings, skipped=bool(applies))
+
+    scores = ordination.samples.iloc[:, : _described(result.recommended)].loc[ids]
+    findings = [*artefacts.euclidean_faults(ordination, data), *artefacts.arch(ordination)]
+    if depth is not None:
+        findings += artefacts.depth_effect(scores.iloc[:, :2], pd.Series(depth))
+    if applies:
+        findings += artefacts.no_structure(result.recommended)
+        findings += artefacts.close_eigenvalues(result.retention, result.recommended, int(units.max()) + 1)
+    return replace(result, associations=associations(scores, metadata), findings=tuple(findings))
+
+
+def _fitted_on(ordination: Ordination, data: "TableLike | DistancesLike") -> Table | Distances:
+    of_distances = ordination.method in ("pcoa", "nmds", "dbrda")
+    if isinstance(data, Table if of_distances else Distances):
+        wanted = "distances" if of_distances else "table"
+        raise InputError(f"diagnose_axes: give the {wanted} that this {ordination.method} was fitted on.")
+    fitted = as_distances(data) if of_distances else as_table(data)
+    if len(odd := fitted.samples.symmetric_difference(ordination.samples.index)):
+        raise InputError(
+            f"diagnose_axes: the data and the ordination do not share the samples {some(odd)}. "
+            "Give the data that it was fitted on."
+        )
+    return fitted
+
+
+def _with_resampling(
+    ordination: Ordination, data: Table | Distances, units: NDArray[np.intp], rng: np.random.Generator
+) -> AxisDiagnostics:
+    prepared = prepare_like(ordination, data)
+    extended = _with_more_axes(ordination, prepared)
+    retention, counts = scree(extended, data)
+    more, more_counts = resampled(extended, prepared, units, rng)
+    counts |= more_counts
+    recommended = recommend(extended, retention, counts)
+    rotations = bootstrap_rotations(extended, data.samples, units, max(recommended, _DESCRIBED[1]), rng)
+    retention = retention.join([more, axis_stability(extended, rotations)]).rename_axis("axis")
+    loadings = _loadings(ordination, recommended)
+    if loadings is not None and isinstance(data, Table):
+        loadings = with_intervals(loadings, extended, rotations)
+    return AxisDiagnostics(retention, recommended, counts, loadings, bootstraps=BOOTSTRAPS)
+
+
+def _with_more_axes(ordination: Ordination, prepared: Prepared) -> Ordination:
+    """The axes that were kept are judged against those that were not. Distances need them all, as features."""
+    wanted = SPAN if isinstance(prepared.data, Table) else prepared.cloud.size
+    if ordination.statistics["all_axes"] or ordination.samples.shape[1] >= wanted:
+        return ordination
+    return label(ordination.method, ordination.parameters, prepared, solve(prepared, wanted))
+
+
+def _loadings(ordination: Ordination, recommended: int) -> pd.DataFrame | None:
+    return None if ordination.features is None else ordination.top_loadings(axes=_described(recommended))
+
+
+def _described(recommended: int) -> int:
+    return int(np.clip(recommended, *_DESCRIBED))

@@ -1,0 +1,85 @@
+"""Cutoffs that the most extreme sample of a clean Gaussian table passes with probability LEVEL.
+
+Rotating the samples of such a table leaves its distribution alone. So, whatever its covariance and
+however the axes were chosen, its whitened scores are distributed like those of plain noise, and the
+cutoffs depend only on the number of samples and axes, and on the eigenvalues that are left over.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from scipy.special import betainccinv, fdtri, ndtr, ndtri
+
+from ordiflow.diagnostics.robust import fit_robustly, from_centers, pooled_root
+from ordiflow.model.table import Floats
+
+# For each of the three distances, which keeps their union well under 5%.
+LEVEL = 0.01
+_SIMULATIONS, _BATCH = 1000, 100
+
+
+def classical_cutoff(n: int, axes: int, degrees: int) -> float:
+    """A squared Mahalanobis distance is exactly a scaled beta variable (Wilks); Bonferroni does the rest."""
+    return float(degrees * (1 - 1 / n) * betainccinv(axes / 2, (degrees - axes) / 2, LEVEL / n))
+
+
+def robust_cutoff(sizes: tuple[int, ...], axes: int, seed: int) -> float:
+    """By simulation, for groups of these sizes.
+
+    A large study is simulated at a smaller size and scaled by the F quantile of a new observation. That
+    errs high, since the robust fit comes closer to that distribution as samples are added.
+    """
+    n = sum(sizes)
+    groups = np.repeat(np.arange(len(sizes)), sorted(sizes))[: max(120, 10 * axes)]
+    simulated = _simulate(tuple(groups.tolist()), axes, seed)
+    return simulated * _new_observation(n, axes) / _new_observation(len(groups), axes)
+
+
+def orthogonal_cutoff(distances: Floats, spectrum: Floats, degrees: int) -> float:
+    """What the eigenvalues beyond the retained axes allow, if the distances' own spread agrees."""
+    n = len(distances)
+    shares = np.zeros(degrees)
+    shares[: len(spectrum)] = spectrum[:degrees] / spectrum[:degrees].sum()
+    share = _bisect(lambda limit: _exceeds(shares - limit) < LEVEL / n, shares.mean(), shares.max())
+    return max(float(np.sqrt(share * (1 - 1 / n) * (distances @ distances))), spread_cutoff(distances, n))
+
+
+def spread_cutoff(distances: Floats, n: int) -> float:
+    """From the median and MAD of distance^(2/3), which is close to Gaussian (Wilson and Hilferty)."""
+    roots = distances ** (2 / 3)
+    middle = np.median(roots)
+    deviation = np.median(np.abs(roots - middle)) / ndtri(0.75)
+    return float((middle - ndtri(LEVEL / n) * deviation) ** 1.5)
+
+
+@lru_cache(maxsize=64)
+def _simulate(labels: tuple[int, ...], axes: int, seed: int) -> float:
+    rng, groups, largest = np.random.default_rng(seed), np.array(labels), []
+    for _ in range(_SIMULATIONS // _BATCH):
+        residuals = from_centers(rng.standard_normal((_BATCH, axes, len(groups))), groups)
+        white = np.linalg.inv(pooled_root(residuals, len(groups) - len(set(labels)))) @ residuals
+        largest.append(fit_robustly(from_centers(white, groups, np.median)).distance2.max(axis=-1))
+    return float(np.quantile(largest, 1 - LEVEL, method="higher"))
+
+
+def _new_observation(n: int, axes: int) -> float:
+    return float((n * n - 1) / (n * (n - axes)) * fdtri(axes, n - axes, 1 - LEVEL / n))
+
+
+def _exceeds(weights: Floats) -> float:
+    """The chance that Σ weight × χ²₁ is positive, by Barndorff-Nielsen's saddlepoint formula."""
+    if weights.max() <= 1e-12:
+        return 0.0
+    point = _bisect(lambda t: (weights / (1 - 2 * t * weights)).sum() > 0, 0, 0.5 / weights.max())
+    slack = 1 - 2 * point * weights
+    w = np.sqrt(max(np.log(slack).sum(), 1e-12))
+    u = point * np.sqrt(2 * ((weights / slack) ** 2).sum())
+    return float(ndtr(-w - np.log(u / w) / w))
+
+
+def _bisect(is_past: Callable[[float], bool], low: float, high: float) -> float:
+    for _ in range(36):
+        middle = (low + high) / 2
+        low, high = (low, middle) if is_past(middle) else (middle, high)
+    return high

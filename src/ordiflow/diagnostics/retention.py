@@ -1,0 +1,105 @@
+"""How many axes are worth keeping, by each criterion and in all."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ordiflow.diagnostics.resampling import cross_validate, parallel_analysis
+from ordiflow.model.diagnostics import ENOUGH_VARIANCE, MOST_AXES
+from ordiflow.model.distances import Distances
+from ordiflow.model.ordination import Ordination
+from ordiflow.model.table import Floats, Table
+from ordiflow.ordination.clouds import TableCloud
+from ordiflow.ordination.prepare import Prepared
+
+# An eigenvalue this many times the next makes a step in the scree.
+_STEP = 2
+
+
+def scree(ordination: Ordination, data: Table | Distances) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The criteria that need only eigenvalues, and the axes that each keeps.
+
+    Constrained axes share a stick of their own, and are the only ones counted.
+    """
+    values = ordination.eigenvalues[ordination.eigenvalues > 0].rename_axis("axis")
+    shares = values / ordination.total_inertia
+    frame = pd.DataFrame({"eigenvalue": values, "proportion": shares, "cumulative": shares.cumsum()})
+    if ordination.fit:
+        return frame.assign(broken_stick=values), {}
+    n, complete = len(ordination.samples), ordination.statistics.get("all_axes", False)
+    rank = min(n - 1, data.shape[1]) if isinstance(data, Table) else n - 1
+    bound = ordination.constraints.axes if ordination.constraints else 0
+    first, free = values.to_numpy()[:bound], values.to_numpy()[bound:]
+    whole = (len(free), free.sum()) if complete else (rank - bound, ordination.total_inertia - first.sum())
+    sticks = broken_stick(bound, first.sum()), broken_stick(max(whole[0], len(free)), whole[1])[: len(free)]
+    frame["broken_stick"] = np.concatenate(sticks)
+    if ordination.method in ("pca", "ca"):
+        frame["reconstruction_error"] = np.sqrt(np.maximum(1 - frame["cumulative"], 0).round(14))
+    if ordination.method in ("dca", "sparse_pca"):
+        return frame, {}
+    cumulative = first.cumsum() / first.sum() if bound else frame["cumulative"].to_numpy()
+    enough = {"cumulative": _leading(cumulative < ENOUGH_VARIANCE - 1e-12) + 1}
+    counts = {} if bound else {"broken_stick": _leading(free > sticks[1] * (1 - 1e-12))}
+    return frame, counts | (enough if enough["cumulative"] <= len(cumulative) else {})
+
+
+def broken_stick(pieces: int, length: float) -> Floats:
+    """The expected pieces of a stick broken at random, longest first."""
+    return np.asarray(length * np.cumsum(1 / np.arange(pieces, 0, -1))[::-1] / max(pieces, 1))
+
+
+def resampled(
+    ordination: Ordination, prepared: Prepared, units: NDArray[np.intp], rng: np.random.Generator
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The criteria that need the data, and the axes that each keeps. Distances have no features to shuffle."""
+    values = ordination.eigenvalues[ordination.samples.columns[:MOST_AXES]]
+    frame, counts, cloud = pd.DataFrame(index=values.index), {}, prepared.cloud
+    if isinstance(cloud, TableCloud):
+        frame["parallel_analysis"] = parallel_analysis(cloud, len(values), rng) / prepared.divisor
+        above = (values > frame["parallel_analysis"] * (1 + 1e-9)).to_numpy()
+        # The means that centring left in are an axis too, which no shuffle changes.
+        if ordination.parameters.get("center", "features") != "features":
+            above[0] |= values.iloc[0] > ordination.total_inertia / 2
+        counts["parallel_analysis"] = _leading(above)
+    else:
+        from scipy.fft import dct
+
+        # A rotation that spreads each axis over all coordinates, so that some can predict the others.
+        cloud = TableCloud.of(dct(ordination.samples.loc[prepared.data.samples].to_numpy(), norm="ortho"))
+    errors = cross_validate(cloud, units, len(values), rng)
+    if errors.shape[1] > 1:
+        relative = errors.sum(axis=0)[1:] / errors[:, 0].sum()
+        frame["cross_validation"] = pd.Series(relative, values.index[: len(relative)])
+        counts["cross_validation"] = _fewest_as_good(errors)
+    return frame, counts
+
+
+def recommend(ordination: Ordination, retention: pd.DataFrame, counts: Mapping[str, int]) -> int:
+    """The middle one of the criteria that compare with noise; of two, the lower.
+
+    Strong axes hide weaker ones from the broken stick and from parallel analysis. So axes that
+    cross-validation keeps are added, up to the last step in the scree.
+    """
+    if ordination.constraints:
+        return counts["cumulative"]
+    if not counts:
+        return min(ordination.samples.shape[1], 2 if ordination.method == "dca" else MOST_AXES)
+    votes = sorted(count for name, count in counts.items() if name != "cumulative")
+    values = np.append(retention["eigenvalue"], 0)[: counts.get("cross_validation", 0) + 1]
+    steps = np.flatnonzero(values[:-1] >= _STEP * values[1:]) + 1
+    return min(max(votes[(len(votes) - 1) // 2], int(steps.max(initial=0))), MOST_AXES)
+
+
+def _fewest_as_good(errors: Floats) -> int:
+    """The fewest axes whose error is within one standard error, or 1%, of the lowest."""
+    best = errors[:, errors.sum(axis=0).argmin()]
+    excess = errors - best[:, None]
+    allowed = np.maximum(excess.std(axis=0, ddof=1) / np.sqrt(min(len(errors), 5)), 0.01 * best.mean())
+    return int(np.argmax(excess.mean(axis=0) <= allowed + 1e-9 * errors[:, 0].mean()))
+
+
+def _leading(passes: NDArray[np.bool_]) -> int:
+    """How many pass before the first that fails."""
+    return int(np.cumprod(passes).sum())

@@ -1,0 +1,51 @@
+"""How much the axes and their loadings would change with another draw of the sampling units."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ordiflow.model.ordination import Ordination
+from ordiflow.model.table import Floats
+
+BOOTSTRAPS = 200
+# A resample's axes lie in the span of the original ones, of which this many are searched.
+SPAN = 50
+
+
+def bootstrap_rotations(
+    ordination: Ordination, ids: pd.Index, units: NDArray[np.intp], axes: int, rng: np.random.Generator
+) -> Floats:
+    """Each resample's leading axes as columns, written in the original axes. Weights and scales stay fixed."""
+    scores = ordination.samples.iloc[:, :SPAN].loc[ids].to_numpy()
+    masses = (
+        np.ones(len(ids)) if ordination.sample_weights is None else ordination.sample_weights[ids].to_numpy()
+    )
+    centered = ordination.parameters.get("center", "features") == "features"
+    count, products = units.max() + 1, []
+    for draws in rng.multinomial(count, np.full(count, 1 / count), BOOTSTRAPS):
+        weights = masses * draws[units]
+        moved = scores - centered * weights @ scores / weights.sum()
+        products.append((moved.T * weights) @ moved)
+    rotations = np.linalg.eigh(products)[1][:, :, ::-1][:, :, :axes]
+    return np.asarray(rotations * np.copysign(1, np.diagonal(rotations, axis1=1, axis2=2))[:, None, :])
+
+
+def axis_stability(ordination: Ordination, rotations: Floats) -> pd.DataFrame:
+    """The correlation of the samples' scores on each axis with those on a resample's axis of the same rank."""
+    values = ordination.eigenvalues.iloc[: rotations.shape[1]]
+    stretched = rotations * np.sqrt(values.to_numpy())[:, None]
+    correlations = np.diagonal(stretched, axis1=1, axis2=2) / np.linalg.norm(stretched, axis=1)
+    middle, low = np.quantile(correlations, [0.5, 0.05], axis=0)
+    return pd.DataFrame({"stability": middle, "stability_low": low}, values.index[: rotations.shape[2]])
+
+
+def with_intervals(loadings: pd.DataFrame, ordination: Ordination, rotations: Floats) -> pd.DataFrame:
+    """Adds `low` and `high`, between which 95% of the resamples put each loading."""
+    assert ordination.features is not None
+    features = ordination.features.loc[loadings["feature"]].iloc[:, : rotations.shape[1]]
+    axes = features.columns.get_indexer(loadings["axis"])
+    # CA's feature scores are principal coordinates, which carry their axis' length.
+    lengths = ordination.eigenvalues[features.columns].to_numpy() ** (0.5 if ordination.method == "ca" else 0)
+    draws = np.einsum("fa,baf->bf", features.to_numpy() / lengths, rotations[:, :, axes]) * lengths[axes]
+    low, high = np.quantile(draws, [0.025, 0.975], axis=0)
+    return loadings.assign(low=low, high=high)
