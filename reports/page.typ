@@ -14,6 +14,9 @@
 #let overline(body, fill: accent) = text(font: sans, size: 7.5pt, weight: "bold", fill: fill, body)
 #let caption(kind, number, body) = small(text(fill: muted)[#text(fill: ink, weight: "bold")[#kind #number.] #body])
 
+// A short block stays on one page; a long one may break.
+#let whole(body, ..style) = context block(breakable: measure(body, width: 476pt).height > 150pt, ..style, body)
+
 #let report(title, subtitle, authors, abstract, body) = {
   set document(title: title, author: authors, date: none)
   set text(font: serif, size: 10.5pt, fill: ink, lang: "en", hyphenate: false)
@@ -39,7 +42,7 @@
     width: 100%, above: 22pt, below: 11pt, sticky: true, inset: (bottom: 5pt),
     stroke: (bottom: 0.6pt + line-color), text(size: 14pt, it.body),
   )
-  show raw.where(block: true): it => block(width: 100%, fill: wash, inset: 8pt, text(size: 7pt, it))
+  show raw.where(block: true): it => whole(text(size: 7pt, it), width: 100%, fill: wash, inset: 8pt)
   show <refs>: set text(size: 9pt)
   show <refs>: set block(spacing: 0.75em)
   // A line may break between boxes, so a long id stays on the page without gaining a character.
@@ -70,14 +73,13 @@ $endif$
   block(sticky: true, above: 14pt, below: 5pt, caption("Table", number, text))
   for columns in parts {
     let rows = range(columns.first().cells.len())
-    let body = table(
+    whole(below: 14pt, table(
       columns: columns.map(column => column.width.pt() * 1fr),
       align: columns.map(column => column.align),
       fill: (x, y) => if y == 0 { wash },
       table.header(..columns.map(column => table.cell(align: column.align + bottom, strong(column.name)))),
       ..rows.map(row => columns.map(column => column.cells.at(row))).flatten(),
-    )
-    context block(breakable: measure(body, width: 476pt).height > 150pt, below: 14pt, body)
+    ))
   }
 }
 

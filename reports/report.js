@@ -10,12 +10,10 @@
 
   async function draw(source) {
     const element = source.previousElementSibling;
-    const spec = JSON.parse(source.textContent);
+    // Vega makes the description the chart's accessible name.
+    const spec = { ...JSON.parse(source.textContent), description: element.querySelector("img").alt };
     const options = { actions: false, renderer: "svg" };
-    const alt = element.querySelector("img").alt;
     const { view } = await vegaEmbed(element, spec, options);
-    element.setAttribute("role", "img");
-    element.setAttribute("aria-label", alt);
     element.dispatchEvent(new CustomEvent("chart-ready", { bubbles: true, detail: { view, spec, options } }));
   }
 

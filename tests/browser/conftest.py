@@ -1,0 +1,40 @@
+import shutil
+
+import pytest
+import rendered
+from playwright.sync_api import sync_playwright
+
+
+@pytest.fixture(scope="session")
+def browser():
+    found = shutil.which("chromium") or shutil.which("chromium-browser")
+    chromium = rendered.need(found, "Needs Chromium on PATH: on Debian, `apt-get install chromium`.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a file, offline. The test fails if the page logs an error, shows a dialog or requests anything."""
+    context = browser.new_context(offline=True)
+    context.set_default_timeout(60_000)
+    faults = []
+
+    def visit(path, width=1280):
+        page, address = context.new_page(), path.as_uri()
+        page.set_viewport_size({"width": width, "height": 800})
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: request.url != address and faults.append(request.url))
+        page.goto(address)
+        return page
+
+    yield visit
+    context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def sampler(tmp_path_factory):
+    return rendered.sampler(tmp_path_factory.getbasetemp())

@@ -1,0 +1,7 @@
+import pytest
+import rendered
+
+
+@pytest.fixture
+def sampler(tmp_path_factory):
+    return rendered.sampler(tmp_path_factory.getbasetemp())

@@ -1,0 +1,95 @@
+import json
+
+import pytest
+
+from ordiflow.model.errors import InputError
+from ordiflow.report import site
+from ordiflow.report.draft import Cover, Draft
+
+
+@pytest.fixture
+def results(tmp_path):
+    for name in "gut", "soil":
+        folder = tmp_path / "results" / name
+        Draft(Cover(f"<b>{name}</b>", warnings=2), {}, {}, "").save(folder / "document.json")
+        for file in "report.html", "report.pdf", "thumbnail.png", "table.tsv.gz":
+            (folder / file).write_text(f"{name} {file}")
+    return tmp_path / "results"
+
+
+def sources(results, names):
+    return [{name: results / name / file for name in names} for file in ("document.json", "thumbnail.png")]
+
+
+def publish(results, names=("gut", "soil"), formats=("html", "pdf")):
+    to = results.parent / "site"
+    site.publish("Project", *sources(results, names), formats, results, to)
+    return {path.relative_to(to).as_posix() for path in to.rglob("*")} - {site.MANIFEST}
+
+
+def test_the_index_is_one_file_that_links_the_formats_made(results):
+    site.write_index("A & B", *sources(results, ["gut"]), ["pdf"], results / "index.html")
+    index = (results / "index.html").read_text()
+    for part in (
+        "<h1>A &amp; B</h1>",
+        "&lt;b&gt;gut",
+        'href="gut/report.pdf"',
+        'src="data:image/png',
+        "2 warnings",
+    ):
+        assert part in index
+    assert "report.html" not in index
+
+
+def test_a_site_holds_reports_and_thumbnails_only(results):
+    assert publish(results, ["gut"]) == {
+        "index.html",
+        "gut",
+        "gut/report.html",
+        "gut/report.pdf",
+        "gut/thumbnail.png",
+    }
+
+
+def test_what_is_gone_is_removed_and_the_owners_files_stay(results, tmp_path):
+    publish(results)
+    (tmp_path / "site" / "CNAME").write_text("mine")
+    expected = {"CNAME", "index.html", "gut", "gut/report.html", "gut/thumbnail.png"}
+    assert publish(results, ["gut"], ["html"]) == expected
+    publish(results)
+    (tmp_path / "site" / "soil" / "report.pdf").write_text("annotated by hand")
+    assert publish(results, ["gut"], ["html"]) == expected | {"soil", "soil/report.pdf"}
+
+
+@pytest.mark.parametrize("file", ["index.html", "gut"])
+def test_a_file_in_the_way_is_never_replaced(results, tmp_path, file):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / file).write_text("mine")
+    with pytest.raises(InputError, match=f"would replace '{file}"):
+        publish(results)
+    assert [path.read_text() for path in (tmp_path / "site").iterdir()] == ["mine"]
+
+
+def test_nothing_outside_the_site_is_touched(results, tmp_path):
+    publish(results)
+    manifest = tmp_path / "site" / site.MANIFEST
+    recorded = json.loads(manifest.read_text())
+    manifest.write_text(json.dumps(recorded | {"../results/gut/report.pdf": recorded["gut/report.pdf"]}))
+    publish(results)
+    assert (results / "gut" / "report.pdf").exists()
+
+
+def test_an_interrupted_publication_can_be_finished(results, tmp_path, monkeypatch):
+    publish(results)
+    (results / "gut" / "report.html").write_text("new")
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(site, "write_bytes", lambda path, content: (path.write_bytes(content), 1 / 0))
+        publish(results)
+    publish(results)
+    assert (tmp_path / "site" / "gut" / "report.html").read_text() == "new"
+
+
+def test_a_missing_report_asks_for_a_run(results):
+    (results / "soil" / "report.pdf").unlink()
+    with pytest.raises(InputError, match=r"soil/report\.pdf.*ordiflow run"):
+        publish(results)
