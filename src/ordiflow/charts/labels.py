@@ -27,7 +27,7 @@ def place(
     origin: Points | None = None,
     font_size: float = 10,
 ) -> pd.DataFrame:
-    """Label each anchor, the first ones first, covering few of the points to `avoid` and facing from `origin`.
+    """Label each anchor, the first ones first, clear of the points to `avoid` and facing from `origin`.
 
     The result has a row for each label that found room, indexed by its position in `texts`: `dx` and `dy`
     lead from the anchor to the text's centre, and `lx` and `ly` to the end of its leader line, or are 0.
@@ -63,6 +63,11 @@ def place(
             leaders = np.vstack([leaders, lines[best]]) if far else leaders
     offsets = np.reshape(list(rows.values()), (-1, 4)).round(1)
     return pd.DataFrame(offsets, index=pd.Index(rows, dtype=int), columns=["dx", "dy", "lx", "ly"])
+
+
+def spread(values: Points) -> Points:
+    """Between 0 and 1, and far apart for neighbours: the golden ratio's multiples, by rank."""
+    return np.argsort(np.argsort(values.astype(np.float32), kind="stable")) * 0.618034 % 1
 
 
 def _inside(points: Points, boxes: Points) -> NDArray[np.bool_]:

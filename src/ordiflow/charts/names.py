@@ -51,6 +51,13 @@ def _clashes(short: dict[str, str]) -> list[list[str]]:
     return list(groups.values())
 
 
+def as_levels(column: pd.Series) -> pd.Series:
+    """A numeric column as categories, one for each value."""
+    if not is_continuous(column):
+        return column
+    return column.astype("category").cat.rename_categories(lambda value: repr(value).removesuffix(".0"))
+
+
 def text_width(text: str, font_size: float = 10) -> float:
     """About how many pixels wide the text is drawn, erring on the wide side."""
     return font_size * sum(map(_em, text))

@@ -56,7 +56,7 @@ def _metadata(scene: Scene) -> dict[str, pd.Series]:
 def layers(
     scene: Scene, view: View, color: pd.Series | None, wanted: Collection[str]
 ) -> dict[str, alt.Chart]:
-    """By name, from back to front: the samples, and the wanted among cloud, hulls, ellipses, paths and marks."""
+    """By name, back to front: the samples, and those wanted of cloud, hulls, ellipses, paths and marks."""
     encoding = sidebar.channels(scene, color, view.frame.height)
     tint = {} if color is None else {"color": encoding["color"]}
     found = {}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ordiflow.charts.names import is_continuous, shorten
+from ordiflow.charts.names import as_levels, is_continuous, shorten
 from ordiflow.formula import metadata_for
 from ordiflow.model.errors import InputError, some, suggestion
 from ordiflow.model.inference import TestResult
@@ -88,7 +88,7 @@ def make_scene(
         _stacked(arrows, none),
         _stacked(centroids, none) / unit,
         tuple(metadata.column(name, "color") for name in colors),
-        None if shape is None else _categories(metadata.column(shape, "shape")),
+        None if shape is None else as_levels(metadata.column(shape, "shape")),
         None if size is None else metadata.column(size, "size"),
         None if path is None else _paths(metadata, *path),
         names,
@@ -110,12 +110,6 @@ class _Metadata:
                 f"{option}: the metadata has no column '{name}'. {suggestion(str(name), self.frame.columns)}"
             )
         return self.frame[name]
-
-
-def _categories(column: pd.Series) -> pd.Series:
-    if not is_continuous(column):
-        return column
-    return column.astype("category").cat.rename_categories(lambda value: repr(value).removesuffix(".0"))
 
 
 def _paths(metadata: _Metadata, by: str | Sequence[str], order: str) -> pd.DataFrame:

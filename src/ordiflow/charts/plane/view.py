@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ordiflow.charts.labels import Points, place
+from ordiflow.charts.labels import Points, place, spread
 from ordiflow.charts.names import shorten, text_width
 from ordiflow.charts.plane.scene import Scene
 from ordiflow.model.errors import InputError
@@ -71,12 +71,7 @@ def sample_points(scene: Scene, axes: Sequence[str]) -> Points:
     points = scene.samples[list(axes)].to_numpy()
     if len(axes) == 2:
         return np.asarray(points)
-    return np.column_stack([points, (0.04 + _spread(points[:, 0]) * 0.16) * (np.ptp(points) or 1)])
-
-
-def _spread(values: Points) -> Points:
-    """Between 0 and 1, and far apart for neighbours: the golden ratio's multiples, by rank."""
-    return np.argsort(np.argsort(values.astype(np.float32), kind="stable")) * 0.618034 % 1
+    return np.column_stack([points, (0.04 + spread(points[:, 0]) * 0.16) * (np.ptp(points) or 1)])
 
 
 def make_view(
@@ -107,7 +102,7 @@ def _on(scores: pd.DataFrame, axes: Sequence[str], samples: Points) -> pd.DataFr
     """Columns x and y. Along a single axis, all that is no sample goes in a band below them."""
     plane = scores[list(axes)].set_axis(["x", "y"][: len(axes)], axis=1).dropna(how="all").fillna(0.0)
     if len(axes) == 1:
-        plane["y"] = -(0.04 + _spread(plane["x"].to_numpy()) * 0.1) * (np.ptp(samples[:, 0]) or 1)
+        plane["y"] = -(0.04 + spread(plane["x"].to_numpy()) * 0.1) * (np.ptp(samples[:, 0]) or 1)
     return plane
 
 

@@ -1,0 +1,182 @@
+"""How much of the data an ordination shows: in sentences, and in folded details."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ordiflow.charts import goodness
+from ordiflow.model.ordination import WITH_LOADINGS, Constraints, Ordination, Stress
+from ordiflow.report import words
+from ordiflow.report.document import Block, DataTable, Details, Figure, Paragraph
+
+_HIGH_VIF = 10
+# Clarke's (1993) rules of thumb.
+_STRESS_VERDICTS = {0.05: "an excellent map", 0.1: "a good map", goodness.STRESS_LIMIT: "a usable map"}
+
+
+def inertia(ordination: Ordination) -> str:
+    if ordination.parameters.get("center", "features") != "features":
+        return "sum of squares"
+    return "variance" if ordination.method in WITH_LOADINGS else "inertia"
+
+
+def fit_sentences(ordination: Ordination, source: str) -> Iterator[str]:
+    """`source` is what was ordinated, as in "the table"."""
+    if ordination.fit:
+        yield from _stress(ordination, source)
+    elif ordination.method == "dca":
+        yield _gradient(ordination, source)
+    elif ordination.constraints:
+        yield from _model(ordination, ordination.constraints, source)
+    else:
+        yield _shares(ordination, source)
+    lowest = ordination.statistics.get("most_negative_eigenvalue", 0)
+    if constant := ordination.statistics.get("correction_constant"):
+        correction = ordination.parameters["correction"].title()
+        yield f"The {correction} correction (constant {words.number(constant)}) left no negative eigenvalue."
+    elif lowest < -0.01 * ordination.eigenvalues.max():
+        size = words.percent(-lowest / ordination.eigenvalues.max())
+        yield f"Shares are of the trace; the most negative eigenvalue is {size} the size of the largest."
+
+
+def _shares(ordination: Ordination, source: str) -> str:
+    axes = ordination.samples.columns[:2]
+    shares = words.listing(map(words.percent, ordination.proportions[axes]))
+    held = f"{words.plural(len(axes), 'holds', 'hold')} {shares} of the {inertia(ordination)} in {source}"
+    if ordination.method == "sparse_pca" and ordination.features is not None:
+        used = words.listing((ordination.features[axes] != 0).sum())
+        return f"With {used} of the {len(ordination.features):,} features, {words.listing(axes)} {held}."
+    return f"{words.listing(axes)} {held}."
+
+
+def _gradient(ordination: Ordination, source: str) -> str:
+    first, *others = list(ordination.statistics["axis_lengths"])[:2]
+    shared = "almost no" if first >= 4 else "many" if first < 2.5 else "some"
+    second = "".join(f", and the second {words.fixed(length, 1)}" for length in others)
+    return (
+        f"The main gradient in {source} is {words.fixed(first, 1)} standard deviations of turnover long"
+        f"{second}: samples at its two ends share {shared} features."
+    )
+
+
+def _stress(ordination: Ordination, source: str) -> Iterator[str]:
+    stress, found = ordination.statistics["stress"], ordination.statistics["best_found"]
+    verdicts = (verdict for limit, verdict in _STRESS_VERDICTS.items() if stress < limit)
+    verdict = next(verdicts, "too high to read details from")
+    if stress < 0.001:
+        verdict = "a perfect fit or, more often, a sign of too few samples or a collapsed map"
+    dimensions = words.count(ordination.samples.shape[1], "dimension")
+    yield f"In {dimensions}, the order of {source} is kept with stress {words.fixed(stress, 3)}: {verdict}."
+    starts = ordination.parameters["starts"] + 1
+    if found > 1:
+        yield f"This best solution came from {found} of the {starts} starts."
+    else:
+        yield f"Only one of the {starts} starts reached it, so a better one may exist: raise starts."
+
+
+def _model(ordination: Ordination, model: Constraints, source: str) -> Iterator[str]:
+    figures, condition = ordination.statistics, ordination.parameters.get("condition")
+    after = f", beyond what {condition} explains" if condition else ""
+    adjusted = figures.get("adjusted_r2")
+    adjustment = "" if pd.isna(adjusted) else f" (adjusted R² {words.percent(adjusted)})"
+    yield (
+        f"The model {ordination.parameters['formula']} explains {words.percent(figures['r2'])} of the "
+        f"{inertia(ordination)} in {source}{after}{adjustment}."
+    )
+    if model.axes == 1 and ordination.samples.shape[1] > 1:
+        first, second = ordination.samples.columns[:2]
+        yield f"Only {first} is constrained; {second} is the main axis of what the model leaves."
+    if len(inflated := model.vif[model.vif > _HIGH_VIF].sort_values(ascending=False)):
+        yield (
+            f"The effects of {words.names(inflated.index, 3)} cannot be read on their own "
+            f"(variance inflation up to {words.number(inflated.iloc[0], 2)})."
+        )
+    if model.aliased:
+        verb = words.plural(len(model.aliased), "adds", "add")
+        yield f"{words.names(model.aliased)} {verb} nothing to the other terms (aliased)."
+
+
+def fit_blocks(ordination: Ordination, name: str) -> list[Block]:
+    if ordination.fit:
+        return [Details("How faithful the map is", list(_stress_figures(ordination, ordination.fit, name)))]
+    if ordination.constraints:
+        return [Details("What each term explains", list(_terms(ordination.constraints, name)))]
+    blocks: list[Block] = []
+    if ordination.method == "dca":
+        axes = {"Axis": ordination.eigenvalues.index, "Eigenvalue": ordination.eigenvalues.to_numpy()}
+        frame = pd.DataFrame(axes | {"Length": list(ordination.statistics["axis_lengths"])})
+        caption = (
+            "Lengths are in standard deviations of turnover. Detrended eigenvalues are no shares of a total."
+        )
+        blocks.append(Details("The lengths of the axes", [DataTable(frame, caption)]))
+    return blocks
+
+
+def _stress_figures(ordination: Ordination, fit: Stress, name: str) -> Iterator[Block]:
+    stress, samples = ordination.statistics["stress"], len(fit.by_sample)
+    pairs = (
+        "a pair of samples"
+        if samples * (samples - 1) / 2 <= goodness.MOST_PAIRS
+        else "one of a selection of pairs"
+    )
+    yield Figure(
+        "ordinations",
+        name,
+        "shepard",
+        goodness.shepard_chart(fit.shepard),
+        fit.shepard,
+        f"Shepard diagram. Each point is {pairs}; the line is the best fit that never falls. Stress is the "
+        f"scatter about it (non-metric R² = 1 − stress² = {words.fixed(1 - stress**2, 3)}).",
+        "Scatter plot of distance in the ordination against dissimilarity, with a rising step line.",
+    )
+    if stress >= 0.001:
+        shares = (fit.by_sample**2 / (fit.by_sample**2).sum()).sort_index()
+        worst = f"{words.shorten(shares.round(9).idxmax())} fits worst, with {words.percent(shares.max())}"
+        yield Figure(
+            "ordinations",
+            name,
+            "sample_fit",
+            goodness.worst_samples_chart(shares),
+            shares.rename("share").rename_axis("sample").to_frame(),
+            f"The samples whose positions are least to be trusted: {worst} of the squared stress. "
+            "The dashed line is an even share.",
+            f"Bar chart of the samples' shares of the stress: {worst}.",
+        )
+    if len(fit.by_dimensions) == 1:
+        yield Paragraph("Stress in other dimensions was skipped. Set compare_dimensions: true to get it.")
+        return
+    values = words.listing(
+        f"{words.fixed(value, 3)} in {count}" for count, value in fit.by_dimensions.items()
+    )
+    yield Figure(
+        "ordinations",
+        name,
+        "dimensions",
+        goodness.dimensions_chart(fit.by_dimensions, ordination.samples.shape[1]),
+        fit.by_dimensions.rename("stress").rename_axis("dimensions").to_frame(),
+        "The lowest stress found in each number of dimensions, with the one used in orange. Stress always "
+        "falls as dimensions are added; above the dashed line, a map's details should not be read.",
+        f"Line chart of stress by number of dimensions: {values}.",
+    )
+
+
+def _terms(model: Constraints, name: str) -> Iterator[Block]:
+    others = {"(shared)": "Shared by terms", "(condition)": "The condition", "(residual)": "Unexplained"}
+    shares = model.partition.dropna()
+    own = int((~shares.index.isin(others)).sum())
+    if own > 1:
+        shares = shares.rename(lambda part: others.get(part, f"{part} alone"))
+        parts = words.listing(f"{part} {words.percent(share)}" for part, share in shares.items())
+        negative = " A negative share means no more than chance, or terms that mask each other."
+        yield Figure(
+            "ordinations",
+            name,
+            "partition",
+            goodness.partition_chart(shares, own),
+            shares.rename("adjusted_r2").rename_axis("part").to_frame(),
+            "Variance partitioning: what each term explains beyond all others, and what cannot be credited "
+            f"to any one of them.{negative if (shares < 0).any() else ''}",
+            f"Bar chart of adjusted R²: {parts}.",
+        )
+    frame = pd.DataFrame({"Column of the model": model.vif.index, "VIF": model.vif.to_numpy()})
+    yield DataTable(frame, f"Variance inflation factors. Above {_HIGH_VIF}, a column largely repeats others.")
