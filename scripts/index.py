@@ -10,10 +10,15 @@ def main(task: Task) -> None:
     plan = task.plan
     if plan.project["formats"]:
         write_index(
-            plan.title, plan.documents, plan.thumbnails, plan.project["formats"], task.output("index.html")
+            plan.title,
+            plan.documents,
+            plan.thumbnails,
+            plan.project["formats"],
+            task.output("index.html"),
+            **plan.look(),
         )
         write_bytes(task.output("recheck.R"), (REPORTS / "recheck.R").read_bytes())
-    task.keep(None)
+    task.job.id.store.touch()
 
 
 run(main)

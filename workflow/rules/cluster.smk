@@ -3,7 +3,7 @@ rule clustering:
     input:
         jobs.inputs("clustering"),
     output:
-        store="results/{study}/.work/clustering/{name}.npz",
+        store="results/{study}/.work/clustering/{name}.store",
         labels="results/{study}/clusterings/{name}/labels.tsv",
         result="results/{study}/clusterings/{name}/result.json",
     log:

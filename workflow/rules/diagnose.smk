@@ -3,7 +3,7 @@ rule axes:
     input:
         jobs.inputs("axes"),
     output:
-        store="results/{study}/.work/axes/{name}.npz",
+        store="results/{study}/.work/axes/{name}.store",
     log:
         "results/{study}/logs/axes/{name}.log",
     params:
@@ -20,7 +20,7 @@ rule outliers:
     input:
         jobs.inputs("outliers"),
     output:
-        store="results/{study}/.work/outliers/{name}.npz",
+        store="results/{study}/.work/outliers/{name}.store",
         outliers="results/{study}/diagnostics/{name}/outliers.tsv",
     log:
         "results/{study}/logs/outliers/{name}.log",

@@ -3,7 +3,7 @@ rule distance:
     input:
         jobs.inputs("distance"),
     output:
-        store="results/{study}/.work/distance/{name}.npz",
+        store="results/{study}/.work/distance/{name}.store",
         result="results/{study}/distances/{name}/result.json",
     log:
         "results/{study}/logs/distance/{name}.log",

@@ -3,7 +3,7 @@ rule ordination:
     input:
         jobs.inputs("ordination"),
     output:
-        store="results/{study}/.work/ordination/{name}.npz",
+        store="results/{study}/.work/ordination/{name}.store",
         samples="results/{study}/ordinations/{name}/samples.tsv",
         result="results/{study}/ordinations/{name}/result.json",
     log:

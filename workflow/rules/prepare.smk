@@ -16,7 +16,7 @@ rule prepare:
     input:
         jobs.inputs("prepare"),
     output:
-        store="results/{study}/.work/prepare.npz",
+        store="results/{study}/.work/prepare.store",
         table="results/{study}/clean/table.tsv.gz",
         samples="results/{study}/clean/samples.tsv",
     log:
@@ -35,7 +35,7 @@ rule table:
     input:
         jobs.inputs("table"),
     output:
-        store="results/{study}/.work/table/{name}.npz",
+        store="results/{study}/.work/table/{name}.store",
         table="results/{study}/tables/{name}/table.tsv.gz",
     log:
         "results/{study}/logs/table/{name}.log",

@@ -3,7 +3,7 @@ rule summary:
     input:
         jobs.inputs("summary"),
     output:
-        store="results/{study}/.work/summary.npz",
+        store="results/{study}/.work/summary.store",
         summary="results/{study}/summary.json",
         excluded="results/{study}/excluded.tsv",
     log:
@@ -23,7 +23,7 @@ rule figures:
     input:
         jobs.inputs("figures"),
     output:
-        store="results/{study}/.work/figures.npz",
+        store="results/{study}/.work/figures.store",
     log:
         "results/{study}/logs/figures.log",
     params:
@@ -40,7 +40,7 @@ rule primer:
     input:
         jobs.inputs("primer"),
     output:
-        store="results/{study}/.work/primer.npz",
+        store="results/{study}/.work/primer.store",
     log:
         "results/{study}/logs/primer.log",
     params:
@@ -60,7 +60,7 @@ rule html:
     input:
         jobs.inputs("html"),
     output:
-        store="results/{study}/.work/html.npz",
+        store="results/{study}/.work/html.store",
     log:
         "results/{study}/logs/html.log",
     params:
@@ -78,7 +78,7 @@ rule pdf:
     input:
         jobs.inputs("pdf"),
     output:
-        store="results/{study}/.work/pdf.npz",
+        store="results/{study}/.work/pdf.store",
     log:
         "results/{study}/logs/pdf.log",
     params:
@@ -94,7 +94,7 @@ rule pdf:
 rule report_file:
     """Let a report be asked for by its path."""
     input:
-        "results/{study}/.work/{format}.npz",
+        "results/{study}/.work/{format}.store",
     output:
         update("results/{study}/report.{format,html|pdf}"),
     localrule: True
@@ -107,7 +107,7 @@ rule index:
     input:
         jobs.inputs("index"),
     output:
-        store="results/.work/index.npz",
+        store="results/.work/index.store",
     log:
         "results/.work/index.log",
     params:

@@ -3,7 +3,7 @@ rule test:
     input:
         jobs.inputs("test"),
     output:
-        store="results/{study}/.work/test/{name}.npz",
+        store="results/{study}/.work/test/{name}.store",
         result="results/{study}/tests/{name}/result.tsv",
     log:
         "results/{study}/logs/test/{name}.log",
@@ -21,7 +21,7 @@ rule audit:
     input:
         jobs.inputs("audit"),
     output:
-        store="results/{study}/.work/audit.npz",
+        store="results/{study}/.work/audit.store",
     log:
         "results/{study}/logs/audit.log",
     params:

@@ -46,7 +46,7 @@ class Stored:
 
     @property
     def intake(self) -> Path:
-        return JobId("prepare", self.study).store.with_name("intake.npz")
+        return JobId("prepare", self.study).store.with_name("intake.store")
 
     def result(self, rule: str, name: str = "", field: str | None = None) -> Any:
         return store.load(JobId(rule, self.study, name).store, field)

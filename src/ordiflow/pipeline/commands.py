@@ -59,7 +59,9 @@ def publish(config: Path, to: Path) -> None:
     documents, thumbnails = (
         {k: folder / v for k, v in paths.items()} for paths in (plan.documents, plan.thumbnails)
     )
-    site.publish(plan.title, documents, thumbnails, plan.project["formats"], folder / RESULTS, to)
+    site.publish(
+        plan.title, documents, thumbnails, plan.project["formats"], folder / RESULTS, to, **plan.look(folder)
+    )
     _console().print(to / "index.html")
 
 

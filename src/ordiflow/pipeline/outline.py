@@ -14,7 +14,9 @@ def outline(study: CheckedStudy) -> list[list[str]]:
     for section in ANALYSES:
         for name, entry in study.settings[section].items():
             sources = [*entry.get("transform", []), *(source for _, source in references(entry))]
-            text = entry.get("file", entry["method"]) + (f" of {', '.join(sources)}" if sources else "")
+            text = entry.get("file", {}).get("path", entry["method"]) + (
+                f" of {', '.join(sources)}" if sources else ""
+            )
             rows.append([section[:-1], name, text + (f" ~ {entry['formula']}" if "formula" in entry else "")])
             terms = study.terms[name].itertuples() if section == "tests" else []
             rows += [["", "", f"  {term.term}: {term.type}, {term.df} df, {term.stratum}"] for term in terms]

@@ -23,7 +23,7 @@ class JobId:
     @property
     def store(self) -> Path:
         """The job's result, as later jobs read it."""
-        return self._file(WORK, "npz")
+        return self._file(WORK, "store")
 
     @property
     def receipt(self) -> Path:
@@ -82,6 +82,10 @@ class Plan:
     @property
     def title(self) -> str:
         return str(self.project.get("title", "Reports"))
+
+    def look(self, folder: Path = Path()) -> dict[str, Path]:
+        """The project's theme and logo, where it has them."""
+        return {key: folder / self.project[key] for key in ("theme", "logo") if key in self.project}
 
     @property
     def documents(self) -> dict[str, Path]:

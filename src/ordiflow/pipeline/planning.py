@@ -121,7 +121,12 @@ class _StudyJobs:
         tree = self.study.raw.tree if entry["method"].startswith("unifrac") else None
         shape = tree and [tree.rooted, _digest_arrays(tree.parents, tree.lengths), _frame_digest(tree.tips)]
         self._analysis(
-            "distance", name, entry, shape, self.settings.get("write_distances"), files=[entry.get("file")]
+            "distance",
+            name,
+            entry,
+            shape,
+            self.settings.get("write_distances"),
+            files=[entry.get("file", {}).get("path")],
         )
 
     def _ordination(self, name: str, entry: Settings) -> None:

@@ -15,12 +15,12 @@ from ordiflow.model.errors import InputError, some
 from ordiflow.model.ids import id_order
 from ordiflow.model.mismatch import explain_mismatch
 from ordiflow.model.study import Study
-from ordiflow.pipeline.settings import Settings, distance_files, step_seed
+from ordiflow.pipeline.settings import Settings, distance_sources, step_seed
 
 
 def read_levels(settings: Settings, folder: Path) -> dict[str | None, Study]:
     """The study for each level of `split_by`, or else the whole study under None."""
-    ids = None if "table" in settings else read_distances(distance_files(settings)[0], folder).samples
+    ids = None if "table" in settings else read_distances(distance_sources(settings)[0], folder).samples
     sources = [settings.get(key) for key in ("table", "samples", "features", "tree")]
     study = _in_id_order(read(*sources, factors=settings["factors"], folder=folder, ids=ids))
     study = derive(study, dict(sorted(settings["derive"].items())))
@@ -37,13 +37,13 @@ def named_table(study: Study, settings: Settings, name: str, seed: int) -> Study
     return make_table(study, settings["tables"][name], name=name, seed=step_seed(seed, "table", name))
 
 
-def given_distances(file: str, samples: pd.Index, folder: Path) -> Distances:
-    distances = read_distances(file, folder)
+def given_distances(source: Settings, samples: pd.Index, folder: Path) -> Distances:
+    distances = read_distances(source, folder)
     positions = distances.samples.get_indexer(samples)
     if (positions < 0).any():
         absent = samples[positions < 0]
         raise InputError(
-            f"{file}: it has no distances for the samples {some(absent)}. "
+            f"{source['path']}: it has no distances for the samples {some(absent)}. "
             f"{explain_mismatch(absent, distances.samples)} "
             "Correct the ids, or leave them out with drop_samples."
         )

@@ -97,12 +97,16 @@ def named_columns(study: Settings) -> set[str]:
 
 def data_files(study: Settings) -> list[str]:
     """The files that reading the study opens."""
-    others = [*study.get("samples", []), study.get("features"), study.get("tree")]
+    others = [*study.get("samples", []), *study.get("features", []), study.get("tree")]
     paths = [*study.get("table", {}).get("path", []), *(source["path"] for source in others if source)]
     return paths if "table" in study else [*paths, *distance_files(study)]
 
 
 def distance_files(study: Settings) -> list[str]:
+    return [source["path"] for source in distance_sources(study)]
+
+
+def distance_sources(study: Settings) -> list[Settings]:
     entries = [entry for _, entry in sorted(study["distances"].items()) if entry]
     return [entry["file"] for entry in entries if "file" in entry]
 

@@ -11,18 +11,20 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
-from ordiflow.io import store, tsv
 from ordiflow.io.atomic import write_text
 from ordiflow.model.errors import InputError
 from ordiflow.pipeline import receipts
-from ordiflow.pipeline.analyses import Stored
 from ordiflow.pipeline.failures import BAD_INPUT, FAILED
 from ordiflow.pipeline.plan import RESULTS, Job, JobId, Plan
 from ordiflow.pipeline.settings import Settings, step_seed
+
+# The jobs that render need no pandas, and start five times as fast without it.
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ordiflow.pipeline.analyses import Stored
 
 
 @dataclass
@@ -44,7 +46,9 @@ class Task:
         return step_seed(self.plan.project["seed"], self.job.id.rule, self.name)
 
     @property
-    def stored(self) -> Stored:
+    def stored(self) -> "Stored":
+        from ordiflow.pipeline.analyses import Stored
+
         return Stored(self.job.id.study, self.settings)
 
     @property
@@ -62,9 +66,13 @@ class Task:
 
     def keep(self, result: object) -> None:
         """Store the result for later jobs."""
+        from ordiflow.io import store
+
         store.save(self.job.id.store, result)
 
-    def write_tables(self, folder: str, tables: dict[str, pd.DataFrame]) -> None:
+    def write_tables(self, folder: str, tables: dict[str, "pd.DataFrame"]) -> None:
+        from ordiflow.io import tsv
+
         for stem, frame in tables.items():
             tsv.write_frame(self.output(folder, self.name, f"{stem}.tsv"), frame)
 

@@ -14,6 +14,7 @@ from ordiflow.catalogue.ordinations import ORDINATIONS
 from ordiflow.catalogue.tests import TESTS
 from ordiflow.model.errors import suggestion
 from ordiflow.pipeline.config.fields import ColumnOrFalse, Strict, Text
+from ordiflow.pipeline.config.sources import DistanceSource
 from ordiflow.pipeline.config.steps import Transforms
 
 _Pair = Annotated[list[Text], Field(min_length=2, max_length=2)]
@@ -39,7 +40,7 @@ class DesignKeys(Strict):
 
 class GivenDistance(Strict):
     method: Literal["given"] = "given"
-    file: Text = Field(description="A distance matrix.")
+    file: DistanceSource = Field(description="A distance matrix.")
 
 
 class _Test(DesignKeys):

@@ -13,7 +13,7 @@ from ordiflow.pipeline.config.analyses import (
     TestEntry,
 )
 from ordiflow.pipeline.config.fields import Name, Strict, Text, Texts, shorthand
-from ordiflow.pipeline.config.sources import MetadataSource, MetadataSources, TableSource, TreeSource
+from ordiflow.pipeline.config.sources import MetadataSources, TableSource, TreeSource
 from ordiflow.pipeline.config.steps import Derived, Step
 
 Highlights = Annotated[
@@ -69,7 +69,7 @@ class StudyKeys(Words):
     samples: MetadataSources | None = Field(
         None, description="Sample metadata, joined by id; one file or more."
     )
-    features: MetadataSource | None = Field(None, description="Feature metadata or a taxonomy.")
+    features: MetadataSources | None = Field(None, description="Feature metadata or a taxonomy.")
     tree: TreeSource | None = Field(None, description="A phylogeny, for UniFrac.")
     notes: Text | None = Field(None, description="A Markdown file, placed in the report.")
     factors: dict[str, Texts] = Field(

@@ -13,9 +13,13 @@ class Long(Strict):
     value: Text | None = Field(None, description="The column of amounts; without it, rows are counted.")
 
 
-class TableFile(Strict):
-    path: Texts = Field(min_length=1, description="The file, or one file for each sample.")
+class _Spreadsheet(Strict):
     sheet: Text | None = Field(None, description="The sheet of a workbook.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark, where it is in doubt.")
+
+
+class TableFile(_Spreadsheet):
+    path: Texts = Field(min_length=1, description="The file, or one file for each sample.")
     samples_in: Literal["rows", "columns"] | None = Field(
         None, description="Needed only if neither the format nor the ids in the other files settle it."
     )
@@ -28,11 +32,20 @@ class TableFile(Strict):
     kind: Literal["abundances", "measurements"] | None = Field(
         None, description="Empty samples and features are dropped from abundances, and kept in measurements."
     )
+    rank: Text | None = Field(None, description="MetaPhlAn: the rank to read; species by default.")
+    label: Text | None = Field(None, description="mothur: the label to read, if there are several.")
+    layer: Text | None = Field(None, description="h5ad: X, raw or the name of a layer.")
 
 
-class MetadataFile(Strict):
+class MetadataFile(_Spreadsheet):
     path: Text = Field(description="The file.")
-    sheet: Text | None = Field(None, description="The sheet of a workbook.")
+    id: Text | None = Field(
+        None, description="The column of ids; by default the one that matches the table's."
+    )
+
+
+class DistanceFile(_Spreadsheet):
+    path: Text = Field(description="The file.")
 
 
 class TreeFile(Strict):
@@ -50,6 +63,7 @@ def _as_mappings(value: Any) -> Any:
 
 TableSource = Annotated[TableFile, shorthand(_as_mapping, Texts | TableFile)]
 TreeSource = Annotated[TreeFile, shorthand(_as_mapping, Text | TreeFile)]
+DistanceSource = Annotated[DistanceFile, shorthand(_as_mapping, Text | DistanceFile)]
 MetadataSource = Annotated[MetadataFile, shorthand(_as_mapping, Text | MetadataFile)]
 MetadataSources = Annotated[
     list[MetadataFile], shorthand(_as_mappings, MetadataSource | list[MetadataSource])

@@ -1,0 +1,1 @@
+"""ordiflow beside its peers: `make bench`. docs/performance.md has the method."""

@@ -1,0 +1,107 @@
+"""Usage: python -m benchmarks [SUITE...]. Prints Markdown tables; stops if a result is not the peer's."""
+
+import gzip
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+os.environ.setdefault("OMP_NUM_THREADS", "2")
+
+import ordiflow as of
+from benchmarks import projects
+from benchmarks.entries import Entries
+from benchmarks.race import Race, header, row
+from benchmarks.simulate import Simulated, simulate
+from ordiflow.resources import ROOT
+
+
+def table(title: str, folder: Path, races: Iterable[Race]) -> None:
+    races = [race for race in races if _peers_are_installed(race)]
+    job_seconds = projects.as_jobs(folder, {race.work: race.job for race in races if race.job})
+    header(title, "Work", "Fastest peer", "Peer, s", "API, s", "Times as fast", "Goal", "As a job, s")
+    for race in races:
+        peer, theirs, ours = race.run()
+        row(race.work, peer, theirs, ours, theirs / ours, race.goal, job_seconds.get(race.work, ""))
+
+
+def python_peers(folder: Path) -> None:
+    simulate(2000, 5000).write(folder)
+    entries = Entries(folder)
+    races = chain(entries.reading(), entries.distances(), entries.leading_axes(), entries.tests())
+    table("2,000 × 5,000, 12% non-zero", folder, races)
+
+
+def r_peers(folder: Path) -> None:
+    simulate(1000, 5000).write(folder)
+    table("1,000 × 5,000, against R on two processes", folder, Entries(folder).against_r())
+
+
+def clustering(folder: Path) -> None:
+    simulate(2000, 5000).write(folder)
+    table("Clustering 2,000 samples", folder, Entries(folder).clustering())
+
+
+def shapes(folder: Path) -> None:
+    studies = {
+        "Another seed": partial(simulate, 1000, 5000, seed=7),
+        "2% non-zero": partial(simulate, 1000, 5000, 0.02),
+        "60% non-zero": partial(simulate, 1000, 5000, 0.6),
+        "50 × 60,000": partial(simulate, 50, 60_000),
+        "20,000 × 30": partial(simulate, 20_000, 30, 0.5),
+        "GlobalPatterns": _global_patterns,
+    }
+    ratios: dict[str, dict[str, float]] = {}
+    for name, study in studies.items():
+        study().write(folder)
+        entries = Entries(folder)
+        races = chain(entries.reading(), entries.distances())
+        # The peers' eigendecomposition and permutations would take an hour on 20,000 samples.
+        if len(entries.frame) <= 2000:
+            races = chain(races, entries.leading_axes(), entries.tests())
+        for race in filter(_peers_are_installed, races):
+            _, theirs, ours = race.run()
+            ratios.setdefault(race.work, {})[name] = theirs / ours
+    header(
+        "Times as fast as the fastest peer on other inputs (1,000 × 5,000 unless stated)", "Work", *studies
+    )
+    for work, by_study in ratios.items():
+        row(work, *(by_study.get(name, "") for name in studies))
+
+
+def _global_patterns() -> Simulated:
+    """The real table and tree, with simulated metadata."""
+    data = ROOT / "data" / "globalpatterns"
+    real = of.read(data / "table.tsv.gz", samples_in="columns").table
+    samples = simulate(len(real.samples), 500).samples.set_axis(real.samples)
+    newick = gzip.decompress((data / "tree.nwk.gz").read_bytes()).decode()
+    return Simulated(real.take(features=real.feature_totals() > 0), samples, newick)
+
+
+def _peers_are_installed(race: Race) -> bool:
+    programs = {"vegan": "Rscript", "Striped UniFrac": "ssu"}
+    absent = [programs[peer] for peer in race.peers if peer in programs and not shutil.which(programs[peer])]
+    if absent:
+        print(f"Skipping {race.work}: {absent[0]} is not installed.", file=sys.stderr)
+    return not absent
+
+
+SUITES = {
+    "python": python_peers,
+    "r": r_peers,
+    "clustering": clustering,
+    "whole": projects.whole_job,
+    "small": projects.small,
+    "demo": projects.demo,
+    "shapes": shapes,
+    "large": partial(projects.large, samples=10_000),
+    "largest": partial(projects.large, samples=20_000),
+}
+
+for suite in sys.argv[1:] or list(SUITES)[:6]:
+    with TemporaryDirectory() as scratch:
+        SUITES[suite](Path(scratch))

@@ -1,0 +1,137 @@
+"""Whole projects, timed through `ordiflow run`."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from benchmarks.entries import THREE_TERMS
+from benchmarks.race import header, in_r, row, timed
+from benchmarks.simulate import simulate
+from ordiflow.pipeline.digests import script_of
+from ordiflow.pipeline.plan import JobId, Plan
+from ordiflow.resources import ROOT
+
+BIN = Path(sys.executable).parent
+BRAY = {"bray": {"method": "bray"}}
+PCOA = {"method": "pcoa", "distance": "bray"}
+NMDS = {"method": "nmds", "distance": "bray"}
+PERMANOVA = {"method": "permanova", "distance": "bray", "formula": THREE_TERMS}
+
+
+def configure(folder: Path, formats: list[str], **study: Any) -> None:
+    files = {"table": "table.tsv", "samples": "samples.tsv", "design": {"unit": False}}
+    config = {"formats": formats, "studies": {"study": files | {"plot": {"color": "group"}} | study}}
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+
+
+def run(folder: Path, *arguments: str) -> float:
+    start = time.perf_counter()
+    subprocess.run([BIN / "ordiflow", "run", *arguments], cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def job_cost(folder: Path, job: JobId) -> tuple[float, float]:
+    """Run a finished job again, alone: seconds from the start of its process, and its peak GiB."""
+    names = [name for name in (job.rule, job.study, job.name) if name]
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [sys.executable, "-P", script_of(job.rule), *names],
+        cwd=folder,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{job} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 2**20
+
+
+def as_jobs(folder: Path, jobs: dict[str, tuple[str, dict[str, Any]]]) -> dict[str, float]:
+    """The seconds that each piece of work takes as a job of one project."""
+    sections: dict[str, dict[str, Any]] = defaultdict(dict, distances=dict(BRAY))
+    ids = {work: JobId(rule, "study", re.sub(r"\W+", "_", work)) for work, (rule, _) in jobs.items()}
+    for work, (rule, entry) in jobs.items():
+        sensitivity = {"sensitivity": False} if entry["method"] == "permanova" else {}
+        sections[f"{rule}s"][ids[work].name] = entry | sensitivity
+    configure(folder, [], tree="tree.nwk", **sections)
+    run(folder, "--", *(str(job.store) for job in ids.values()))
+    return {work: job_cost(folder, job)[0] for work, job in ids.items()}
+
+
+def whole_job(folder: Path) -> None:
+    simulate(1000, 5000).write(folder)
+    ordinations = {"pcoa": PCOA | {"axes": 10}, "ca": {"method": "ca", "axes": 10}, "nmds": NMDS}
+    configure(folder, [], distances=BRAY, ordinations=ordinations, tests={"terms": PERMANOVA})
+    ours, (theirs, _) = run(folder), in_r(folder, "whole")
+    header(
+        "Files to tables, 1,000 × 5,000",
+        "Work",
+        "R with vegan, s",
+        "`ordiflow run`, s",
+        "Times as fast",
+        "Goal",
+    )
+    row("Bray–Curtis, PCoA, CA, NMDS, PERMANOVA", theirs, ours, theirs / ours, 5)
+
+
+def small(folder: Path) -> None:
+    simulate(30, 200, 0.3).write(folder)
+    ordinations = {"pcoa": PCOA, "nmds": NMDS, "pca": {"method": "pca", "transform": "hellinger"}}
+    configure(folder, ["html", "pdf"], distances=BRAY, ordinations=ordinations, tests={"terms": PERMANOVA})
+    run(folder)
+    shutil.rmtree(folder / "results")
+    start_up, _ = timed(lambda: subprocess.run([BIN / "snakemake", "--version"], capture_output=True))
+    header(
+        "30 samples, five analyses",
+        "Run",
+        "Seconds",
+        f"Times `snakemake --version` ({start_up:.2f} s)",
+        "Goal",
+    )
+    for name, goal in ("Both reports", 30), ("Nothing to do", 3):
+        seconds = run(folder)
+        row(name, seconds, seconds / start_up, goal)
+    _by_job(folder, "Its jobs")
+
+
+def demo(folder: Path) -> None:
+    shutil.copytree(ROOT / "data", folder / "data")
+    shutil.copy(ROOT / "config.yaml", folder)
+    header("The example project", "Run", "Seconds", "Goal")
+    row("Six studies and the primer, both formats", run(folder), 120)
+
+
+def large(folder: Path, samples: int) -> None:
+    simulate(samples, 50_000, 0.02).write(folder, as_text=False)
+    configure(
+        folder,
+        ["html", "pdf"],
+        table="table.biom",
+        tree="tree.nwk",
+        distances=BRAY | {"unifrac": {"method": "unifrac_weighted_normalized"}},
+        ordinations={
+            "pcoa": PCOA | {"distance": "unifrac"},
+            "pca": {"method": "pca", "transform": "hellinger"},
+        },
+        tests={"terms": PERMANOVA},
+    )
+    seconds = run(folder)
+    sizes = [(folder / f"results/study/report.{format}").stat().st_size / 1e6 for format in ("html", "pdf")]
+    _by_job(
+        folder,
+        f"{samples:,} × 50,000 at 2%: {seconds:.0f} s in all; HTML {sizes[0]:.1f} MB, PDF {sizes[1]:.1f} MB",
+    )
+
+
+def _by_job(folder: Path, title: str) -> None:
+    header(title, "Job", "Seconds", "Peak GiB", "Declared GiB")
+    for job in Plan.load(folder).jobs:
+        row(f"{job.id.rule} {job.id.name}".strip(), *job_cost(folder, job.id), job.mem_mb / 1024)

@@ -1,0 +1,75 @@
+import shutil
+
+import pandas as pd
+import pytest
+from projects import Project
+from reference import ROOT, SHARED, assert_close, assert_same_axes, expected, matrix, needs_shared
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("example"))
+    shutil.copytree(ROOT / "data", project.path / "data")
+    (project.path / "config.yaml").write_text("formats: []\n" + (ROOT / "config.yaml").read_text())
+    project.run()
+    return project
+
+
+def test_students_first_axis_is_size_and_the_second_opposes_analysis_and_english(example):
+    reference = expected("deug")["prcomp(x, scale.=TRUE)"]
+    assert_same_axes(example.table("students/ordinations/pca/samples.tsv"), matrix(reference["x"]))
+    loadings = example.table("students/ordinations/pca/features.tsv")
+    assert abs((loadings.PC1 / loadings.PC1.abs()).sum()) == 9
+    assert loadings.PC2["Analysis"] * loadings.PC2["English"] < 0
+
+
+def test_rnaseq_keeps_82_genes(example):
+    reference = expected("marioni")["dudi.coa(genes over 1000 reads in 2+ samples)"]
+    assert example.json("rnaseq/summary.json")["clean"]["features"] == 82
+    assert_same_axes(example.table("rnaseq/ordinations/ca/samples.tsv"), matrix(reference["samples_li"]))
+
+
+def test_tissues_are_centred_in_three_ways(example):
+    bladder = expected("bladder")
+    assert_same_axes(
+        example.table("tissues/ordinations/by_gene/samples.tsv"),
+        matrix(bladder["prcomp(samples by probes)"]["x"]),
+    )
+    for name, key in ("by_sample", "svd(each sample centred)$d"), ("uncentred", "svd(uncentred)$d"):
+        assert_close(
+            example.table(f"tissues/ordinations/{name}/axes.tsv").eigenvalue,
+            pd.Series(bladder[key]) ** 2 / 56,
+        )
+
+
+def test_microbiome_keeps_182_taxa_and_lists_the_rest(example):
+    reference = expected("globalpatterns")["top200_top5_phyla"]
+    assert set(example.table("microbiome/clean/table.tsv.gz").columns) == set(map(str, reference["taxa"]))
+    assert len(example.table("microbiome/excluded.tsv")) == 19216 - 182
+    eigenvalues = example.table("microbiome/ordinations/unifrac/axes.tsv").eigenvalue
+    assert_close(eigenvalues[:10], reference["cmdscale(weighted_normalized)$eig"][:10])
+
+
+def test_no_example_has_a_mislabelled_sample(example):
+    for study in "students", "rnaseq", "tissues", "microbiome", "meadows", "ditches":
+        codes = {finding["code"] for finding in example.json(f"{study}/summary.json")["findings"]}
+        assert "possible_mislabel" not in codes, study
+
+
+@needs_shared
+def test_the_parathyroid_config_reproduces_ade4(tmp_path):
+    (tmp_path / "parathyroid").symlink_to(SHARED / "datasets" / "parathyroid")
+    shutil.copy(ROOT / "examples" / "parathyroid.yaml", tmp_path / "config.yaml")
+    project = Project(tmp_path)
+    project.run()
+    for name, call in {
+        "five_genes": "dudi.coa(CASR, VDR, JUN, CALR, ORAI2)",
+        "high_counts": "dudi.coa(genes over 1000 reads in 2+ samples)",
+    }.items():
+        reference, place = expected("parathyroid")[call], f"parathyroid/ordinations/{name}"
+        assert len(project.table(f"{place}/features.tsv")) == reference["features"]
+        assert_close(project.table(f"{place}/axes.tsv").eigenvalue, reference["eig"])
+        assert_same_axes(project.table(f"{place}/samples.tsv"), matrix(reference["samples_li"]))
+        assert (
+            "ORAI2" in (tmp_path / f"results/parathyroid/figures/ordinations/{name}/biplot.svg").read_text()
+        )

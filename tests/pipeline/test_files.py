@@ -1,0 +1,50 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import random_array
+
+from ordiflow.io import store, tsv
+from ordiflow.io.atomic import replacing
+from ordiflow.model.findings import Finding
+from ordiflow.model.study import Study
+from ordiflow.model.table import Table
+
+
+@pytest.fixture
+def table():
+    values = random_array((6, 9), density=0.3, format="csr", rng=1)
+    return Table(values, pd.Index(["001", "1.10", "NA", "é", "-1", 'a"b']), pd.Index(list("abcdefghi")))
+
+
+def test_a_study_comes_back_from_the_store_as_it_went_in(table, tmp_path):
+    grade = pd.Categorical(["b", "a", None, "a", "b", "a"], ["b", "a"], ordered=True)
+    samples = pd.DataFrame({"grade": grade, "x": [1, np.nan, 3, 4, 5, 6]}, table.samples)
+    study = Study(
+        table, samples, pd.DataFrame(index=table.features), findings=(Finding("a", "note", "b", ("c",)),)
+    )
+    store.save(tmp_path / "study.npz", study)
+    loaded = store.load(tmp_path / "study.npz")
+    pd.testing.assert_frame_equal(loaded.samples, samples)
+    pd.testing.assert_frame_equal(loaded.table.to_frame(), table.to_frame())
+    assert loaded.table.is_sparse
+    assert store.load(tmp_path / "study.npz", "findings") == study.findings
+
+
+def test_a_sparse_table_is_written_with_12_digits_and_its_ids_as_typed(table, tmp_path):
+    tsv.write_table(tmp_path / "table.tsv.gz", table)
+    written = pd.read_csv(tmp_path / "table.tsv.gz", sep="\t", converters={0: str})
+    assert written["sample"].tolist() == table.samples.tolist()
+    np.testing.assert_allclose(written.iloc[:, 1:], table.dense(), rtol=1e-11)
+
+
+def test_text_cannot_run_as_a_spreadsheet_formula():
+    frame = pd.DataFrame({"=A1": ["@SUM(1)", "-2+3", "-2.5"]})
+    assert list(tsv.frame_lines(frame)) == ["'=A1\n", "'@SUM(1)\n", "'-2+3\n", "-2.5\n"]
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    (tmp_path / "file").write_text("old")
+    with pytest.raises(ZeroDivisionError), replacing(tmp_path / "file") as partial:
+        partial.write_text("new")
+        raise ZeroDivisionError
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"file": "old"}

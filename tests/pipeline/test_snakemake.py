@@ -1,0 +1,32 @@
+from projects import MEADOWS, Project
+from reference import ROOT
+
+SNAKEMAKE = ("snakemake", "--cores", "1", "--snakefile", str(ROOT / "Snakefile"))
+
+
+def test_plain_snakemake_writes_beside_the_config_and_agrees_with_run(tmp_path):
+    project = Project.of(tmp_path / "project", MEADOWS + "    ordinations: {ca: {method: ca}}\n")
+    Project(tmp_path).call(*SNAKEMAKE, "--configfile", "project/config.yaml", "--dry-run")
+    assert not (project.path / "results").exists()
+    Project(tmp_path).call(*SNAKEMAKE, "--configfile", "project/config.yaml")
+    assert [path.name for path in project.path.glob("results/[!.]*")] == ["dune"]
+    assert len(project.table("dune/ordinations/ca/samples.tsv")) == 20
+    assert project.rerun() == set()
+
+
+def test_plain_snakemake_refuses_a_bad_config_without_a_traceback(tmp_path):
+    done = Project.of(tmp_path, MEADOWS + "    plto: {}\n").call(*SNAKEMAKE, status=2)
+    assert "Did you mean 'plot'?" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_as_a_module_it_takes_another_rules_output_and_feeds_a_third(tmp_path):
+    config = MEADOWS.replace("table.tsv", "counts.tsv") + "    ordinations: {ca: {method: ca}}\n"
+    project = Project.of(tmp_path, config)
+    example = (ROOT / "docs" / "workflow.md").read_text().split("```snakemake\n")[1].split("```")[0]
+    (tmp_path / "Snakefile").write_text(example)
+    project.call("snakemake", "--cores", "1")
+    assert len((tmp_path / "first_axis.tsv").read_text().splitlines()) == 21
+    project.edit("\n2\t3\t", "\n2\t4\t", "table.tsv")
+    project.call("snakemake", "--cores", "1")
+    assert project.json("dune/summary.json")["input"]["total"] == 686
