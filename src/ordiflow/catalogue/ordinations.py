@@ -100,7 +100,9 @@ ORDINATIONS = by_name(
             "dimensions": Option(Count, 2, "The number of dimensions."),
             "starts": Option(Count, 20, "Random starts, beside the one from PCoA."),
             "compare_dimensions": Option(
-                bool | None, None, "Also find the stress in other dimensions: by default, up to 300 samples."
+                bool | None,
+                None,
+                "Also find the stress in other dimensions: by default, up to 2,000 samples.",
             ),
         },
     ),

@@ -11,11 +11,11 @@ from ordiflow.model.errors import InputError, some
 from ordiflow.model.limits import LEADING_AXES, MANY_SAMPLES
 from ordiflow.model.ordination import Ordination
 from ordiflow.model.table import Floats, Table, TableLike, as_table
-from ordiflow.ordination.checks import require_count
+from ordiflow.ordination.checks import require_count, require_differences
 from ordiflow.ordination.clouds import Cloud, TableCloud
 from ordiflow.ordination.decompose import Axes, decompose, eigen
 from ordiflow.ordination.orientation import oriented
-from ordiflow.ordination.prepare import Prepared, source_of
+from ordiflow.ordination.prepare import Prepared
 
 # What each method calls its constrained axes and its free ones.
 _PREFIXES = {
@@ -82,11 +82,7 @@ def label(
 ) -> Ordination:
     """The solution in the method's own conventions. `table` places features among distances."""
     data, cloud, bound, free = prepared.data, prepared.cloud, solution.constrained, solution.free
-    if not len(bound.values) + len(free.values):
-        raise InputError(
-            f"{source_of(data)}: the samples do not differ, so {method} has no axis to find. "
-            "Check the table, its filters and its transform."
-        )
+    require_differences(data, method, len(bound.values) + len(free.values) > 0)
     eigenvalues = _eigenvalues(method, solution) / prepared.divisor
     ids, names = data.samples.rename("sample"), eigenvalues.index[: len(bound.values) + len(free.values)]
     scores = np.hstack([solution.observed, free.vectors * np.sqrt(free.values)])

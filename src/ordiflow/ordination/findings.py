@@ -5,14 +5,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ordiflow.model.distances import Distances
 from ordiflow.model.errors import some
 from ordiflow.model.findings import Finding
 from ordiflow.model.ids import id_order
-from ordiflow.model.ordination import Ordination
+from ordiflow.model.ordination import Ordination, Stress
 from ordiflow.model.table import Table
+from ordiflow.ordination.regression import Regression
 
-# Distances read from a file are rounded, which alone gives negative eigenvalues below this share of the first.
+# Rounding the distances, as a file does, gives negative eigenvalues below this share of the first.
 _ROUNDED = 1e-5
+_POOR_STRESS = 0.2
+_HIGH_VIF = 10
 
 
 def negative_eigenvalues(result: Ordination) -> tuple[Finding, ...]:
@@ -70,3 +74,71 @@ def disconnected(ids: tuple[str, ...], effect: str) -> tuple[Finding, ...]:
     )
     message = f"{who} no feature with the rest. {effect} Leave {them} out with drop_samples, or analyse {them} apart."
     return (Finding("disconnected_sample", "serious", message, ids),)
+
+
+def disconnected_in_distances(distances: Distances) -> tuple[Finding, ...]:
+    """Samples that share nothing are at the distance's bound: 1, or √2 for chord and Hellinger."""
+    bound = distances.values.max()
+    if not np.isclose(bound, [1, np.sqrt(2)], rtol=1e-9).any():
+        return ()
+    links = distances.values < bound * (1 - 1e-12)
+    hub = links.sum(axis=1).argmax()
+    if links[hub].all():
+        return ()
+    from scipy.sparse import csr_array
+
+    # The hub joins its neighbours, so their own links, which are most, add nothing.
+    links[links[hub] & (np.arange(len(links)) != hub)] = False
+    apart = outside_largest_group(csr_array(links), distances.samples)
+    return disconnected(apart, "NMDS has nothing to place such samples by, and the stress means little.")
+
+
+def judge_stress(stress: float, fit: Stress, samples: int, dimensions: int) -> tuple[Finding, ...]:
+    merged = float((fit.shepard["distance"] < fit.shepard["dissimilarity"] / 20).mean())
+    if stress < 0.02 and merged > 0.1:
+        message = (
+            f"The solution has collapsed: {merged:.0%} of the pairs of samples lie on top of each other though "
+            f"they differ, so the stress of {stress:.2g} is no sign of a good fit. This happens when groups "
+            "share almost nothing. Use PCoA, or ordinate each group apart with split_by."
+        )
+        return (Finding("collapsed_solution", "serious", message),)
+    if stress < 1e-3 and samples <= 4 * dimensions + 1:
+        message = (
+            f"The stress is nearly zero because {samples} samples are too few for NMDS in {dimensions} "
+            "dimensions: many different plots fit as well. Use PCoA."
+        )
+        return (Finding("collapsed_solution", "warning", message),)
+    if stress <= _POOR_STRESS:
+        return ()
+    better = fit.by_dimensions[fit.by_dimensions <= _POOR_STRESS]
+    remedy = "Try more dimensions"
+    if len(better):
+        remedy = f"Set `dimensions: {better.index[0]}`, where the stress is {better.iloc[0]:.3f}"
+    message = (
+        f"The stress is {stress:.3f}, above {_POOR_STRESS}: the plot distorts the order of the "
+        f"dissimilarities, so read only its broadest pattern. {remedy}."
+    )
+    return (Finding("poor_fit", "warning", message),)
+
+
+def overlapping_terms(regression: Regression, vif: pd.Series) -> tuple[Finding, ...]:
+    findings = []
+    aliased = regression.names[~regression.independent]
+    if len(aliased):
+        owners = np.array([term.label for term in regression.terms for _ in term.names])
+        terms = tuple(dict.fromkeys(owners[~regression.independent].tolist()))
+        message = (
+            f"Aliased, and left out of the model: {some(aliased)}. The terms before them determine them "
+            f"exactly, so the effect of {some(terms)} cannot be separated from theirs. Remove one or the other."
+        )
+        findings.append(Finding("confounded_terms", "warning", message, terms))
+    # The columns of one category, or of an interaction and its terms, overlap by construction.
+    numbers = [term.label for term in regression.model.terms if term.kind == "number"]
+    plain = all(term.kind != "interaction" for term in regression.terms)
+    if plain and len(high := vif[vif.index.isin(numbers) & (vif > _HIGH_VIF)]):
+        message = (
+            f"The other terms nearly determine {some(high.index)} (variance inflation up to {high.max():.3g}, "
+            f"above {_HIGH_VIF}), so their separate effects are unstable. Remove one of those that overlap."
+        )
+        findings.append(Finding("collinear_terms", "note", message, tuple(high.index)))
+    return tuple(findings)

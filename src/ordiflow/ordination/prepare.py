@@ -13,6 +13,7 @@ from ordiflow.model.errors import InputError, suggestion
 from ordiflow.model.findings import Exclusion
 from ordiflow.model.ordination import Centring, Ordination
 from ordiflow.model.table import Floats, Table
+from ordiflow.ordination.checks import require_samples
 from ordiflow.ordination.clouds import Cloud, DistanceCloud, TableCloud
 from ordiflow.ordination.corrections import corrected
 
@@ -49,7 +50,7 @@ def prepare_like(ordination: Ordination, data: Table | Distances) -> Prepared:
 def prepare_pca(table: Table, center: Center = "features", scale: bool = False) -> Prepared:
     _require_choice("center", center, get_args(Center))
     table.require_numbers("pca")
-    require_samples(table, 2)
+    _require_size(table)
     excluded: tuple[Exclusion, ...] = ()
     if scale:
         table, excluded = _drop(table, _is_constant(table), "pca", "constant, so it cannot be scaled")
@@ -78,7 +79,7 @@ def prepare_pca(table: Table, center: Center = "features", scale: bool = False) 
 def prepare_ca(table: Table) -> Prepared:
     """The cloud of each cell's part in the table's chi-square, over the grand total."""
     table.require_abundances("correspondence analysis")
-    require_samples(table, 2)
+    _require_size(table)
     table, excluded = _drop(table, table.feature_totals() == 0, "ca", "absent from every sample")
     rows, columns = table.sample_totals(), table.feature_totals()
     total = float(rows.sum())
@@ -89,7 +90,7 @@ def prepare_ca(table: Table) -> Prepared:
 
 
 def prepare_pcoa(distances: Distances, correction: Correction | None = None) -> Prepared:
-    require_samples(distances, 2)
+    require_samples(len(distances.samples), 2, "the distances")
     prepared = Prepared(DistanceCloud.of(np.square(distances.values)), distances)
     if correction is None:
         return prepared
@@ -99,18 +100,10 @@ def prepare_pcoa(distances: Distances, correction: Correction | None = None) -> 
     return replace(prepared, cloud=cloud, statistics={"correction_constant": constant})
 
 
-def source_of(data: Table | Distances) -> str:
-    return data.source if isinstance(data, Table) else "the distances"
-
-
-def require_samples(data: Table | Distances, least: int) -> None:
-    if len(data.samples) < least:
-        raise InputError(
-            f"{source_of(data)}: this ordination needs at least {least} samples, but has "
-            f"{len(data.samples)}. Loosen the filters, or add samples."
-        )
-    if isinstance(data, Table) and not len(data.features):
-        raise InputError(f"{data.source}: there is no feature to ordinate. Loosen the filters.")
+def _require_size(table: Table) -> None:
+    require_samples(len(table.samples), 2, table.source)
+    if not len(table.features):
+        raise InputError(f"{table.source}: there is no feature to ordinate. Loosen the filters.")
 
 
 def _require_choice(key: str, value: str, choices: tuple[str, ...]) -> None:

@@ -1,0 +1,123 @@
+"""RDA, CCA and dbRDA."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.catalogue.ordinations import Correction
+from ordiflow.formula import is_category
+from ordiflow.model.distances import DistancesLike, as_distances
+from ordiflow.model.errors import InputError
+from ordiflow.model.ordination import Constraints, Ordination
+from ordiflow.model.table import Floats, TableLike, as_table
+from ordiflow.ordination.engine import label, solve
+from ordiflow.ordination.findings import negative_eigenvalues, overlapping_terms
+from ordiflow.ordination.partition import partition
+from ordiflow.ordination.prepare import Prepared, prepare_ca, prepare_pca, prepare_pcoa
+from ordiflow.ordination.regression import Regression, centred
+
+
+def rda(
+    table: TableLike,
+    samples: pd.DataFrame,
+    formula: str,
+    *,
+    condition: str | None = None,
+    axes: int | None = None,
+    scale: bool = False,
+) -> Ordination:
+    """Redundancy analysis, as vegan's `rda`. `samples` is the metadata, joined by id."""
+    parameters = {"formula": formula, "condition": condition, "axes": axes, "scale": scale}
+    return _constrained("rda", parameters, prepare_pca(as_table(table), scale=scale), samples)
+
+
+def cca(
+    table: TableLike,
+    samples: pd.DataFrame,
+    formula: str,
+    *,
+    condition: str | None = None,
+    axes: int | None = None,
+    seed: int = 1,
+) -> Ordination:
+    """Canonical correspondence analysis, as vegan's `cca`. The seed serves the adjusted R² alone."""
+    parameters = {"formula": formula, "condition": condition, "axes": axes}
+    return _constrained("cca", parameters, prepare_ca(as_table(table)), samples, seed=seed)
+
+
+def dbrda(
+    distances: DistancesLike,
+    samples: pd.DataFrame,
+    formula: str,
+    *,
+    condition: str | None = None,
+    axes: int | None = None,
+    correction: Correction | None = None,
+    table: "TableLike | None" = None,
+) -> Ordination:
+    """Distance-based RDA, as vegan's `dbrda`. A table's features go at their weighted averages."""
+    parameters = {"formula": formula, "condition": condition, "axes": axes, "correction": correction}
+    prepared = prepare_pcoa(as_distances(distances), correction)
+    result = _constrained("dbrda", parameters, prepared, samples, table)
+    return replace(result, findings=result.findings + negative_eigenvalues(result))
+
+
+def _constrained(
+    method: str,
+    parameters: dict[str, Any],
+    prepared: Prepared,
+    samples: pd.DataFrame,
+    table: "TableLike | None" = None,
+    seed: int = 1,
+) -> Ordination:
+    regression = Regression.of(prepared, samples, parameters["formula"], parameters["condition"])
+    solution = solve(prepared, parameters["axes"], regression.basis, regression.condition_basis)
+    result, bound = label(method, parameters, prepared, solution, table), solution.constrained
+    if not len(bound.values):
+        raise InputError(
+            f"formula '{parameters['formula']}' explains none of the variation, so {method} has no "
+            "constrained axis. Use other terms, or an unconstrained method."
+        )
+    axes = result.samples.columns[: len(bound.values)]
+    roots = 1 if prepared.sample_weights is None else regression.roots[:, None]
+    fitted = pd.DataFrame(bound.vectors * np.sqrt(bound.values) / roots, result.samples.index, axes)
+    r2, adjusted_r2, parts = partition(prepared, regression, seed)
+    constraints = Constraints(
+        len(axes),
+        fitted,
+        _arrows(regression, bound.vectors, axes),
+        _centroids(regression, fitted),
+        regression.variance_inflation(),
+        tuple(regression.names[~regression.independent]),
+        parts,
+    )
+    removed = regression.condition_basis
+    statistics = {
+        "r2": r2,
+        "adjusted_r2": adjusted_r2,
+        "constrained_axes": len(axes),
+        "constrained_inertia": r2 * result.total_inertia,
+        "conditioned_inertia": float(np.vdot(removed, prepared.cloud.gram_times(removed))) / prepared.divisor,
+        "aliased": list(constraints.aliased),
+        **result.statistics,
+    }
+    findings = overlapping_terms(regression, constraints.vif)
+    return replace(result, constraints=constraints, statistics=statistics, findings=findings)
+
+
+def _arrows(regression: Regression, vectors: Floats, axes: pd.Index) -> pd.DataFrame:
+    data = regression.model.data
+    terms = [term for term in regression.model.terms if not all(is_category(data[c]) for c in term.columns)]
+    names = pd.Index([name for term in terms for name in term.names], name="term", dtype=object)
+    return pd.DataFrame(centred(terms, regression.roots).T @ vectors, names, axes)
+
+
+def _centroids(regression: Regression, fitted: pd.DataFrame) -> pd.DataFrame:
+    names, rows = [], []
+    for name, column in regression.model.data.items():
+        for level in column.cat.categories if is_category(column) else ():
+            names.append(f"{name}: {level}")
+            rows.append(np.average(fitted, axis=0, weights=regression.roots**2 * (column == level)))
+    return pd.DataFrame(rows, pd.Index(names, name="level", dtype=object), fitted.columns, dtype=float)

@@ -1,0 +1,143 @@
+"""Detrended correspondence analysis (Hill and Gauch 1980), with the segments and rounds that are customary."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ordiflow.model.ordination import Ordination
+from ordiflow.model.table import Floats, Table, TableLike, as_table
+from ordiflow.ordination.checks import require_count, require_differences
+from ordiflow.ordination.clouds import TableCloud
+from ordiflow.ordination.engine import axis_names
+from ordiflow.ordination.findings import disconnected_in_ca
+from ordiflow.ordination.lanczos import extremes
+from ordiflow.ordination.orientation import signs
+from ordiflow.ordination.prepare import prepare_ca
+
+_DETRENDING_SEGMENTS = 26
+_MEASURING_SEGMENTS = 20
+_RESCALINGS = 4
+# An axis that only separates blocks of samples has no turnover to measure, and is given this length.
+_SPLIT_LENGTH = 10.0
+
+
+def dca(table: TableLike, axes: int = 4) -> Ordination:
+    """Axes in standard deviations of species turnover, with the eigenvalues of the detrended analysis."""
+    require_count("axes", axes)
+    given = as_table(table)
+    prepared = prepare_ca(given.in_id_order())
+    table, cloud, weights, masses = (
+        prepared.data,
+        prepared.cloud,
+        prepared.sample_weights,
+        prepared.feature_weights,
+    )
+    assert isinstance(table, Table) and isinstance(cloud, TableCloud)
+    assert weights is not None and masses is not None
+    profiles, values, optima, segments = _Profiles.of(table), [], [], []
+    for _ in range(min(axes, min(table.shape) - 1)):
+        (value,), vector, _ = extremes(partial(_detrended_product, cloud, weights, segments), len(masses), 1)
+        if value < 1e-12:
+            break
+        scores = vector[:, 0] * signs(cloud.times(vector), table.samples) / np.sqrt(masses)
+        scores = (
+            profiles.rescaled(scores)
+            if value < 0.999
+            else scores * _SPLIT_LENGTH / np.ptp(profiles.means(scores))
+        )
+        values.append(value)
+        optima.append(scores - masses @ scores)
+        segments.append(_segments(profiles.means(scores), _DETRENDING_SEGMENTS))
+    require_differences(table, "dca", bool(values))
+    names, scores = axis_names("DCA", len(values)), np.column_stack(optima)
+    samples = (
+        pd.DataFrame(profiles.means(scores), table.samples, names).loc[given.samples].rename_axis("sample")
+    )
+    kept = given.features[given.features.isin(table.features)].rename("feature")
+    return Ordination(
+        "dca",
+        {"axes": axes},
+        samples,
+        pd.DataFrame(scores, table.features, names).loc[kept],
+        pd.Series(values, names, name="eigenvalue"),
+        float(cloud.squared_norms().sum()),
+        {"axis_lengths": np.ptp(samples.to_numpy(), axis=0).tolist()},
+        sample_weights=pd.Series(weights, table.samples).loc[samples.index],
+        feature_weights=pd.Series(masses, table.features).loc[kept],
+        history=table.history,
+        excluded=prepared.excluded,
+        findings=disconnected_in_ca(table, values[0]),
+    )
+
+
+def _detrended_product(
+    cloud: TableCloud, weights: Floats, earlier: list[NDArray[np.intp]], features: Floats
+) -> Floats:
+    """One round of reciprocal averaging. Detrending there and back again keeps it symmetric."""
+    scores = cloud.times(features) / np.sqrt(weights)
+    for segments in earlier + earlier[-2::-1]:
+        # The mean of the three runs of three segments that hold each sample.
+        sums, sizes = (np.convolve(np.bincount(segments, w), np.ones(3)) for w in (scores * weights, weights))
+        means = sums / np.where(sizes > 0, sizes, 1)
+        scores = scores - np.convolve(means, np.ones(3) / 3, "valid")[segments]
+    return cloud.transposed.times(scores * np.sqrt(weights))
+
+
+def _segments(scores: Floats, count: int) -> NDArray[np.intp]:
+    """Rounded first, so that a score on a boundary always falls on the same side."""
+    places = np.round((scores - scores.min()) / np.ptp(scores) * count, 9)
+    return np.minimum(places.astype(np.intp), count - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class _Profiles:
+    """Each sample as a distribution over the features, whose spread along an axis is that axis' unit."""
+
+    table: Table
+    totals: Floats
+    # The share of the true variance that a sample's own variance is expected to show.
+    freedom: Floats
+
+    @classmethod
+    def of(cls, table: Table) -> "_Profiles":
+        totals = table.sample_totals()
+        return cls(table, totals, np.maximum(1 - (table.values**2).sum(axis=1) / totals**2, 1e-4))
+
+    def means(self, scores: Floats) -> Floats:
+        return np.asarray(((self.table.values @ scores).T / self.totals).T)
+
+    def rescaled(self, scores: Floats) -> Floats:
+        """Stretch and shrink segments until the features of a sample have unit variance all along."""
+        for _ in range(_RESCALINGS):
+            scores = self._standardised(scores)
+            length = self.means(scores).max()
+            count = int(np.clip(5 * length + 1, 10, 45))
+            widths = (0.2 / length + self._variances(scores, count)) ** -0.5
+            widths *= length / widths.sum()
+            places = scores * count / length
+            segments = np.clip(places, 0, count - 1).astype(np.intp)
+            scores = (np.cumsum(widths) - widths)[segments] + widths[segments] * (places - segments)
+        return self._standardised(scores)
+
+    def _standardised(self, scores: Floats) -> Floats:
+        """With the first sample at 0, and unit variance on average."""
+        deviation = np.sqrt(self._variances(scores, _MEASURING_SEGMENTS).mean())
+        return np.asarray((scores - self.means(scores).min()) / deviation)
+
+    def _variances(self, scores: Floats, count: int) -> Floats:
+        means = self.means(scores)
+        segments, spreads = _segments(means, count), self.means(scores**2) - means**2
+        spreads[spreads < 1e-12 * means**2] = 0  # that of a sample with one feature is rounding error
+        return _smoothed(np.bincount(segments, spreads)) / _smoothed(np.bincount(segments, self.freedom))
+
+
+def _smoothed(values: Floats) -> Floats:
+    """A 1-2-1 running mean, repeated until no segment is empty and then three times more."""
+    left = 3
+    while left:
+        left -= bool((values[1:] > 0).all() or not values.any())
+        values = np.convolve(np.pad(values, 1, "edge"), [0.25, 0.5, 0.25], "valid")
+    return values

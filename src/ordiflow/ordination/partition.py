@@ -1,0 +1,56 @@
+"""Adjusted R², and its partition between the terms of a constrained ordination."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.formula import Term
+from ordiflow.model.ids import id_order
+from ordiflow.model.limits import MANY_SAMPLES
+from ordiflow.model.table import Floats
+from ordiflow.ordination.prepare import Prepared
+from ordiflow.ordination.regression import Regression, centred, orthonormal
+
+
+def partition(prepared: Prepared, regression: Regression, seed: int) -> tuple[float, float, pd.Series]:
+    """R² and adjusted R² of the constraints beyond the condition, and the parts of the whole inertia."""
+    cloud, roots, weighted = prepared.cloud, regression.roots, prepared.sample_weights is not None
+    total = float(cloud.squared_norms().sum())
+    product = (
+        partial(np.matmul, cloud.gram()) if weighted and cloud.size <= MANY_SAMPLES else cloud.gram_times
+    )
+
+    def r2(basis: Floats) -> float:
+        return float(np.vdot(basis, product(basis))) / total
+
+    def adjusted(terms: Sequence[Term]) -> float:
+        basis = orthonormal(centred(terms, roots))[0]
+        chance = basis.shape[1] / (cloud.size - 1)
+        if weighted and terms:
+            chance = _by_permutation(r2, basis, roots, prepared.data.samples, seed)
+        return 1 - (1 - r2(basis)) / (1 - chance)
+
+    conditions, terms = regression.conditions, regression.model.terms
+    whole, removed = adjusted(regression.terms), adjusted(conditions)
+    parts = {}
+    for term in terms:  # an interaction is never held fixed while one of its own terms is removed
+        others = [*conditions, *(other for other in terms if not other.contains(term))]
+        parts[term.label] = adjusted([*others, term]) - adjusted(others)
+    parts["(shared)"] = round(whole - removed - sum(parts.values()), 14)
+    parts |= ({"(condition)": removed} if conditions else {}) | {"(residual)": 1 - whole}
+    return r2(regression.basis), whole - removed, pd.Series(parts, name="adjusted_r2").rename_axis("part")
+
+
+def _by_permutation(
+    r2: Callable[[Floats], float], basis: Floats, roots: Floats, ids: pd.Index, seed: int
+) -> float:
+    """The mean R² of shuffled constraints: with unequal weights, no formula gives it."""
+    n, order = len(ids), id_order(ids)
+    count = int(np.clip(50_000 // n, 20, 1000))  # the more samples, the less R² varies
+    shuffles = np.empty((count, n), dtype=np.intp)
+    shuffles[:, order] = np.random.default_rng(seed).permuted(np.tile(order, (count, 1)), axis=1)
+    columns = (basis / roots[:, None])[shuffles]
+    columns = (columns - (roots**2 @ columns)[:, None]) * roots[:, None]
+    return r2(np.hstack(list(np.linalg.qr(columns)[0]))) / count
