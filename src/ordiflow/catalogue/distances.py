@@ -160,7 +160,7 @@ DISTANCES = by_name(
     Method(
         "unifrac_unweighted",
         "unweighted UniFrac distance",
-        "distances.unifrac:unweighted",
+        "distances.unifrac_unweighted:unweighted",
         "The share of two samples' branch length that leads to the features of only one of them.",
         "UniFrac(physeq, weighted = FALSE)",
         ("lozupone2005",),
@@ -171,7 +171,7 @@ DISTANCES = by_name(
     Method(
         "unifrac_weighted_normalized",
         "weighted normalised UniFrac distance",
-        "distances.unifrac:weighted_normalized",
+        "distances.unifrac_weighted:weighted_normalized",
         "Branch lengths weighted by the difference in relative abundance below them, scaled from 0 to 1.",
         "UniFrac(physeq, weighted = TRUE, normalized = TRUE)",
         ("lozupone2007",),
@@ -182,7 +182,7 @@ DISTANCES = by_name(
     Method(
         "unifrac_weighted_raw",
         "weighted raw UniFrac distance",
-        "distances.unifrac:weighted_raw",
+        "distances.unifrac_weighted:weighted_raw",
         "The sum of branch lengths weighted by the difference in relative abundance below them.",
         "UniFrac(physeq, weighted = TRUE, normalized = FALSE)",
         ("lozupone2007",),
@@ -193,7 +193,7 @@ DISTANCES = by_name(
     Method(
         "unifrac_generalized",
         "generalised UniFrac distance",
-        "distances.unifrac:generalized",
+        "distances.unifrac_weighted:generalized",
         "The mean relative difference in abundance along the branches, each weighted by its length "
         "and by its abundance to the power alpha.",
         "GUniFrac(x, tree, alpha = 0.5)",

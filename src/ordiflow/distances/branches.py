@@ -112,7 +112,7 @@ def _require_tips(table: Table, observed: NDArray[np.bool_], tree: Tree) -> None
         remedy = (
             "Give the tree that belongs to this table, or make the ids agree."
             if missing == len(features)
-            else "Correct the ids, or leave those features out with the cleaning step `drop_unmatched: features`."
+            else "Correct the ids, or drop those features with the cleaning step `drop_unmatched: features`."
         )
         raise InputError(
             f"{tree.source}: {missing:,} of the {len(features):,} features of {table.source} are not tips of "
@@ -147,6 +147,7 @@ def _unrooted_tree(tree: Tree) -> Finding:
     return Finding(
         "unrooted_tree",
         "note",
-        f"The tree of {len(tree.tips):,} tips is unrooted, so for UniFrac it was rooted at the midpoint of its "
-        "longest path, before any tip was pruned. To keep the root as written, set `rooted: true` under `tree`.",
+        f"The tree of {len(tree.tips):,} tips is unrooted, so for UniFrac it was rooted at the midpoint of "
+        "its longest path, before any tip was pruned. To keep the root as written, set `rooted: true` "
+        "under `tree`.",
     )

@@ -15,7 +15,11 @@ _SPARSE_SAMPLES, _SPARSE_ZEROS = 500, 0.75
 
 
 def euclidean(table: Table) -> Floats:
-    return _from_squares(_quickest_form(table), _root)
+    table = _quickest_form(table)
+    # Samples far from the origin, such as map coordinates, would all seem nearly equal.
+    if not table.is_sparse and np.ptp(table.values[:10], axis=0).sum() < 0.1 * np.abs(table.values[0]).sum():
+        table = replace(table, values=table.values - table.values[0])
+    return _from_squares(table, _root)
 
 
 def hellinger(table: Table) -> Floats:
@@ -42,7 +46,8 @@ def correlation(table: Table) -> Floats:
     """1 − r is half the squared distance between samples that are centred and of unit length."""
     table = _quickest_form(table)
     if not table.is_sparse:
-        return _from_squares(simple.chord(_centred(table, axis=1)), _half)
+        centred = replace(table, values=table.values - table.values.mean(axis=1, keepdims=True))
+        return _from_squares(simple.chord(centred), _half)
     lengths = np.sqrt(sums_of_squares(table, axis=1) - table.sample_totals() ** 2 / table.shape[1])
     return _from_squares(divide_samples(table, lengths), _half, centre_samples=True)
 
@@ -52,7 +57,8 @@ def _root(squares: Floats, _: Floats) -> Floats:
 
 
 def _half(squares: Floats, _: Floats) -> Floats:
-    return np.minimum(squares / 2, 2)
+    squares /= 2
+    return np.minimum(squares, 2, out=squares)
 
 
 def _quickest_form(table: Table) -> Table:
@@ -61,11 +67,6 @@ def _quickest_form(table: Table) -> Table:
     from ordiflow.distances.packing import as_sparse
 
     return as_sparse(table)
-
-
-def _centred(table: Table, axis: int) -> Table:
-    values = table.dense()
-    return replace(table, values=values - values.mean(axis=axis, keepdims=True))
 
 
 def _from_squares(
@@ -89,6 +90,7 @@ def _from_squares(
 
 
 def _products(table: Table) -> tuple[Tile, Floats | None, Floats]:
+    """Tiles of the samples' products, the matrix that holds them (if one does), and its diagonal."""
     if table.is_sparse:
         from ordiflow.distances.kernels import products, shared_sums
 

@@ -28,43 +28,53 @@ def shared_sums(
     table = values.indptr.astype(np.int64), values.indices.astype(np.int32, copy=False), values.data
     weights = np.ones(values.shape[1]) if weights is None else weights
     return lambda rows, columns: sums(
-        (*table, weights, float(alpha), rows.start, rows.stop, columns.start, columns.stop)
+        (*table, weights, rows.start, rows.stop, columns.start, columns.stop), float(alpha)
     )
 
 
 @_inlined
-def _sweep(term: Any, task: Any) -> Floats:
+def _sweep(term: Any, task: Any, alpha: float) -> Floats:
     """Sum term(a, b, weight, alpha) over the features. It must be 0 where a is; b never is."""
-    starts, features, values, weights, alpha, top, bottom, left, right = task
-    sums = np.zeros((bottom - top, WIDTH))
-    panel = np.zeros((min(_DEPTH, len(weights)), WIDTH))
+    starts, features, values, weights, top, bottom, left, right = task
+    sums, panel = _aligned_zeros(bottom - top), _aligned_zeros(min(_DEPTH, len(weights)))
     row_cursors, column_cursors = starts[top:bottom].copy(), starts[left:right].copy()
     for first in range(0, len(weights), _DEPTH):
-        last = first + _DEPTH
         _spread(panel, first, column_cursors, starts[left + 1 : right + 1], features, values)
         for row in range(bottom - top):
             at, end = row_cursors[row], starts[top + row + 1]
-            # Four features at a time spare three of four trips to the sums.
-            while at + 3 < end and features[at + 3] < last:
-                f0, f1, f2, f3 = features[at], features[at + 1], features[at + 2], features[at + 3]
-                b0, b1, b2, b3 = values[at], values[at + 1], values[at + 2], values[at + 3]
-                w0, w1, w2, w3 = weights[f0], weights[f1], weights[f2], weights[f3]
+            # Four features at a time spare three trips in four to the sums.
+            while at + 3 < end and features[at + 3] < first + _DEPTH:
+                f0, b0, w0 = _entry(at, features, values, weights)
+                f1, b1, w1 = _entry(at + 1, features, values, weights)
+                f2, b2, w2 = _entry(at + 2, features, values, weights)
+                f3, b3, w3 = _entry(at + 3, features, values, weights)
                 for lane in range(WIDTH):
-                    sums[row, lane] += (
-                        term(panel[f0 & (_DEPTH - 1), lane], b0, w0, alpha)
-                        + term(panel[f1 & (_DEPTH - 1), lane], b1, w1, alpha)
-                    ) + (
-                        term(panel[f2 & (_DEPTH - 1), lane], b2, w2, alpha)
-                        + term(panel[f3 & (_DEPTH - 1), lane], b3, w3, alpha)
-                    )
+                    one = term(panel[f0, lane], b0, w0, alpha) + term(panel[f1, lane], b1, w1, alpha)
+                    two = term(panel[f2, lane], b2, w2, alpha) + term(panel[f3, lane], b3, w3, alpha)
+                    sums[row, lane] += one + two
                 at += 4
-            while at < end and features[at] < last:
-                f0, b0, w0 = features[at], values[at], weights[features[at]]
+            while at < end and features[at] < first + _DEPTH:
+                f0, b0, w0 = _entry(at, features, values, weights)
                 for lane in range(WIDTH):
-                    sums[row, lane] += term(panel[f0 & (_DEPTH - 1), lane], b0, w0, alpha)
+                    sums[row, lane] += term(panel[f0, lane], b0, w0, alpha)
                 at += 1
             row_cursors[row] = at
     return sums[:, : right - left]
+
+
+@kernel()
+def _entry(at: int, features: Any, values: Floats, weights: Floats) -> tuple[Any, float, float]:
+    """A stored value's place in the panel, the value, and its weight. Unsigned indices need no wrapping."""
+    feature = np.uint64(features[np.uint64(at)])
+    return feature % np.uint64(_DEPTH), values[np.uint64(at)], weights[feature]
+
+
+@kernel()
+def _aligned_zeros(rows: int) -> Floats:
+    """Rows that start on a 64-byte cache line are read a third faster."""
+    buffer = np.zeros(rows * WIDTH + 8)
+    skipped = -np.int64(buffer.ctypes.data) % 64 // 8
+    return buffer[skipped : skipped + rows * WIDTH].reshape(rows, WIDTH)
 
 
 @kernel()
@@ -105,30 +115,33 @@ def _weighted_agreement(a: float, b: float, weight: float, alpha: float) -> floa
 
 
 @_inlined
-def _weight_counted_twice(a: float, b: float, weight: float, alpha: float) -> float:
+def _counted_twice(a: float, b: float, weight: float, alpha: float) -> float:
     return weight * (_power(a, alpha) + _power(b, alpha) - _power(a + b, alpha)) if a > 0 else 0.0
 
 
 @_vectorised
-def minima(task: Any) -> Floats:
-    return _sweep(_minimum, task)
+def minima(task: Any, alpha: float) -> Floats:
+    return _sweep(_minimum, task, alpha)
 
 
 @_vectorised
-def products(task: Any) -> Floats:
-    return _sweep(_product, task)
+def products(task: Any, alpha: float) -> Floats:
+    return _sweep(_product, task, alpha)
 
 
 @_vectorised
-def agreements(task: Any) -> Floats:
-    return _sweep(_agreement, task)
+def agreements(task: Any, alpha: float) -> Floats:
+    return _sweep(_agreement, task, alpha)
 
 
 @_vectorised
-def weighted_agreements(task: Any) -> Floats:
-    return _sweep(_weighted_agreement, task)
+def weighted_agreements(task: Any, alpha: float) -> Floats:
+    # Spelt out, the usual alpha compiles to vectorised square roots.
+    return (
+        _sweep(_weighted_agreement, task, 0.5) if alpha == 0.5 else _sweep(_weighted_agreement, task, alpha)
+    )
 
 
 @_vectorised
-def weights_counted_twice(task: Any) -> Floats:
-    return _sweep(_weight_counted_twice, task)
+def weights_counted_twice(task: Any, alpha: float) -> Floats:
+    return _sweep(_counted_twice, task, 0.5) if alpha == 0.5 else _sweep(_counted_twice, task, alpha)

@@ -25,11 +25,11 @@ def sorensen(table: Table) -> Floats:
 
 
 def jaccard_quantitative(table: Table) -> Floats:
-    return _from_abundances(table, _over_union)
+    return _from_abundances(table, over_union)
 
 
 def jaccard_binary(table: Table) -> Floats:
-    return _from_presences(table, _over_union)
+    return _from_presences(table, over_union)
 
 
 def kulczynski(table: Table) -> Floats:
@@ -70,7 +70,7 @@ def _over_totals(gaps: Floats, whole: Floats, *_: Floats) -> Floats:
     return ratio(gaps, whole)
 
 
-def _over_union(gaps: Floats, whole: Floats, *_: Floats) -> Floats:
+def over_union(gaps: Floats, whole: Floats, *_: Floats) -> Floats:
     whole += gaps
     gaps *= 2
     return ratio(gaps, whole)
@@ -86,7 +86,7 @@ def _over_each_total(gaps: Floats, whole: Floats, first: Floats, second: Floats)
 
 def _from_abundances(table: Table, formula: Formula) -> Floats:
     shifted = table
-    if table.kind == "measurements" and not table.is_sparse or table.stored.min(initial=0) < 0:
+    if table.stored.min(initial=0) < 0:
         # Moving a feature changes no difference, and makes it an abundance.
         shifted = replace(table, values=table.dense() - extremes(table, axis=0)[0])
     shifted = as_sparse(shifted)

@@ -8,13 +8,14 @@ from scipy.sparse import csr_array
 
 from ordiflow.distances.tiles import Tile
 from ordiflow.model.table import Floats, Table
-from ordiflow.parallel import kernel, map_threads
+from ordiflow.parallel import kernel, map_threads, thread_count
 
-_SAMPLES_AT_ONCE = 256
+_SAMPLES_AT_ONCE, _FEATURES_AT_ONCE = 128, 256
 
 
 def sample_blocks(size: int) -> list[slice]:
-    return [slice(top, min(top + _SAMPLES_AT_ONCE, size)) for top in range(0, size, _SAMPLES_AT_ONCE)]
+    step = min(_SAMPLES_AT_ONCE, -(-size // thread_count()))
+    return [slice(top, min(top + step, size)) for top in range(0, size, step)]
 
 
 def as_sparse(table: Table) -> Table:
@@ -34,14 +35,19 @@ def as_sparse(table: Table) -> Table:
 
 @kernel()
 def _gather(dense: Floats, top: int, bottom: int, starts: Any, features: Any, values: Floats) -> None:
-    for row in range(top, bottom):
-        at, end, feature = np.uint64(starts[row]), np.uint64(starts[row + 1]), np.uint64(0)
-        # Writing every value, and moving on only past a non-zero one, leaves no branch to mispredict.
-        while at < end:
-            value = dense[row, feature]
-            features[at], values[at] = feature, value
-            at += np.uint64(value != 0)
-            feature += np.uint64(1)
+    """Goes patch by patch, to be as quick on a table stored by columns as on one stored by rows."""
+    cursors = starts[top:bottom].copy()
+    for first in range(0, dense.shape[1], _FEATURES_AT_ONCE):
+        for row in range(top, bottom):
+            at, end = np.uint64(cursors[row - top]), np.uint64(starts[row + 1])
+            for feature in range(first, min(first + _FEATURES_AT_ONCE, dense.shape[1])):
+                if at == end:
+                    break
+                # Writing every value, and moving on only past a non-zero one, leaves nothing to mispredict.
+                value = dense[row, np.uint64(feature)]
+                features[at], values[at] = feature, value
+                at += np.uint64(value != 0)
+            cursors[row - top] = at
 
 
 def shared_presences(table: Table) -> tuple[Floats, Tile]:

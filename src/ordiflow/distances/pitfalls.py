@@ -44,7 +44,7 @@ def _double_zeros(table: Table) -> Finding | None:
     return Finding(
         "double_zeros",
         "warning",
-        f"{zeros:.0%} of the abundances are zero, and Euclidean distance takes a shared absence for likeness: "
+        f"{zeros:.0%} of the abundances are zero, and Euclidean distance takes shared absence for likeness: "
         "two samples with no feature in common can come out closer than two with the same features in "
         "different amounts. Use the bray or hellinger distance.",
     )

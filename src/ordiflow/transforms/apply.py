@@ -34,4 +34,5 @@ def _apply(table: Table, name: str, pseudocount: float | None) -> Table:
     else:
         table.require_numbers(name)
     options = {"pseudocount": pseudocount} if "pseudocount" in method.options else {}
-    return replace(method.load()(table, **options), history=(*table.history, name))
+    transformed: Table = method.load()(table, **options)
+    return replace(transformed, history=(*table.history, name))

@@ -1,5 +1,6 @@
 """Subtracting a nuisance, such as a batch, from a table that is to be plotted."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -17,26 +18,27 @@ _CONFOUNDED = 0.5
 
 
 def remove_effect(
-    table: TableLike, samples: pd.DataFrame, of: str, keep: str | None = None
+    table: TableLike, samples: pd.DataFrame, of: str | Sequence[str], keep: str | Sequence[str] | None = None
 ) -> tuple[Table, tuple[Finding, ...]]:
-    """Fit the formulas `of` and `keep` together to each feature, and subtract the part fitted by `of`.
+    """Fit the metadata columns `of` and `keep` together to each feature, and subtract the part of `of`.
 
-    What the two cannot be told apart in stays in the table.
+    Whatever could be due to either stays in the table.
     """
     table = as_table(table)
     table.require_numbers("remove_effect")
-    if keep and (both := [name for name in formula.columns_of(of) if name in formula.columns_of(keep)]):
+    of, keep = _columns(of), _columns(keep or ())
+    if both := [name for name in of if name in keep]:
         raise InputError(f"remove_effect: {some(both)} cannot be both removed and kept. Name it once.")
     metadata = formula.metadata_for(samples, table.samples)
-    nuisance = _contrasts(formula.model(of, metadata))
-    kept = _basis(formula.model(keep, metadata).matrix) if keep else np.zeros((len(metadata), 0))
+    nuisance = _contrasts(_model(of, metadata))
+    kept = _basis(_model(keep, metadata).matrix) if keep else np.zeros((len(metadata), 0))
     removed = _basis(nuisance)
     apart = removed - kept @ (kept.T @ removed)
     directions, sizes, rotation = np.linalg.svd(apart, full_matrices=False)
     separable = sizes > _NEGLIGIBLE
     if kept.shape[1] + separable.sum() + 1 >= len(metadata):
         raise InputError(
-            f"remove_effect: '{of}' has so many levels that nothing of the {len(metadata)} samples' own "
+            f"remove_effect: {some(of)} has so many levels that nothing of the {len(metadata)} samples' own "
             "variation would remain. Remove a term that several samples share."
         )
     effects = removed @ rotation[separable].T / sizes[separable]
@@ -45,6 +47,14 @@ def remove_effect(
     values = table.dense() - effects @ (directions[:, separable].T @ table.values)
     adjusted = replace(as_measurements(table, values), history=(*table.history, "remove_effect"))
     return adjusted, (_finding(table, adjusted, of, keep, sizes),)
+
+
+def _columns(names: str | Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _model(columns: Sequence[str], metadata: pd.DataFrame) -> formula.Model:
+    return formula.model(" + ".join(map(formula.quoted, columns)), metadata)
 
 
 def _contrasts(model: formula.Model) -> Floats:
@@ -64,9 +74,11 @@ def _basis(matrix: Floats) -> Floats:
     return np.asarray(vectors[:, sizes > _NEGLIGIBLE])
 
 
-def _finding(before: Table, after: Table, of: str, keep: str | None, sizes: Floats) -> Finding:
+def _finding(
+    before: Table, after: Table, removed: Sequence[str], kept: Sequence[str], sizes: Floats
+) -> Finding:
     """`sizes` are the sines of the angles between the removed and the kept terms."""
-    subjects = formula.columns_of(of) + (formula.columns_of(keep) if keep else ())
+    subjects, of, keep = (*removed, *kept), " + ".join(removed), " + ".join(kept)
     variance = before.dense().var(axis=0).sum()
     lost = max(1 - after.dense().var(axis=0).sum() / variance, 0) if variance else 0
     done = f"Removing '{of}' took away {lost:.0%} of the variance."

@@ -98,6 +98,6 @@ def choose_pseudocount(table: Table, asked: float | None) -> float:
         reason = "these values are not counts, so 1 cannot be assumed" if asked is None else "0 adds nothing"
         raise InputError(
             f"{table.source}: log-ratios need a pseudocount, since the table has zeros, and {reason}. "
-            f"Set one on the data's scale, such as half the smallest value: `pseudocount: {smallest / 2:.2g}`."
+            f"Set one on the data's scale, like half the smallest value: `pseudocount: {smallest / 2:.2g}`."
         )
     return float(asked or 0)

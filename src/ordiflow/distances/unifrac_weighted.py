@@ -1,4 +1,4 @@
-"""UniFrac. With the tree's branches in place of the features, most forms are an ordinary distance."""
+"""Weighted UniFrac: ordinary distances, with the tree's branches in place of the features."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,17 +9,13 @@ from scipy.sparse import csr_array, vstack
 
 from ordiflow.distances.branches import Branches
 from ordiflow.distances.kernels import shared_sums, weighted_agreements, weights_counted_twice
-from ordiflow.distances.overlap import bray, jaccard_quantitative, manhattan
+from ordiflow.distances.overlap import bray, manhattan
 from ordiflow.distances.packing import as_sparse, sample_blocks
 from ordiflow.distances.tiles import assemble, difference, pair_sums, ratio
 from ordiflow.model.table import Floats, Table
 from ordiflow.parallel import kernel, map_threads
 from ordiflow.transforms.cells import map_values
 from ordiflow.transforms.simple import relative
-
-
-def unweighted(table: Table, branches: Branches) -> Floats:
-    return jaccard_quantitative(_by_branch(table, branches, branches.lengths, presence=True))
 
 
 def weighted_normalized(table: Table, branches: Branches) -> Floats:
@@ -50,14 +46,14 @@ def generalized(table: Table, branches: Branches, alpha: float) -> Floats:
     return assemble(len(own_weights), tile)
 
 
-def _by_branch(table: Table, branches: Branches, scale: Floats, *, presence: bool = False) -> Table:
-    """Each sample's share of abundance below each branch, or its presence there, times the branch's scale."""
+def _by_branch(table: Table, branches: Branches, scale: Floats) -> Table:
+    """Each sample's share of abundance below each branch, times the branch's scale."""
     shares = relative(as_sparse(table)).sparse()
     starts, tips = shares.indptr.astype(np.int64), branches.tips[shares.indices]
 
     def climb(rows: slice) -> csr_array:
         own = starts[rows.start : rows.stop + 1]
-        parts = _climb(own, tips, shares.data, branches.parents, scale, presence)
+        parts = _climb(own, tips, shares.data, branches.parents, scale)
         return csr_array(parts, shape=(len(own) - 1, len(scale)))
 
     values = vstack(map_threads(climb, sample_blocks(table.shape[0])), format="csr")
@@ -65,7 +61,7 @@ def _by_branch(table: Table, branches: Branches, scale: Floats, *, presence: boo
 
 
 @kernel()
-def _climb(starts: Any, tips: Any, shares: Floats, parents: Any, scale: Floats, presence: bool) -> Any:
+def _climb(starts: Any, tips: Any, shares: Floats, parents: Any, scale: Floats) -> Any:
     """Carry each sample's shares from the tips to the root, and give the parts of a sparse matrix."""
     samples, size = len(starts) - 1, len(parents)
     values, nodes = np.empty(samples * size), np.empty(samples * size, np.int32)
@@ -77,8 +73,8 @@ def _climb(starts: Any, tips: Any, shares: Floats, parents: Any, scale: Floats, 
         for node in range(size):
             share = below[node]
             below[np.uint64(parents[node])] += share
-            value = scale[node] * (np.float64(share > 0) if presence else share)
+            value = scale[node] * share
             values[at], nodes[at] = value, node
             at += np.uint64(value > 0)
         ends[sample + 1] = at
-    return values[:at], nodes[:at], ends
+    return values[:at].copy(), nodes[:at].copy(), ends
