@@ -8,6 +8,7 @@ import pandas as pd
 
 from ordiflow.charts import style
 from ordiflow.charts.names import is_continuous
+from ordiflow.charts.palettes import GREY
 from ordiflow.charts.plane import sidebar
 from ordiflow.charts.plane.scene import Scene
 from ordiflow.charts.plane.view import WIDTH, View
@@ -58,15 +59,16 @@ def layers(
 ) -> dict[str, alt.Chart]:
     """By name, back to front: the samples, and those wanted of cloud, hulls, ellipses, paths and marks."""
     encoding = sidebar.channels(scene, color, view.frame.height)
-    tint = {} if color is None else {"color": encoding["color"]}
+    # By expression, so that the colour's legend belongs to the samples alone.
+    tint = style.MUTED if color is None else alt.ExprRef(f"scale('color', datum.color) || '{GREY}'")
     found = {}
     if "cloud" in wanted:
         found["cloud"] = _cloud(len(view.cloud))
     for name, curve in ("hulls", "linear-closed"), ("ellipses", "cardinal-closed"):
         if name in wanted and color is not None and not is_continuous(color):
-            found[name] = _outlines(name, curve, color).encode(**tint)
+            found[name] = _outlines(name, curve, tint)
     if "paths" in wanted:
-        found |= {name: layer.encode(**tint) for name, layer in _paths().items()}
+        found |= _paths(tint)
     found["samples"] = _samples(scene).encode(**encoding)
     return found | (_marks() if "marks" in wanted else {})
 
@@ -81,13 +83,13 @@ def _cloud(count: int) -> alt.Chart:
     return points.encode(tooltip=[style.tip("name", "feature")])
 
 
-def _outlines(name: str, curve: str, color: pd.Series) -> alt.Chart:
-    lines = _layer(name, "line", interpolate=curve, order=False, strokeWidth=0.9, fillOpacity=0.09)
-    fill = alt.Fill("color:N", scale=style.color_scale(color), legend=None)
-    return lines.transform_flatten(["x", "y"]).encode(fill)
+def _outlines(name: str, curve: str, tint: Any) -> alt.Chart:
+    look = {"stroke": tint, "strokeWidth": 0.9, "fill": tint, "fillOpacity": 0.09}
+    lines = _layer(name, "line", interpolate=curve, order=False, **look)
+    return lines.transform_flatten(["x", "y"]).encode(alt.Detail("group:O"))
 
 
-def _paths() -> dict[str, alt.Chart]:
+def _paths(tint: Any) -> dict[str, alt.Chart]:
     """A line from each sample to the next, and halfway along it an arrowhead."""
     following = [alt.WindowFieldDef(op="lead", field=axis, **{"as": f"{axis}2"}) for axis in "xy"]
     steps = (
@@ -96,12 +98,12 @@ def _paths() -> dict[str, alt.Chart]:
         .transform_window(following, groupby=["path"], sort=[alt.SortField("step")])
         .transform_filter("isValid(datum.x2)")
     )
-    lines = steps.mark_rule(strokeWidth=0.8, strokeOpacity=0.6).encode(alt.X2("x2"), alt.Y2("y2"))
+    lines = steps.mark_rule(color=tint, strokeWidth=0.8, strokeOpacity=0.6).encode(alt.X2("x2"), alt.Y2("y2"))
     heads = steps.transform_calculate(
         angle="atan2(datum.x2 - datum.x, datum.y2 - datum.y) * 180 / PI",
         x="(datum.x + datum.x2) / 2",
         y="(datum.y + datum.y2) / 2",
-    ).mark_point(shape=_ARROWHEAD, size=48, angle=alt.ExprRef("datum.angle"), opacity=0.7, color=style.MUTED)
+    ).mark_point(shape=_ARROWHEAD, size=48, angle=alt.ExprRef("datum.angle"), opacity=0.7, color=tint)
     return {"paths": lines, "path heads": heads}
 
 

@@ -58,7 +58,7 @@ def outlines(
 ) -> list[dict[str, Any]]:
     found = {label: outline(points[positions]) for label, positions in members.items()}
     return [
-        {"color": label, "x": style.numbers(vertices[:, 0]), "y": style.numbers(vertices[:, 1])}
-        for label, vertices in found.items()
-        if vertices is not None
+        {"group": number, "color": label, "x": style.numbers(line[:, 0]), "y": style.numbers(line[:, 1])}
+        for number, (label, line) in enumerate(found.items())
+        if line is not None
     ]

@@ -14,7 +14,7 @@ from ordiflow.model.ordination import WITH_PROFILES
 
 WIDTH = 424
 _FLATTEST, _TALLEST = 0.5, 0.95
-_MOST_IN_CLOUD = 1200
+MOST_IN_CLOUD = 1200
 # Up to this many features are all labelled; of more, only the top ones.
 _ALL_ARROWS, _ALL_POINTS, _TOP_ARROWS, _TOP_POINTS = 15, 30, 10, 12
 
@@ -188,7 +188,7 @@ def _thinned(cloud: pd.DataFrame, frame: Frame) -> pd.DataFrame:
     pixels = frame.pixels(cloud.to_numpy())
     kept = np.flatnonzero(((pixels >= 0) & (pixels <= [WIDTH, frame.height])).all(axis=1))
     cell = 1.5
-    while len(kept) > _MOST_IN_CLOUD:
+    while len(kept) > MOST_IN_CLOUD:
         kept = np.sort(kept[np.unique(pixels[kept] // cell @ [WIDTH, 1], return_index=True)[1]])
         cell *= 1.3
     return cloud.iloc[kept]

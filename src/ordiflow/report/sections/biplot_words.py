@@ -6,6 +6,7 @@ from ordiflow.charts.biplot import Drawing
 from ordiflow.charts.names import is_continuous
 from ordiflow.charts.plane.outlines import COVERAGE
 from ordiflow.charts.plane.sidebar import SHAPES
+from ordiflow.charts.plane.view import MOST_IN_CLOUD
 from ordiflow.model.ordination import WITH_LOADINGS, WITH_PROFILES, Ordination
 from ordiflow.report import words
 
@@ -82,9 +83,7 @@ def _features(drawing: Drawing, scaling: int) -> Iterator[str]:
     red = (kinds == "highlighted").sum()
     if len(view.cloud):
         chosen = f" and the {red} highlighted in red" if red else ""
-        thinned = (
-            ", thinned where they crowd" if len(view.cloud) < 0.9 * (len(scene.features) - labelled) else ""
-        )
+        thinned = ", thinned where they crowd" if len(scene.features) > MOST_IN_CLOUD else ""
         yield (
             f"Of {words.count(len(scene.features), 'feature')}, the {labelled - red} that weigh most in their "
             f"direction{chosen} are labelled; faint dots are others{thinned}."

@@ -137,7 +137,11 @@ def _scene(results: StudyResults, name: str) -> Scene:
 def _outlines(scene: Scene) -> list[str]:
     """Ellipses for a few large groups, hulls for small ones, and neither where they would only clutter."""
     sizes = [len(members) for members in groups(next(iter(scene.colors), None)).values()]
-    if scene.paths is not None or not 2 <= len(sizes) <= 10 or (scene.colors[0].cat.ordered and len(sizes) > 4):
+    if (
+        scene.paths is not None
+        or not 2 <= len(sizes) <= 10
+        or (scene.colors[0].cat.ordered and len(sizes) > 4)
+    ):
         return []
     if min(sizes) >= 10:
         return ["ellipses"] if len(sizes) <= 6 else []
