@@ -5,13 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc
+from numpy.typing import NDArray
+from scipy.special import betainc, chdtri
 
 from ordiflow.distances.pitfalls import euclidean_findings
 from ordiflow.model.distances import Distances
 from ordiflow.model.findings import Finding
 from ordiflow.model.ordination import WITH_LOADINGS, Ordination
 from ordiflow.model.table import Floats, Table
+from ordiflow.transforms.cells import zero_share
 
 
 def no_structure(recommended: int) -> Iterator[Finding]:
@@ -25,39 +27,43 @@ def no_structure(recommended: int) -> Iterator[Finding]:
 
 def close_eigenvalues(retention: pd.DataFrame, recommended: int, units: int) -> Iterator[Finding]:
     """A drawn axis whose eigenvalue is near the next, and within sampling error of it (Anderson 1963)."""
-    values = retention["eigenvalue"]
-    for i in range(min(recommended, 2, len(values) - 1)):
-        (first, larger), (second, smaller) = values.iloc[i : i + 2].items()
-        chi2 = (units - 1) * np.log((larger + smaller) ** 2 / (4 * larger * smaller))
-        if larger < 1.3 * smaller and chi2 < 5.99:
-            shares = " and ".join(f"{share:.1%}" for share in retention["proportion"].iloc[i : i + 2])
-            advice = "their plane, not each axis by itself" if i == 0 else f"{second} as much as {first}"
-            message = (
-                f"{first} and {second} hold {shares} of the variation, too close to tell apart with "
-                f"{units:,} independent samples: other samples could swap or mix them. Read {advice}."
-            )
-            yield Finding("close_eigenvalues", "note", message, (first, second))
+    shares = retention["proportion"].iloc[: min(recommended, 2) + 1]
+    larger, smaller = shares.to_numpy()[:-1], shares.to_numpy()[1:]
+    chi2 = (units - 1) * np.log((larger + smaller) ** 2 / (4 * larger * smaller))
+    if len(pairs := np.flatnonzero((larger < 1.3 * smaller) & (chi2 < chdtri(2, 0.05)))):
+        close = shares.iloc[pairs[0] : pairs[-1] + 2]
+        *firsts, last = (f"{axis} ({share:.1%})" for axis, share in close.items())
+        message = (
+            f"{', '.join(firsts)} and {last} are too close in size to be told apart with {units:,} independent "
+            "samples: another draw could swap or mix them. Read them together, not each by itself."
+        )
+        yield Finding("close_eigenvalues", "note", message, tuple(close.index))
 
 
 def arch(ordination: Ordination) -> Iterator[Finding]:
-    """The second axis as a parabola of the first. Three clumps fit one too, so the first must have no gap."""
+    """The first two axes trace a parabola, which may be tilted if they are of like length."""
     scores = ordination.samples
     if ordination.method not in ("pca", "ca", "pcoa", "nmds") or len(scores) < 10 or scores.shape[1] < 2:
         return
-    x, y = scores.iloc[:, :2].to_numpy().T
-    x = (x - x.min()) / np.ptp(x)
-    # The outermost samples could make a parabola by themselves.
-    inner = (x > 0) & (x < 1)
-    fit = min(_curvature(x, y), _curvature(x[inner], y[inner]))
-    if fit >= 0.55 and _is_significant(fit, len(x) - 3) and np.sort(np.diff(np.sort(x)))[-2:].sum() < 0.4:
+    points = scores.iloc[:, 0].to_numpy() + 1j * scores.iloc[:, 1].to_numpy()
+    tilts = np.linspace(0, np.pi, 12, endpoint=False) if points.real.var() < 2 * points.imag.var() else [0]
+    fit = max(_arch_fit(points * np.exp(1j * tilt)) for tilt in tilts)
+    if fit >= 0.55 and _is_significant(fit, len(scores) - 4, 0.005 / len(tilts)):
         first, second = scores.columns[:2]
         remedy = "DCA" if ordination.method == "nmds" else "DCA or NMDS"
         message = (
-            f"The samples form an arch: {second} is largely a parabola of {first} (R² = {_curvature(x, y):.2f}). "
-            f"One long gradient bends like this, so read the order along the arch, and do not take {second} "
-            f"for a second gradient. Compare with {remedy}."
+            f"The samples form an arch on {first} and {second} (a parabola fits with R² = {fit:.2f}). One long "
+            f"gradient bends like this, so read the order along the arch, and do not take {second} for a "
+            f"second gradient. Compare with {remedy}."
         )
         yield Finding("arch", "warning", message, (first, second))
+
+
+def depth_can_show(ordination: Ordination, data: Table | Distances) -> bool:
+    """Correspondence analysis compares proportions, which depth affects only through what goes unseen."""
+    return (
+        ordination.method not in ("ca", "cca", "dca") or isinstance(data, Distances) or zero_share(data) > 0.1
+    )
 
 
 def depth_effect(scores: pd.DataFrame, depth: pd.Series) -> Iterator[Finding]:
@@ -87,13 +93,26 @@ def euclidean_faults(ordination: Ordination, data: Table | Distances) -> Iterato
             )
 
 
-def _curvature(x: Floats, y: Floats) -> float:
-    """The share of what a straight line leaves that a parabola explains."""
-    if len(np.unique(x.round(9))) < 4:
+def _arch_fit(points: NDArray[np.complex128]) -> float:
+    """The share of what a line leaves that a parabola explains; 0 if clumps or stray samples make the shape."""
+    points = np.sort(points)
+    x, y = (points.real - points[0].real) / np.ptp(points.real), points.imag
+    models = np.vander(x, 2), np.vander(x, 3), np.eye(3)[np.minimum(3 * x, 2).astype(int)]
+    line, parabola, thirds = (model @ np.linalg.lstsq(model, y)[0] for model in models)
+    length = np.abs(np.diff(points.real + 1j * parabola)).sum()
+    # Gaps narrow as samples are added along a gradient, but not between clumps.
+    is_broken = np.sort(_gaps(points))[-2:].sum() > length * min(0.42, 0.15 + 7.5 / len(x))
+    if is_broken or np.var(y - parabola) >= 0.8 * np.var(y - thirds):
         return 0.0
-    line, parabola = (np.var(y - np.polyval(np.polyfit(x, y, degree), x)) for degree in (1, 2))
-    return float(1 - parabola / line) if line > 0 else 0.0
+    return float(1 - np.var(y - parabola) / np.var(y - line))
 
 
-def _is_significant(r2: float, degrees: int) -> bool:
-    return degrees > 0 and bool(betainc(degrees / 2, 0.5, max(1 - r2, 0)) < 0.005)
+def _gaps(points: NDArray[np.complex128]) -> Floats:
+    """At each place in the order, the shortest way from a point before it to one after it."""
+    points = points[np.unique(np.linspace(0, len(points) - 1, 200).astype(int))]
+    from_before = np.minimum.accumulate(np.abs(points[:, None] - points), axis=0)
+    return np.asarray(np.minimum.accumulate(from_before[:, ::-1], axis=1)[:, ::-1].diagonal(1), dtype=float)
+
+
+def _is_significant(r2: float, degrees: int, level: float = 0.005) -> bool:
+    return degrees > 0 and bool(betainc(degrees / 2, 0.5, max(1 - r2, 0)) < level)

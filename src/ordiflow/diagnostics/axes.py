@@ -18,7 +18,7 @@ from ordiflow.diagnostics.stability import (
 )
 from ordiflow.formula import metadata_for
 from ordiflow.model.design import Design
-from ordiflow.model.diagnostics import AxisDiagnostics
+from ordiflow.model.diagnostics import OWN_AXES, AxisDiagnostics
 from ordiflow.model.distances import Distances, DistancesLike, as_distances
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.ids import id_order
@@ -28,8 +28,6 @@ from ordiflow.model.table import Table, TableLike, as_table
 from ordiflow.ordination.engine import label, solve
 from ordiflow.ordination.prepare import Prepared, prepare_like
 
-# Their axes are those of the data alone, so resampling can judge them.
-_RESAMPLED = ("pca", "ca", "pcoa")
 _FEWEST_UNITS = 5
 # How many axes are described: the recommended ones, within these bounds.
 _DESCRIBED = (2, 5)
@@ -55,18 +53,18 @@ def diagnose_axes(
     ids = data.samples[id_order(data.samples)]
     metadata = pd.DataFrame(index=ids) if samples is None else metadata_for(samples, ids)
     units = design.unit_codes(metadata)
-    applies = ordination.method in _RESAMPLED and units.max() + 1 >= _FEWEST_UNITS
+    applies = ordination.method in OWN_AXES and units.max() + 1 >= _FEWEST_UNITS
     if applies and (len(ids) <= MANY_SAMPLES if resample is None else resample):
-        result = _with_resampling(ordination, data.in_id_order(), units, np.random.default_rng(seed))
+        result = _with_resampling(ordination, data.in_id_order(), units, seed)
     else:
         retention, counts = scree(ordination, data)
-        recommended = recommend(ordination, retention, counts)
+        recommended, basis = recommend(ordination, retention, counts, seed)
         loadings = _loadings(ordination, recommended)
-        result = AxisDiagnostics(retention, recommended, counts, loadings, skipped=bool(applies))
+        result = AxisDiagnostics(retention, recommended, basis, counts, loadings, skipped=bool(applies))
 
     scores = ordination.samples.iloc[:, : _described(result.recommended)].loc[ids]
     findings = [*artefacts.euclidean_faults(ordination, data), *artefacts.arch(ordination)]
-    if depth is not None:
+    if depth is not None and artefacts.depth_can_show(ordination, data):
         findings += artefacts.depth_effect(scores.iloc[:, :2], pd.Series(depth))
     if applies:
         findings += artefacts.no_structure(result.recommended)
@@ -89,20 +87,20 @@ def _fitted_on(ordination: Ordination, data: "TableLike | DistancesLike") -> Tab
 
 
 def _with_resampling(
-    ordination: Ordination, data: Table | Distances, units: NDArray[np.intp], rng: np.random.Generator
+    ordination: Ordination, data: Table | Distances, units: NDArray[np.intp], seed: int
 ) -> AxisDiagnostics:
-    prepared = prepare_like(ordination, data)
+    prepared, rng = prepare_like(ordination, data), np.random.default_rng(seed)
     extended = _with_more_axes(ordination, prepared)
     retention, counts = scree(extended, data)
     more, more_counts = resampled(extended, prepared, units, rng)
     counts |= more_counts
-    recommended = recommend(extended, retention, counts)
+    recommended, basis = recommend(extended, retention, counts, seed)
     rotations = bootstrap_rotations(extended, data.samples, units, max(recommended, _DESCRIBED[1]), rng)
     retention = retention.join([more, axis_stability(extended, rotations)]).rename_axis("axis")
     loadings = _loadings(ordination, recommended)
     if loadings is not None and isinstance(data, Table):
         loadings = with_intervals(loadings, extended, rotations)
-    return AxisDiagnostics(retention, recommended, counts, loadings, bootstraps=BOOTSTRAPS)
+    return AxisDiagnostics(retention, recommended, basis, counts, loadings, bootstraps=BOOTSTRAPS)
 
 
 def _with_more_axes(ordination: Ordination, prepared: Prepared) -> Ordination:

@@ -9,9 +9,11 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import betainccinv, fdtri, ndtr, ndtri
 
 from ordiflow.diagnostics.robust import fit_robustly, from_centers, pooled_root
+from ordiflow.model.ordination import Ordination
 from ordiflow.model.table import Floats
 
 # For each of the three distances, which keeps their union well under 5%.
@@ -24,16 +26,16 @@ def classical_cutoff(n: int, axes: int, degrees: int) -> float:
     return float(degrees * (1 - 1 / n) * betainccinv(axes / 2, (degrees - axes) / 2, LEVEL / n))
 
 
-def robust_cutoff(sizes: tuple[int, ...], axes: int, seed: int) -> float:
+def robust_cutoff(sizes: NDArray[np.intp], axes: int, seed: int) -> float:
     """By simulation, for groups of these sizes.
 
     A large study is simulated at a smaller size and scaled by the F quantile of a new observation. That
     errs high, since the robust fit comes closer to that distribution as samples are added.
     """
-    n = sum(sizes)
-    groups = np.repeat(np.arange(len(sizes)), sorted(sizes))[: max(120, 10 * axes)]
+    shared = np.sort(sizes[sizes > 1])
+    groups = np.repeat(np.arange(len(shared)), shared)[: max(120, 10 * axes)]
     simulated = _simulate(tuple(groups.tolist()), axes, seed)
-    return simulated * _new_observation(n, axes) / _new_observation(len(groups), axes)
+    return simulated * _new_observation(shared.sum(), axes) / _new_observation(len(groups), axes)
 
 
 def orthogonal_cutoff(distances: Floats, spectrum: Floats, degrees: int) -> float:
@@ -43,6 +45,14 @@ def orthogonal_cutoff(distances: Floats, spectrum: Floats, degrees: int) -> floa
     shares[: len(spectrum)] = spectrum[:degrees] / spectrum[:degrees].sum()
     share = _bisect(lambda limit: _exceeds(shares - limit) < LEVEL / n, shares.mean(), shares.max())
     return max(float(np.sqrt(share * (1 - 1 / n) * (distances @ distances))), spread_cutoff(distances, n))
+
+
+def eigenvalues_after(ordination: Ordination, axes: int) -> Floats:
+    """Those that the ordination does not hold are taken as large as they can be, which raises the cutoff."""
+    known = ordination.eigenvalues[ordination.eigenvalues > 0].to_numpy()
+    unknown = np.ceil((ordination.total_inertia - known.sum()) / known[-1] - 1e-6)
+    padding = np.full(int(np.clip(unknown, len(known) <= axes, len(ordination.samples))), known[-1])
+    return np.concatenate([known[axes:], padding])
 
 
 def spread_cutoff(distances: Floats, n: int) -> float:

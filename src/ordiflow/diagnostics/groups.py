@@ -1,39 +1,59 @@
 """Telling a separate group of samples from a set of outliers. Clouds are arrays of axes by samples."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from ordiflow.diagnostics.robust import CORE
+from ordiflow.diagnostics.associations import associations
+from ordiflow.model.diagnostics import beyond_chance
 from ordiflow.model.table import Floats
 
+# More than this share of the samples is a group, however far away.
+_MOST_STRAYS = 0.2
 # Samples come in clumps if their neighbours are this much nearer than in a Gaussian cloud.
 _CLUMPED = 0.6
+# A category divides the samples if it explains this much of an axis, beyond chance.
+_DIVIDING = 0.7
 # Neighbours are sought among this many samples, evenly spaced in id order.
 _ENOUGH = 400
 
 
-def form_groups(cloud: Floats, suspects: NDArray[np.bool_], seed: int) -> bool:
-    """Whether the samples are something other than one cloud with a few strays.
+def form_groups(cloud: Floats, suspects: NDArray[np.bool_], metadata: pd.DataFrame, seed: int) -> bool:
+    """Whether the samples, whitened by the robust fit, are something other than one cloud with a few strays.
 
-    Either too many lie with the suspects, or the others come in clumps or along a curve themselves.
-    `cloud` is whitened by the robust fit.
+    They are if too many lie with the suspects, or if the others fall into groups themselves.
     """
     everyone, away = _thinned(cloud, 5 * _ENOUGH), _thinned(cloud[:, suspects], _ENOUGH)
     nearer_a_suspect = _distances2(everyone, away).min(axis=1) < (everyone**2).sum(axis=0)
-    if max(nearer_a_suspect.mean(), suspects.mean()) >= 1 - CORE:
+    if max(nearer_a_suspect.mean(), suspects.mean()) > _MOST_STRAYS:
         return True
-    others = _thinned(cloud[:, ~suspects], _ENOUGH)
-    noise = np.random.default_rng(seed).standard_normal((5, *others.shape))
-    return _spacing(others) < _CLUMPED * float(np.mean([_spacing(gaussian) for gaussian in noise]))
+    others = cloud[:, ~suspects]
+    return _is_divided(others, metadata[~suspects]) or is_clumped(others, seed)
+
+
+def is_clumped(cloud: Floats, seed: int) -> bool:
+    """Whether the samples gather in clumps or along a curve, beyond what a Gaussian cloud could do."""
+    cloud = _thinned(cloud, _ENOUGH)
+    noise = np.random.default_rng(seed).standard_normal((20, *cloud.shape))
+    spacings = [_spacing(gaussian) for gaussian in noise]
+    return bool(_spacing(cloud) < min(_CLUMPED * np.mean(spacings), np.mean(spacings) - 2 * np.std(spacings)))
 
 
 def have_company(cloud: Floats, suspects: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The suspects with another sample at less than a third of their own distance from the centre."""
-    company = np.zeros_like(suspects)
+    """The suspects with others at less than half their distance from the centre: one in a small study."""
+    company, needed = np.zeros_like(suspects), int(np.clip(len(suspects) // 50, 1, 4))
     for i in np.flatnonzero(suspects):
         gaps2 = ((cloud - cloud[:, [i]]) ** 2).sum(axis=0)
-        company[i] = np.partition(gaps2, 1)[1] < cloud[:, i] @ cloud[:, i] / 9
+        company[i] = np.partition(gaps2, needed)[needed] < cloud[:, i] @ cloud[:, i] / 4
     return company
+
+
+def _is_divided(cloud: Floats, metadata: pd.DataFrame) -> bool:
+    links = associations(pd.DataFrame(cloud.T), metadata.select_dtypes("category"))
+    # Levels with about one sample each explain anything.
+    return links is not None and bool(
+        (beyond_chance(links[links["chance"] <= 0.5]) >= _DIVIDING).any(axis=None)
+    )
 
 
 def _spacing(cloud: Floats) -> float:

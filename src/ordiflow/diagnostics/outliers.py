@@ -1,5 +1,8 @@
 """Samples that lie far from the others on the retained axes, or far off them."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -9,22 +12,60 @@ from ordiflow.diagnostics import cutoffs
 from ordiflow.diagnostics.groups import form_groups, have_company
 from ordiflow.diagnostics.robust import Fit, fit_robustly, from_centers, pooled_root
 from ordiflow.formula import metadata_for
-from ordiflow.model.diagnostics import Outliers
+from ordiflow.model.diagnostics import OUTLIER_MEASURES, OWN_AXES, Outliers
 from ordiflow.model.errors import InputError, some, suggestion
 from ordiflow.model.findings import Finding
 from ordiflow.model.ids import id_order
 from ordiflow.model.ordination import Ordination
 from ordiflow.model.table import Floats
 
-# Methods whose axes are perpendicular, so that what they leave over is a distance.
-_ORTHOGONAL = ("pca", "ca", "pcoa")
-_MEASURES = {
-    "robust_distance2": "squared robust distance",
-    "distance2": "squared Mahalanobis distance",
-    "orthogonal_distance": "orthogonal distance",
-}
 # With `within`, a group of this many is also held to its own spread.
 _SIZABLE_GROUP = 8
+
+
+@dataclass(frozen=True, eq=False)
+class _Space:
+    """The samples in id order, measured from their groups' centres. Arrays are axes by samples."""
+
+    scores: pd.DataFrame
+    groups: NDArray[np.intp]
+    axes: int
+
+    @cached_property
+    def sizes(self) -> NDArray[np.intp]:
+        """That of each sample's group."""
+        return np.bincount(self.groups)[self.groups]
+
+    @cached_property
+    def degrees(self) -> int:
+        return len(self.groups) - int(self.groups.max()) - 1
+
+    @cached_property
+    def stretch(self) -> Floats:
+        """Undoes a sample's pull on the mean of a small group. One that is alone has no distance."""
+        return np.sqrt((1 - 1 / len(self.groups)) / (1 - 1 / np.maximum(self.sizes, 2))) * (self.sizes > 1)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        return from_centers(self.scores.to_numpy().T, self.groups)
+
+    @cached_property
+    def root(self) -> Floats:
+        """Takes whitened coordinates back to scores."""
+        units = np.sqrt((self.scores.to_numpy()[:, : self.axes] ** 2).mean(axis=0))[:, None]
+        return np.asarray(units * pooled_root(self.residuals[: self.axes] / units, self.degrees))
+
+    @cached_property
+    def white(self) -> Floats:
+        return np.asarray(np.linalg.solve(self.root, self.residuals[: self.axes]), dtype=float)
+
+    @cached_property
+    def cloud(self) -> Floats:
+        return from_centers(self.white, self.groups, np.median)
+
+    @cached_property
+    def fit(self) -> Fit:
+        return fit_robustly(self.cloud)
 
 
 def find_outliers(
@@ -37,76 +78,61 @@ def find_outliers(
 ) -> Outliers:
     """Name the samples beyond cutoffs that under 5% of clean Gaussian tables reach with any sample.
 
-    `axes` leading axes are used: at least two, and at most those that the ordination holds.
-    `within` names a column of `samples`; each sample is then compared with its own group.
+    `axes` leading axes are used: at least two, and at most those that the ordination holds. Categories
+    in `samples` help to tell groups from outliers; `within` names one to compare samples inside.
     """
-    order = id_order(ordination.samples.index)
-    scores = ordination.samples.iloc[order]
-    scores = scores.loc[:, scores.std() > 1e-7 * scores.std().max()]
-    groups = _groups(samples, within, scores.index)
-    sizes = np.bincount(groups)
-    n, k, degrees = len(scores), min(max(axes or 2, 2), scores.shape[1]), len(scores) - len(sizes)
-    # Members of a small group pull its mean towards themselves; this undoes that.
-    stretch = np.sqrt((1 - 1 / n) / (1 - 1 / np.maximum(sizes, 2)))[groups]
-
-    residuals = from_centers(scores.to_numpy().T, groups)
-    unit = scores.iloc[:, :k].std().to_numpy()[:, None]
-    root = unit * pooled_root(residuals[:k] / unit, degrees)
-    white = np.linalg.solve(root, residuals[:k])
-    cloud = from_centers(white, groups, np.median)
-    fit = fit_robustly(cloud)
-    table = pd.DataFrame(
-        {"distance2": (white**2).sum(axis=0) * stretch**2, "robust_distance2": fit.distance2},
-        index=scores.index.rename("sample"),
-    )
-    table["chi2_quantile"] = _chi2_quantiles(table["distance2"].to_numpy(), k)
-    if (off_axes := _orthogonal_distances(ordination, scores, residuals, k)) is not None:
-        table["orthogonal_distance"] = off_axes * stretch * (sizes[groups] > 1)
-
-    limits: dict[str, float] = {}
-    if degrees > k + 1:
-        limits["robust_distance2"] = cutoffs.robust_cutoff(tuple(sizes[sizes > 1].tolist()), k, seed)
-        limits["distance2"] = cutoffs.classical_cutoff(n, k, degrees)
-        if off_axes is not None:
-            distances = table["orthogonal_distance"].to_numpy()[sizes[groups] > 1]
-            limits["orthogonal_distance"] = cutoffs.orthogonal_cutoff(
-                distances, _left(ordination, k), degrees
-            )
-
-    beyond = _beyond(table, limits, groups)
+    scores = ordination.samples.iloc[id_order(ordination.samples.index)].rename_axis("sample")
+    ids = scores.index
+    metadata = pd.DataFrame(index=ids) if samples is None else metadata_for(samples, ids)
+    space = _Space(scores, _groups(metadata, within), min(max(axes or 2, 2), scores.shape[1]))
+    table = _distances(ordination, space)
+    limits = _cutoffs(ordination, space, table, seed)
+    beyond = _beyond(table, limits, space)
     suspects = beyond.any(axis=1).to_numpy()
-    flagged = _outside_groups(beyond, cloud, fit, residuals, seed) if suspects.any() else suspects
+    flagged = _outside_groups(beyond, space, metadata, seed) if suspects.any() else suspects
+    table.insert(2, "chi2_quantile", _chi2_quantiles(table["distance2"].to_numpy(), space.axes))
     table.insert(3, "outlier", flagged)
-    plane = pd.DataFrame((root @ cloud)[:2].T, index=table.index, columns=scores.columns[:2])
-    restore = np.argsort(order)
+    plane = pd.DataFrame((space.root @ space.cloud)[:2].T, ids, scores.columns[:2])
     return Outliers(
-        table.iloc[restore],
-        k,
+        table.loc[ordination.samples.index].rename_axis("sample"),
+        space.axes,
         limits,
-        plane=plane.iloc[restore] if k > 1 else None,
-        ellipse=_ellipse(fit, root, limits["robust_distance2"], plane.columns) if k > 1 and limits else None,
+        plane=plane.loc[ordination.samples.index] if space.axes > 1 else None,
+        ellipse=_ellipse(space, limits["robust_distance2"]) if space.axes > 1 and limits else None,
         within=within,
-        grouped=tuple(table.index[suspects & ~flagged]),
-        findings=_findings(table, beyond, limits, k, within),
+        grouped=tuple(ids[suspects & ~flagged]),
+        findings=_findings(table, beyond, limits, space.axes, within),
     )
 
 
-def _groups(samples: pd.DataFrame | None, within: str | None, ids: pd.Index) -> NDArray[np.intp]:
+def _groups(metadata: pd.DataFrame, within: str | None) -> NDArray[np.intp]:
     """Each sample's group. Those with no value form one group."""
     if within is None:
-        return np.zeros(len(ids), dtype=np.intp)
-    metadata = pd.DataFrame(index=ids) if samples is None else metadata_for(samples, ids)
+        return np.zeros(len(metadata), dtype=np.intp)
     if within not in metadata:
-        raise InputError(
-            f"diagnostics: within: the metadata has no column '{within}'. {suggestion(within, metadata.columns)}"
-        )
+        hint = suggestion(within, metadata.columns)
+        raise InputError(f"diagnostics: within: the metadata has no column '{within}'. {hint}")
     codes = np.asarray(pd.factorize(metadata[within], use_na_sentinel=False)[0], dtype=np.intp)
-    if codes.max() == len(ids) - 1:
+    if codes.max() == len(codes) - 1:
         raise InputError(
             f"diagnostics: within: no two samples share a value of '{within}', so none has a group to be "
             "compared with. Name a column of categories."
         )
     return codes
+
+
+def _distances(ordination: Ordination, space: _Space) -> pd.DataFrame:
+    classical = (space.white**2).sum(axis=0) * space.stretch**2
+    table = pd.DataFrame(
+        {"distance2": classical, "robust_distance2": space.fit.distance2}, space.scores.index
+    )
+    if ordination.method in OWN_AXES and ordination.squared_norms is not None:
+        norms2 = ordination.squared_norms[table.index].to_numpy()
+        not_held = np.maximum(norms2 - (space.scores.to_numpy() ** 2).sum(axis=1), 0)
+        squares = ((space.residuals[space.axes :] ** 2).sum(axis=0) + not_held) * space.stretch**2
+        if squares.sum() > 1e-10 * np.abs(norms2).sum():
+            table["orthogonal_distance"] = np.sqrt(squares)
+    return table
 
 
 def _chi2_quantiles(distance2: Floats, axes: int) -> Floats:
@@ -117,79 +143,75 @@ def _chi2_quantiles(distance2: Floats, axes: int) -> Floats:
     return np.asarray(chdtri(axes, 1 - (ranks - offset) / (n + 1 - 2 * offset)))
 
 
-def _orthogonal_distances(
-    ordination: Ordination, scores: pd.DataFrame, residuals: Floats, k: int
-) -> Floats | None:
-    """How far each sample lies from the first `k` axes, along the later ones and those not held."""
-    if ordination.method not in _ORTHOGONAL or ordination.squared_norms is None:
-        return None
-    norms2 = ordination.squared_norms.loc[scores.index].to_numpy()
-    not_held = np.maximum(norms2 - (scores.to_numpy() ** 2).sum(axis=1), 0)
-    squares = (residuals[k:] ** 2).sum(axis=0) + not_held
-    return np.sqrt(squares) if squares.sum() > 1e-10 * np.abs(norms2).sum() else None
+def _cutoffs(ordination: Ordination, space: _Space, table: pd.DataFrame, seed: int) -> dict[str, float]:
+    if space.degrees < space.axes + 2:
+        return {}
+    sizes = np.bincount(space.groups)
+    limits = {
+        "robust_distance2": cutoffs.robust_cutoff(sizes, space.axes, seed),
+        "distance2": cutoffs.classical_cutoff(len(table), space.axes, space.degrees),
+    }
+    if "orthogonal_distance" in table:
+        distances = table["orthogonal_distance"].to_numpy()[space.sizes > 1]
+        spectrum = cutoffs.eigenvalues_after(ordination, space.axes)
+        limits["orthogonal_distance"] = cutoffs.orthogonal_cutoff(distances, spectrum, space.degrees)
+    return limits
 
 
-def _left(ordination: Ordination, k: int) -> Floats:
-    """The eigenvalues after the first `k`. Those not held are taken as large as they can be, which is safe."""
-    known = ordination.eigenvalues[ordination.eigenvalues > 0].to_numpy()
-    unknown = np.ceil((ordination.total_inertia - known.sum()) / known[-1] - 1e-6)
-    padding = np.full(int(np.clip(unknown, len(known) <= k, len(ordination.samples))), known[-1])
-    return np.concatenate([known[k:], padding])
-
-
-def _beyond(table: pd.DataFrame, limits: dict[str, float], groups: NDArray[np.intp]) -> pd.DataFrame:
+def _beyond(table: pd.DataFrame, limits: dict[str, float], space: _Space) -> pd.DataFrame:
     """Which samples pass which cutoff. One of several groups may be wider than the rest without blame."""
     beyond = table[list(limits)] > pd.Series(limits, dtype=float) * (1 + 1e-9)
-    sizes = np.bincount(groups)
-    for group in np.flatnonzero((sizes >= _SIZABLE_GROUP) & (sizes < len(groups))):
-        for measure in limits:
-            distances = table[measure].to_numpy() ** (1 if measure == "orthogonal_distance" else 0.5)
-            own = cutoffs.spread_cutoff(distances[groups == group], len(groups))
-            beyond[measure] &= (groups != group) | (distances > own)
+    if not space.groups.any():
+        return beyond
+    # The small groups show their spread together.
+    peers = np.where(space.sizes >= _SIZABLE_GROUP, space.groups, -1)
+    for measure in limits:
+        distances = table[measure] ** (1 if measure == "orthogonal_distance" else 0.5)
+        own = distances.groupby(peers).transform(cutoffs.spread_cutoff, len(table))
+        beyond[measure] &= (distances > own) | ((peers < 0) & ((peers < 0).sum() < _SIZABLE_GROUP))
     return beyond
 
 
 def _outside_groups(
-    beyond: pd.DataFrame, cloud: Floats, fit: Fit, residuals: Floats, seed: int
+    beyond: pd.DataFrame, space: _Space, metadata: pd.DataFrame, seed: int
 ) -> NDArray[np.bool_]:
-    """Among groups, the robust fit describes only some of them: an outlier must be far from all, and alone."""
-    suspects = np.asarray(beyond.any(axis=1))
-    robustly_white = np.linalg.solve(np.linalg.cholesky(fit.covariance), cloud - fit.center)
-    if not form_groups(robustly_white, suspects, seed):
+    """Among groups, the robust fit describes only some: an outlier must be far from them all, and alone."""
+    suspects, fit = np.asarray(beyond.any(axis=1)), space.fit
+    robustly_white = np.linalg.solve(np.linalg.cholesky(fit.covariance), space.cloud - fit.center)
+    if not form_groups(robustly_white, suspects, metadata, seed):
         return suspects
-    far = np.asarray(beyond.drop(columns="robust_distance2").any(axis=1))
-    off_axes = np.asarray(beyond.get("orthogonal_distance", False))
-    return np.asarray(far & ~np.where(off_axes, have_company(residuals, far), have_company(cloud, far)))
+    on_axes = np.asarray(beyond["distance2"])
+    off_axes = np.asarray(beyond.get("orthogonal_distance", np.zeros_like(suspects)))
+    alone_on_axes = on_axes & ~have_company(space.cloud, on_axes)
+    return np.asarray(alone_on_axes | off_axes & ~have_company(space.residuals, off_axes))
 
 
-def _ellipse(fit: Fit, root: Floats, cutoff: float, names: pd.Index) -> pd.DataFrame:
+def _ellipse(space: _Space, cutoff: float) -> pd.DataFrame:
     """The shadow that the cutoff's ellipsoid casts on the first two axes."""
     angles = np.linspace(0, 2 * np.pi, 73)
     circle = np.sqrt(cutoff) * np.array([np.cos(angles), np.sin(angles)])
-    outline = root[:2, :2] @ (fit.center[:2] + np.linalg.cholesky(fit.covariance[:2, :2]) @ circle)
-    return pd.DataFrame(outline.T, columns=names)
+    outline = space.fit.center[:2] + np.linalg.cholesky(space.fit.covariance[:2, :2]) @ circle
+    return pd.DataFrame((space.root[:2, :2] @ outline).T, columns=space.scores.columns[:2])
 
 
 def _findings(
-    table: pd.DataFrame, beyond: pd.DataFrame, limits: dict[str, float], k: int, within: str | None
+    table: pd.DataFrame, beyond: pd.DataFrame, limits: dict[str, float], axes: int, within: str | None
 ) -> tuple[Finding, ...]:
     if not table["outlier"].any():
         return ()
     excess = (table[list(limits)] / pd.Series(limits)).where(beyond)[table["outlier"]]
     ids = excess.max(axis=1).round(9).sort_values(ascending=False, kind="stable").index
     measure = excess.loc[ids[0]].idxmax()
-    one = len(ids) == 1
-    others = f"{'its' if one else 'their'} own '{within}' group" if within else "the other samples"
-    place = "off" if measure == "orthogonal_distance" else "on"
+    others = f"others of the same '{within}'" if within else "others"
+    opening = f"Sample {some(ids)} lies far from the {others}. Its"
+    if len(ids) > 1:
+        opening = f"{len(ids):,} samples lie far from the {others}: {some(ids)}. The first one's"
+    value, limit = (
+        f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in (table.at[ids[0], measure], limits[measure])
+    )
     message = (
-        f"{f'Sample {some(ids)} lies' if one else f'{len(ids):,} samples lie'} far from {others}"
-        f"{'' if one else f': {some(ids)}'}. {'Its' if one else 'The farthest'} {_MEASURES[measure]} {place} "
-        f"the first {f'{k} axes' if k > 1 else 'axis'} is {_rounded(table.at[ids[0], measure])}, against a "
-        f"cutoff of {_rounded(limits[measure])}. Nothing was removed: check the records, and if there is a "
-        "fault, use drop_samples."
+        f"{opening} {OUTLIER_MEASURES[measure]} is {value} with {f'{axes} axes' if axes > 1 else 'one axis'}, "
+        f"against a cutoff of {limit}. Nothing was removed: check the records, and use drop_samples "
+        "only if they show a fault."
     )
     return (Finding("outlier", "warning", message, tuple(ids)),)
-
-
-def _rounded(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ordiflow.diagnostics.groups import is_clumped
 from ordiflow.diagnostics.resampling import cross_validate, parallel_analysis
-from ordiflow.model.diagnostics import ENOUGH_VARIANCE, MOST_AXES
+from ordiflow.model.diagnostics import ENOUGH_VARIANCE, MOST_AXES, Basis
 from ordiflow.model.distances import Distances
+from ordiflow.model.ids import id_order
 from ordiflow.model.ordination import Ordination
 from ordiflow.model.table import Floats, Table
 from ordiflow.ordination.clouds import TableCloud
@@ -76,20 +78,26 @@ def resampled(
     return frame, counts
 
 
-def recommend(ordination: Ordination, retention: pd.DataFrame, counts: Mapping[str, int]) -> int:
-    """The middle one of the criteria that compare with noise; of two, the lower.
-
-    Strong axes hide weaker ones from the broken stick and from parallel analysis. So axes that
-    cross-validation keeps are added, up to the last step in the scree.
-    """
+def recommend(
+    ordination: Ordination, retention: pd.DataFrame, counts: Mapping[str, int], seed: int
+) -> tuple[int, Basis]:
+    """The middle one of the criteria that compare with noise; of two, the lower."""
     if ordination.constraints:
-        return counts["cumulative"]
+        return counts["cumulative"], "constraints"
     if not counts:
-        return min(ordination.samples.shape[1], 2 if ordination.method == "dca" else MOST_AXES)
+        return min(ordination.samples.shape[1], 2 if ordination.method == "dca" else MOST_AXES), "fitted"
     votes = sorted(count for name, count in counts.items() if name != "cumulative")
+    middle = min(votes[(len(votes) - 1) // 2], MOST_AXES)
+    # Strong axes hide weaker ones from the broken stick and parallel analysis, but not from cross-validation.
     values = np.append(retention["eigenvalue"], 0)[: counts.get("cross_validation", 0) + 1]
-    steps = np.flatnonzero(values[:-1] >= _STEP * values[1:]) + 1
-    return min(max(votes[(len(votes) - 1) // 2], int(steps.max(initial=0))), MOST_AXES)
+    step = int(np.flatnonzero(values[:-1] >= _STEP * values[1:]).max(initial=-1)) + 1
+    if step > middle:
+        return step, "step"
+    # Many groups, all about as far apart, have the flat scree of noise.
+    leading = ordination.samples.iloc[id_order(ordination.samples.index), :4].to_numpy().T
+    if not middle and len(leading) > 1 and leading.shape[1] >= 10 and is_clumped(leading, seed):
+        return 2, "clumps"
+    return middle, "criteria"
 
 
 def _fewest_as_good(errors: Floats) -> int:

@@ -9,8 +9,19 @@ import pandas as pd
 from ordiflow.model.findings import Finding
 
 DataKind = Literal["measurements", "expression", "counts", "abundances", "presence", "distances"]
+# What a recommendation rests on: the middle criterion, a step in the scree, samples that come in clumps,
+# the constrained inertia, or only the number of axes that was fitted.
+Basis = Literal["criteria", "step", "clumps", "constraints", "fitted"]
 Family = Literal["linear", "either", "unimodal", "distance"]
 
+# Methods whose axes are perpendicular and come from the data alone: resampling can judge them, and
+# what they leave over is a distance.
+OWN_AXES = ("pca", "ca", "pcoa")
+OUTLIER_MEASURES = {
+    "distance2": "squared Mahalanobis distance",
+    "robust_distance2": "squared robust distance",
+    "orthogonal_distance": "orthogonal distance",
+}
 # The cumulative-variance criterion keeps axes until they hold this share.
 ENOUGH_VARIANCE = 0.8
 # Resampling looks at no more axes than this, and no more are recommended.
@@ -58,6 +69,7 @@ class AxisDiagnostics:
     retention: pd.DataFrame
     # 0 if no axis stands out from noise.
     recommended: int
+    basis: Basis
     # How many axes each criterion keeps, by its column in `retention`.
     criteria: Mapping[str, int]
     # Columns axis, feature, loading and, after a bootstrap, low and high: each leading axis' top features.
@@ -76,6 +88,7 @@ class AxisDiagnostics:
     def summary(self) -> dict[str, object]:
         return {
             "recommended": self.recommended,
+            "basis": self.basis,
             "criteria": dict(self.criteria),
             "bootstraps": self.bootstraps,
             "resampling_skipped": self.skipped,
@@ -101,3 +114,9 @@ class Outliers:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"outliers": self.table}
+
+
+def beyond_chance(associations: pd.DataFrame) -> pd.DataFrame:
+    """Each axis' r² or η², adjusted so that 0 is what a column with as many levels explains by chance."""
+    chance = associations["chance"]
+    return associations.drop(columns=["measure", "chance"]).sub(chance, axis=0).div(1 - chance, axis=0)

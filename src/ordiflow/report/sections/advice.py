@@ -1,0 +1,109 @@
+"""Which methods suit the table, and why."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ordiflow.model.diagnostics import LONG_GRADIENT, SHORT_GRADIENT, SPARSE, Advice
+from ordiflow.model.results import StudyResults
+from ordiflow.report import words
+from ordiflow.report.document import Block, DataTable, Paragraph
+
+_KINDS = {
+    "counts": "counts",
+    "expression": "deep counts of many features, as from RNA-seq",
+    "abundances": "abundances",
+    "presence": "presences and absences",
+}
+_FAMILIES = ("Linear: PCA, RDA", "Unimodal: CA, DCA, CCA", "Distance-based: PCoA, NMDS, dbRDA")
+_OF_COMMUNITIES = {
+    "linear": (
+        ("Yes", "Features rise or fall steadily along so short a gradient. Apply hellinger first."),
+        ("Yes", "It compares proportions, and gives rare features much weight."),
+        ("Yes", "With {distance}."),
+    ),
+    "either": (
+        ("After hellinger", "The transform keeps large totals and shared absences from ruling the axes."),
+        ("Yes", "It compares proportions, and gives rare features much weight."),
+        ("Yes", "With {distance}."),
+    ),
+    "unimodal": (
+        ("With care", "Features peak and fade along so long a gradient, which PCA bends into a horseshoe."),
+        ("Yes", "It is made for features that peak; DCA removes its arch."),
+        ("Yes", "With {distance}; NMDS copes best with samples that share little."),
+    ),
+    "distance": (
+        ("After hellinger", "Without it, shared absences and the commonest features rule the axes."),
+        ("With care", "Rare features, and the samples that hold them, can take over its axes."),
+        ("Best", "With {distance}, which ignores shared absences."),
+    ),
+}
+_OF_EXPRESSION = (
+    ("Best", "After vst or log_cpm, which even out depth and variance."),
+    ("Yes", "On the counts, once genes with few reads are dropped."),
+    ("Yes", "With euclidean or correlation, after vst or log_cpm."),
+)
+
+
+def advice_blocks(results: StudyResults) -> list[Block]:
+    advice = results.overview.advice
+    if advice.kind == "distances":
+        return [
+            Paragraph("The study has only distances, so PCoA, NMDS and dbRDA are the ordinations that apply.")
+        ]
+    if advice.kind == "measurements":
+        return [Paragraph(_of_measurements(advice))]
+    verdicts = _OF_EXPRESSION if advice.kind == "expression" else _OF_COMMUNITIES[advice.family]
+    distance = (
+        "sorensen or jaccard_binary" if advice.kind == "presence" else "bray (or UniFrac, given a tree)"
+    )
+    rows = [
+        (family, suits, why.format(distance=distance))
+        for family, (suits, why) in zip(_FAMILIES, verdicts, strict=True)
+    ]
+    table = DataTable(
+        pd.DataFrame(rows, columns=["Methods", "Suit", "How and why"]), "Methods for the cleaned table."
+    )
+    return [Paragraph(" ".join([*_of_abundances(advice), *_of_euclidean(results)])), table]
+
+
+def _of_measurements(advice: Advice) -> str:
+    if advice.family == "distance":
+        return "The table mixes numbers and categories, so use the gower distance, with PCoA, NMDS or dbRDA."
+    text = "The table holds measurements, which suit linear methods (PCA, RDA) and Euclidean distance, and not CA or Bray–Curtis."
+    if advice.spread_ratio is None or advice.spread_ratio < 1.05:
+        return text
+    return (
+        f"{text} The most variable feature has {words.number(advice.spread_ratio, 2)} times the standard deviation of "
+        "the least. Scale the features if their units differ, or if each should count alike; otherwise the most variable lead."
+    )
+
+
+def _of_abundances(advice: Advice) -> Iterator[str]:
+    zeros = f"{words.percent(advice.zeros)} of its cells are zero" if advice.zeros else "none is zero"
+    yield f"The table holds {_KINDS[advice.kind]}, and {zeros}."
+    if (length := advice.gradient_length) is not None:
+        size = (
+            "short" if length < SHORT_GRADIENT else "long" if length > LONG_GRADIENT else "of middling length"
+        )
+        yield (
+            f"Its main gradient is {size}: {words.fixed(length, 1)} standard deviations of turnover on the first "
+            f"axis of a DCA, where under {SHORT_GRADIENT} favours linear methods and over {LONG_GRADIENT} unimodal ones."
+        )
+    elif advice.kind != "expression":
+        yield "Its gradient length was not measured; a dca ordination gives it."
+
+
+def _of_euclidean(results: StudyResults) -> Iterator[str]:
+    advice = results.overview.advice
+    if advice.zeros < SPARSE:
+        return
+    yield (
+        f"Avoid Euclidean distance on the raw values: two samples both lack {words.percent(advice.double_zeros)} of the "
+        "features on average, and it takes these double zeros for likeness. Samples with nothing in common can then "
+        "lie closer than samples with the same features in other amounts (the abundance paradox)."
+    )
+    if affected := sorted(
+        {finding.analysis for finding in results.findings if finding.code == "double_zeros"}
+    ):
+        yield f"This affects {words.listing(affected)}."

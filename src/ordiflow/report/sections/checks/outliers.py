@@ -1,0 +1,73 @@
+"""The samples that stand out in an ordination."""
+
+from collections.abc import Iterator
+
+from ordiflow.charts.diagnostics.outliers import MOST_POINTS, outlier_chart
+from ordiflow.model.diagnostics import OUTLIER_MEASURES, Outliers
+from ordiflow.report import words
+from ordiflow.report.document import Block, DataTable, Figure
+
+_MOST_LISTED = 30
+
+
+def conclusions(outliers: Outliers) -> Iterator[str]:
+    axes = words.count(outliers.axes, "axis", "axes")
+    if not outliers.cutoffs:
+        yield f"There are too few samples to look for outliers on {axes}."
+        return
+    where = f"within its {outliers.within} group " if outliers.within else ""
+    if ids := _flagged(outliers):
+        yield f"{words.count(len(ids), 'sample')} {words.plural(len(ids), 'is', 'are each')} an outlier {where}on {axes}: {words.names(ids)}."
+    else:
+        yield f"No sample is an outlier {where}on {axes}."
+    if count := len(outliers.grouped):
+        yield (
+            f"{words.count(count, 'sample')} beyond a cutoff {words.plural(count, 'is', 'are')} not counted, "
+            "since the samples form groups rather than one cloud."
+        )
+
+
+def evidence(outliers: Outliers, name: str) -> list[Block]:
+    if not outliers.cutoffs:
+        return []
+    return [_figure(outliers, name), *([_table(outliers)] if _flagged(outliers) else [])]
+
+
+def _flagged(outliers: Outliers) -> list[str]:
+    """The farthest first."""
+    return [sample for finding in outliers.findings for sample in finding.subjects]
+
+
+def _figure(outliers: Outliers, name: str) -> Figure:
+    table, count = outliers.table, len(_flagged(outliers))
+    centre = f"their {outliers.within} group's centre" if outliers.within else "the centre"
+    against = "the distance off those axes against the robust distance on them"
+    if "orthogonal_distance" not in table:
+        against = "the robust distance, which a clump of outliers cannot mask, against the classical one"
+    caption = (
+        f"The samples' distances from {centre} on {words.count(outliers.axes, 'axis', 'axes')}"
+        f"{'; diamonds are outliers' if count else ''}. Left: Gaussian data would follow the line. "
+        f"{'Right' if outliers.ellipse is None else 'Middle'}: {against}, with cutoffs that 1% of clean tables pass."
+    )
+    if outliers.ellipse is not None:
+        caption += " Right: the robust cutoff as an ellipse"
+        caption += "; a sample inside it may still be far on a later axis." if outliers.axes > 2 else "."
+    if len(table) > MOST_POINTS:
+        caption += f" Of {len(table):,} samples, the farthest {MOST_POINTS // 2} and an even spread of the rest are drawn."
+    alt = f"Chi-square Q-Q plot, distance plot and outlier ellipse, with {words.count(count, 'outlier')}."
+    data = table if outliers.plane is None else table.join(outliers.plane)
+    return Figure("diagnostics", name, "outliers", outlier_chart(outliers), data, caption, alt)
+
+
+def _table(outliers: Outliers) -> DataTable:
+    ids = _flagged(outliers)
+    headers = {
+        measure: f"{words.capital(title)} (cutoff {words.number(outliers.cutoffs[measure])})"
+        for measure, title in OUTLIER_MEASURES.items()
+        if measure in outliers.cutoffs
+    }
+    frame = (
+        outliers.table.loc[ids[:_MOST_LISTED], list(headers)].rename(columns=headers).rename_axis("Sample")
+    )
+    rest = f" All {len(ids):,} are in outliers.tsv." if len(ids) > _MOST_LISTED else ""
+    return DataTable(frame.reset_index(), f"The outliers, the farthest first. None was removed.{rest}")
