@@ -51,5 +51,5 @@ def refuse_words(grid: Grid, values: Any, columns: Sequence[int], id_column: int
         more = f" (nor are {len(rows) - 1:,} more cells)" if len(rows) > 1 else ""
         raise InputError(
             f"{grid.body.place(rows[0])}: '{cells[column][:60]}' in {row}column '{grid.label(column)[:60]}' "
-            f"is not a number{more}. Correct it, or list the columns to analyse under `columns:`."
+            f"is not a number{more}. Write it as a plain number."
         )

@@ -11,6 +11,7 @@ from ordiflow.io.numbers import decimal_mark, is_number, to_number
 from ordiflow.model.errors import InputError, some, suggestion
 from ordiflow.model.findings import Finding
 from ordiflow.model.ids import id_order
+from ordiflow.model.mismatch import spelt_alike
 
 _MISSING = frozenset({"", "NA"})
 # A leading zero, more digits than a float holds, or spaces between digits: a code, not an amount.
@@ -65,20 +66,25 @@ def _coded(texts: np.ndarray, levels: list[str], ordered: bool) -> pd.Categorica
     return pd.Categorical.from_codes(categories.get_indexer(texts), categories, ordered=ordered)
 
 
-def nearly_numbers(frame: pd.DataFrame, declared: Sequence[str]) -> list[Finding]:
-    """Findings for typed columns that are categories, although they look meant as amounts."""
+def doubtful_categories(frame: pd.DataFrame, declared: Sequence[str]) -> list[Finding]:
+    """Findings for typed columns that look meant as amounts, or whose levels look mistyped."""
     findings = []
     for name, column in frame.select_dtypes("category").items():
         levels = list(column.cat.categories)
-        words = [level for level in levels if not is_number(level)]
-        if name in declared or len(levels) < 4 or 4 * len(words) > len(levels):
-            continue
-        if words:
-            why = f"{some(words, 3)} among its numbers. Leave such cells empty, or write NA"
-        elif any(map(_CODE.fullmatch, levels)):
-            continue
-        else:
-            why = "numbers that are written in more than one way, or ambiguously. Write them alike"
-        message = f"'{name}' is treated as a category, since it has {why}, if it is an amount."
-        findings.append(Finding("numbers_as_categories", "warning", message, (name,), column=name))
+        if name not in declared and (why := _why_not_amounts(levels)):
+            message = f"'{name}' is treated as a category, since it has {why}, if it is an amount."
+            findings.append(Finding("numbers_as_categories", "warning", message, (name,), column=name))
+        if not column.cat.ordered and (alike := spelt_alike(levels)):
+            message = f"'{name}' has the separate levels {some(alike, 6)}. If that is a slip, correct it."
+            findings.append(Finding("spelt_alike", "warning", message, (name,), column=name))
     return findings
+
+
+def _why_not_amounts(levels: list[str]) -> str:
+    """Nothing for a column that is plainly of words or codes."""
+    words = [level for level in levels if not is_number(level)]
+    if len(levels) < 4 or 4 * len(words) > len(levels) or any(map(_CODE.fullmatch, levels)):
+        return ""
+    if words:
+        return f"{some(words, 3)} among its numbers. Leave such cells empty, or write NA"
+    return "numbers that are written in more than one way, or ambiguously. Write them alike"

@@ -72,7 +72,7 @@ class Grid:
     def first_column(self) -> int:
         """Where ids are by default: past empty columns, and past the row numbers that R and pandas add."""
         first = next(i for i, name in enumerate(self.header) if name or any(self.column(i)))
-        if self.header[first] or first + 1 == len(self.header) or not is_running_number(self.column(first)):
+        if self.header[first] or first + 1 == len(self.header) or not _is_running_number(self.column(first)):
             return first
         following = self.column(first + 1)
         named = is_id_name(self.header[first + 1]) or not any(map(is_number, following))
@@ -87,7 +87,7 @@ def is_id_name(name: str) -> bool:
     return bool(name and _ID_NAME.fullmatch(name))
 
 
-def is_running_number(cells: Sequence[str]) -> bool:
+def _is_running_number(cells: Sequence[str]) -> bool:
     return any(all(cell == str(i) for i, cell in enumerate(cells, start)) for start in (0, 1))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import PureWindowsPath
 
 import pandas as pd
 
@@ -19,7 +20,9 @@ class Joined:
     """Text, with a row for each id."""
 
     frame: pd.DataFrame
+    # The ids that some file lacks, and those that only the files have.
     unmatched: tuple[str, ...]
+    spare: tuple[str, ...]
     findings: tuple[Finding, ...]
 
 
@@ -28,18 +31,23 @@ def with_plain_names(table: RawTable, files: Sequence[Metadata]) -> RawTable:
     ids = table.rows.index
     names = dict(zip(ids, plain_names(list(ids)), strict=True)) if table.named_by_file else {}
     if files:
-        columns = [files[0].cells[key] for key in files[0].keys]
-        matches = [matched_names(ids, set(cells), table.named_by_file) for cells in columns]
-        best = max(range(len(columns)), key=lambda i: len(matches[i]))
+
+        def matches(cells: list[str]) -> dict[str, str]:
+            return matched_names(ids, set(cells), table.named_by_file)
+
+        file = files[0]
+        key = file.key_for(lambda cells: len(matches(cells)), len(ids))
         # A column of file names leads to the ids in the first column.
-        own = dict(zip(columns[best], columns[0 if table.named_by_file else best], strict=True))
-        names |= {name: own[match] for name, match in matches[best].items()}
+        own = dict(
+            zip(file.cells[key], file.cells[file.keys[0] if table.named_by_file else key], strict=True)
+        )
+        names |= {name: own[match] for name, match in matches(file.cells[key]).items()}
     changed = {name: plain for name, plain in names.items() if name != plain}
     if not changed:
         return table
     # A path may be private, so the finding shows only its end.
     name, plain = next(iter(changed.items()))
-    example = f"'{name.replace(chr(92), '/').rpartition('/')[2]}' is '{plain}'"
+    example = f"'{PureWindowsPath(name).name}' is '{plain}'"
     message = f"samples are named after files, and {len(changed):,} were given plain names: {example}."
     return replace(table, rows=table.rows.rename(index=changed)).noting("sample_names", message)
 
@@ -49,19 +57,21 @@ def joined(own: pd.DataFrame, files: Sequence[Metadata], kind: str, table: str) 
     ids, wanted = own.index, set(own.index)
     frames: list[pd.DataFrame] = []
     unmatched: dict[str, None] = {}
+    spare: dict[str, None] = {}
     findings: list[Finding] = []
     for file in (file.with_header(wanted) for file in files):
-        key = max(file.keys, key=lambda i: len(wanted.intersection(file.cells[i])))
+        key = file.key_for(lambda cells: len(wanted.intersection(cells)), len(wanted))
         listed = [name for name in file.cells[key] if name and (name in wanted or not name.startswith("#"))]
         frame = file.frame(key, wanted)
         if frame.index.empty:
             raise InputError(no_overlap(file.grid.name, kind, table, ids, listed))
         unmatched |= dict.fromkeys(ids.difference(frame.index, sort=False))
+        spare |= dict.fromkeys(name for name in listed if name not in wanted)
         findings += _join_findings(file, key, kind, ids, listed)
         frames.append(_new_columns(frame.reindex(ids), frames, file))
     given = [name for frame in frames for name in frame.columns]
     frame = pd.concat([own.drop(columns=given, errors="ignore"), *frames], axis=1)
-    return Joined(_as_text(frame), tuple(unmatched), tuple(findings))
+    return Joined(_as_text(frame), tuple(unmatched), tuple(spare), tuple(findings))
 
 
 def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
@@ -81,7 +91,7 @@ def _new_columns(frame: pd.DataFrame, earlier: list[pd.DataFrame], file: Metadat
             ours, theirs = frame.pop(name).astype(object), other[name].astype(object)
             if (differ := ours.notna() & theirs.notna() & (ours != theirs)).any():
                 raise InputError(
-                    f"{file.grid.name}: column '{name}' is also in an earlier file, which has other values for "
+                    f"{file.grid.name}: column '{name}' is also in an earlier file, with other values for "
                     f"{some(frame.index[differ])}. Rename one of the columns."
                 )
     return frame
@@ -125,7 +135,7 @@ def joined_tree(tree: Tree, features: pd.Index, name: str, table: str) -> tuple[
 
 
 def with_layers_apart(table: RawTable) -> tuple[RawTable, pd.Index]:
-    """A species that recurs, once for each layer or life stage, is named with it. Also gives the bare names."""
+    """A species that recurs for each layer or life stage is named with it. Also gives the bare names."""
     ids = table.columns.index
     if ids.is_unique or table.samples_in == "rows":
         return table, ids

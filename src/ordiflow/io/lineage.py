@@ -18,7 +18,11 @@ RANK_OF_PREFIX = {
     "t": "Strain",
 }
 _BY_POSITION = ("Kingdom", "Phylum", "Class", "Order", "Family", "Genus", "Species")
-_RANK_NAMES = ["domain", "superkingdom", "kingdom", "supergroup", "division", "subdivision", "phylum", "subphylum", "class", "subclass", "order", "suborder", "superfamily", "family", "subfamily", "tribe", "genus", "species", "strain"]
+_RANK_NAMES = (
+    *("domain", "superkingdom", "kingdom", "supergroup", "division", "subdivision", "phylum", "subphylum"),
+    *("class", "subclass", "order", "suborder", "superfamily", "family", "subfamily", "tribe", "genus"),
+    *("species", "strain"),
+)
 _LINEAGE_NAME = re.compile(r"taxon(omy)?|(consensus[ _]?)?lineage|classification", re.IGNORECASE)
 # A prefix (k__, SILVA's D_0__, SINTAX's d:), the name, and mothur's confidence.
 _PART = re.compile(r"(?:(?P<rank>sk|[a-z])(?:__|:)|D_\d+__)?(?P<name>.*?)(?:\([\d.]+\))?")
@@ -54,8 +58,8 @@ def _without_prefixes(column: pd.Series) -> pd.Series:
 
 
 def _lineages(features: pd.DataFrame) -> np.ndarray | None:
-    """A column that is named or written like a lineage, or else the ids."""
-    for name, column in [*features.items(), ("", features.index)]:
+    """The last column that is named or written like a lineage, or else the ids."""
+    for name, column in [("", features.index), *features.items()][::-1]:
         cells = np.asarray(column, dtype=object)
         if any(_PREFIXED.search(cell) for cell in cells[:200] if "__" in cell):
             return cells

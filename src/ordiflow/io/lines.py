@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from io import SEEK_END
 from itertools import chain
+from unicodedata import normalize
 
 from charset_normalizer import from_bytes
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
@@ -17,6 +18,7 @@ from ordiflow.io.source import ZIP, Content, Source, reading
 from ordiflow.model.errors import InputError, some, suggestion
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _QUOTED = re.compile(r'"[^"]*"')
 _BREAKS = str.maketrans("\t\r\n", "   ")
 _CONTENT = re.compile(r"\S")
@@ -49,7 +51,8 @@ def read_lines(source: Source, content: Content) -> Lines:
         name, texts = source.name, read_text(source, content).split("\n")
         separator = _separator(texts)
         rows = _records(name, texts, separator)
-    filled = {number: text for number, text in rows if _CONTENT.search(text)}
+    # macOS writes an accent as a character of its own.
+    filled = {number: normalize("NFC", text) for number, text in rows if _CONTENT.search(text)}
     if not filled:
         raise InputError(f"{name}: is empty. Export it again.")
     return Lines(name, list(filled.values()), list(filled), separator)
@@ -58,8 +61,9 @@ def read_lines(source: Source, content: Content) -> Lines:
 def read_text(source: Source, content: Content) -> str:
     check_limit(source.name, "unpacked bytes", content.file.seek(0, SEEK_END))
     content.file.seek(0)
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    decoded = from_bytes(content.file.read(), cp_isolation=encodings, threshold=100).best()
+    possible = from_bytes(content.file.read(), cp_isolation=_ENCODINGS, threshold=100)
+    # The library ranks by how much the text looks like prose, which says little about a table.
+    decoded = min(possible, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError(
             f"{source.name}: is not text, nor a format that is read here. Save it as UTF-8 text "

@@ -1,7 +1,7 @@
 """Files that describe samples or features, as text, ready to be joined by id."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -38,8 +38,13 @@ class Metadata:
 
         return list(dict.fromkeys([self.grid.first_column(), *filter(could_be, self.cells)]))
 
-    def mentioned(self) -> set[str]:
-        return {cell for key in self.keys for cell in self.cells[key] if cell}
+    def possible_ids(self) -> list[set[str]]:
+        return [set(self.cells[key]) - {""} for key in self.keys]
+
+    def key_for(self, matches: Callable[[list[str]], int], wanted: int) -> int:
+        """The column with the most matches. Any but the likeliest must match over half of those wanted."""
+        counts = {key: matches(self.cells[key]) for key in self.keys}
+        return max(counts, key=lambda key: counts[key] * (key == self.keys[0] or 2 * counts[key] > wanted))
 
     def with_header(self, ids: Collection[str]) -> "Metadata":
         """A file whose first line is about one of these ids has no header, like mothur's design files."""

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from typing import NoReturn
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ _NODE = re.compile(
     (?P<end>[,);]|\Z)""",
     re.VERBOSE,
 )
+_LENGTH = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?|NaN")
 _COMMENT = re.compile(r"\[[^\]]*\]")
 _DECLARED = re.compile(r"(?:\s|\[(?!&[RU]\])[^\]]*\])*+\[&([RU])\]", re.IGNORECASE)
 
@@ -75,11 +77,10 @@ def _parse(name: str, text: str) -> tuple[list[int], list[float], dict[int, str]
             if opened:
                 families.extend([] for _ in range(_COMMENT.sub("", opened).count("(")))
             if label := (quoted.replace("''", "'") if quoted else double or bare or "").strip():
-                tips[node] = label
-        try:
-            lengths.append(float(length) if length else math.nan)
-        except ValueError:
+                tips[node] = normalize("NFC", label)
+        if length and not _LENGTH.fullmatch(length):
             fail(f"the branch length '{length}' is not a number. Correct it")
+        lengths.append(float(length) if length else math.nan)
         end = next_end
         if bool(families) != (end in (",", ")")):
             fail("the brackets do not pair up. Is the file cut short? Export the tree again")

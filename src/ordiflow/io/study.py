@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ordiflow.io.column_types import nearly_numbers, typed
+from ordiflow.io.column_types import doubtful_categories, typed
 from ordiflow.io.joins import joined, joined_tree, no_overlap, with_layers_apart, with_plain_names
 from ordiflow.io.lineage import with_ranks
 from ordiflow.io.metadata import METADATA_OPTIONS, Metadata, read_metadata
 from ordiflow.io.newick import read_tree
 from ordiflow.io.numbers import stored
 from ordiflow.io.source import Source, SourceLike, as_sources
-from ordiflow.io.tables.orientation import Unoriented
-from ordiflow.io.tables.raw import RawTable, evidently_abundances, labelled
+from ordiflow.io.tables.raw import RawTable, TableError, evidently_abundances, labelled
 from ordiflow.io.tables.read import TABLE_OPTIONS, read_tables, refuse_bad_ids
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.mismatch import explain_mismatch
@@ -80,13 +79,13 @@ def _of_ids(ids: Iterable[str] | None) -> RawTable:
 def _read_table(
     sources: Sequence[Source], samples: list[Metadata], features: list[Metadata], trees: list[Tree]
 ) -> RawTable:
-    sample_ids = {name for file in samples for name in file.mentioned()}
-    feature_ids = {name for file in features for name in file.mentioned()}
-    feature_ids.update(tip for tree in trees for tip in tree.tips.index)
+    sample_ids = [ids for file in samples for ids in file.possible_ids()]
+    feature_ids = [set(tree.tips.index) for tree in trees]
+    feature_ids += [ids for file in features for ids in file.possible_ids()]
     try:
         return read_tables(sources, sample_ids, feature_ids)
-    except Unoriented as error:
-        if error.both_match or not samples:
+    except TableError as error:
+        if error.fault != "orientation" or not samples:
             raise
         # The real fault is that the ids differ. Show them from the side on which a cause can be seen.
         table, listed = error.table, samples[0].cells[samples[0].keys[0]]
@@ -120,11 +119,17 @@ def _assemble(
         metadata,
         typed(described, dict.fromkeys(ranks), features_source),
         unmatched=samples.unmatched,
+        spare=samples.spare,
         ranks=ranks,
         samples_source=samples_source,
         features_source=features_source,
         excluded=raw.excluded,
-        findings=(*raw.findings, *samples.findings, *features.findings, *nearly_numbers(metadata, declared)),
+        findings=(
+            *raw.findings,
+            *samples.findings,
+            *features.findings,
+            *doubtful_categories(metadata, declared),
+        ),
     )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from unicodedata import normalize
 
 from ordiflow.model.errors import some
 
@@ -26,7 +27,7 @@ def _punctuation(name: str) -> str:
 # Each cause, with what makes the two spellings equal. The first that explains an id is the one told.
 _CAUSES: dict[str, Callable[[str], str]] = {
     "they differ in upper and lower case": str.casefold,
-    "they differ in spaces": lambda name: re.sub(r"\s", "", name),
+    "they differ in spaces, visible or not": lambda name: re.sub(r"[\s\u200b-\u200f\ufeff]", "", name),
     "leading zeros were lost, or ids were read as numbers (format them as text)": _as_number,
     "R puts an X before a leading digit and dots for dashes and spaces (use check.names = FALSE)": _as_in_r,
     "they differ in dashes, dots, spaces or underscores": _punctuation,
@@ -57,11 +58,21 @@ def _cause(lost: list[str], spare: list[str]) -> str:
                 return f" '{name}' looks like '{other}': {cause}."
     for name in lost[:_COMPARED_BY_PARTS]:
         for other in spare[:_COMPARED_BY_PARTS]:
-            if holds_as_word(name, other) or holds_as_word(other, name):
+            if _holds_as_word(name, other) or _holds_as_word(other, name):
                 return f" '{name}' looks like '{other}': one side has a prefix or a suffix."
     return ""
 
 
-def holds_as_word(whole: str, part: str) -> bool:
+def spelt_alike(names: Iterable[str]) -> list[str]:
+    """Names that differ from another only in case, spaces or a final full stop, as slips of typing do."""
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        plain = "".join(normalize("NFKC", name).casefold().split()).rstrip(".")
+        # Genotypes such as Aa and aa are meant to differ in case.
+        spellings.setdefault(plain if len(plain) > 2 else name, []).append(name)
+    return [name for group in spellings.values() if len(group) > 1 for name in group]
+
+
+def _holds_as_word(whole: str, part: str) -> bool:
     """Whether `part` stands in `whole` between punctuation or its ends, as S1 in run/S1.bam but not S10."""
     return part in whole and bool(re.search(rf"(?<![^\W_]){re.escape(part)}(?![^\W_])", whole))

@@ -89,9 +89,7 @@ def _from_anndata(source: Source, file: Any) -> RawTable:
     with warnings.catch_warnings(action="ignore"):  # about files that older versions wrote
         rows, columns = _annotations(read_elem(file["obs"])), _annotations(read_elem(genes))
         values = _dense_in_blocks(matrix) if hasattr(matrix, "shape") else compact(read_elem(matrix))
-    table = RawTable(
-        values, rows, columns, source, "AnnData", "rows", may_hold_extras=False, layers=(*layers,)
-    )
+    table = RawTable(values, rows, columns, source, "AnnData", "rows", may_hold_extras=False)
     if len(layers) > 1 and "layer" not in source.options:
         others = some(name for name in layers if name != layer)
         return table.noting("layer", f"the matrix X was read. To read one of {others}, set `layer:`.")

@@ -1,4 +1,4 @@
-"""Numbers that are not abundances: totals, summary rows, nested ranks, and what describes a sample or feature."""
+"""Numbers that are not abundances: totals, summary rows, nested ranks, and descriptions."""
 
 import re
 from collections.abc import Collection
@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ordiflow.io.grid import is_running_number
 from ordiflow.io.lineage import RANK_OF_PREFIX
 from ordiflow.io.numbers import cells_where, dense
 from ordiflow.io.tables.programs import SUMMARY_ROW
-from ordiflow.io.tables.raw import Axis, RawTable, evidently_abundances
+from ordiflow.io.tables.raw import AXES, Axis, RawTable, evidently_abundances
 from ordiflow.model.errors import InputError, some, suggestion
 
 
@@ -22,7 +21,7 @@ def _names(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"#?(?:{pattern})(?:{ending})?", re.IGNORECASE)
 
 
-_TOTAL = _names(r"(grand|row|col|column)?[\W_]*(totals?|sums?|summe|gesamt|somme|suma|totale)(\W?reads|:)?")
+TOTAL = _names(r"(grand|row|col|column)?[\W_]*(totals?|sums?|summe|gesamt|somme|suma|totale)(\W?reads|:)?")
 _LABEL = _names(
     r"plot|site|sample|relev[eé]|quadrat|transect|station|block|rep(licate)?|batch|subject|patient|"
     r"treatment|group|id|no\.?|nr\.?|index|year|month|day|week|date|mean|average"
@@ -33,7 +32,6 @@ _PROPERTY = _names(
     r"aspect|ph|temp(erature)?|moisture|salinity|time|age|dose|effort|reads|frequency|shannon|"
     r"(species[\W_])?richness|(n|no|number)([\W_]+of)?[\W_]+(species|taxa)|total[\W_]\w+"
 )
-_AXES: tuple[Axis, Axis] = ("rows", "columns")
 # In a table of many genes, some are named like anything (LAT, END, PH).
 _FEW_FEATURES = 1000
 
@@ -48,7 +46,7 @@ def without_extras(table: RawTable, samples: Collection[str], features: Collecti
     if not table.may_hold_extras:
         return table
     protected = {"rows": samples, "columns": features}
-    axes = _AXES[:1] if "columns" in table.source.options else _AXES
+    axes = AXES[:1] if "columns" in table.source.options else AXES
     for axis in axes:
         table = _set_aside(table, axis, _descriptions(table, axis, protected[axis]))
     for axis in axes:
@@ -63,10 +61,10 @@ def _line(table: RawTable, axis: Axis, position: int) -> Any:
 def _totals(table: RawTable, axis: Axis, protected: Collection[str]) -> list[int]:
     """The first or last, if it is named as a total or adds up to one."""
     ids = table.ids(axis)
-    named = [i for i in _at_edges(ids, _TOTAL) if ids[i] not in protected]
+    named = [i for i in _at_edges(ids, TOTAL) if ids[i] not in protected]
     if named or len(ids) < 4:
         return named
-    sums = np.asarray(table.values.sum(axis=_AXES.index(axis)))
+    sums = np.asarray(table.values.sum(axis=AXES.index(axis)))
 
     def adds_up(position: int) -> bool:
         line = _line(table, axis, position)
@@ -89,13 +87,11 @@ def _descriptions(table: RawTable, axis: Axis, protected: Collection[str]) -> li
     ids = table.ids(axis)
     in_columns = (axis == "rows") == (table.samples_in == "columns")
     start = table.leading if in_columns else 0
-    found = [*range(start), *_at_edges(ids, _LABEL, _PROPERTY, _TOTAL, start=start)]
-    if in_columns and len(line := _line(table, axis, 0)) >= 8 and is_running_number([f"{x:g}" for x in line]):
-        found, start = [*found, 0], max(start, 1)
-        numbered = [0]
-    else:
-        numbered = []
-    found = sorted({i for i in found if ids[i] not in protected and not _TOTAL.fullmatch(ids[i])})
+    found = [*range(start), *_at_edges(ids, _LABEL, _PROPERTY, TOTAL, start=start)]
+    numbered = [0] if in_columns and _counts_up(_line(table, axis, 0)) else []
+    found = sorted({i for i in found + numbered if ids[i] not in protected and not TOTAL.fullmatch(ids[i])})
+    if len(ids) - len(found) < 2:
+        found = [i for i in found if _LABEL.fullmatch(ids[i])]
     if not found or len(ids) - len(found) < 2:
         return []
     # A length or a pH is data among measurements, but not beside abundances.
@@ -104,6 +100,10 @@ def _descriptions(table: RawTable, axis: Axis, protected: Collection[str]) -> li
     if axis == "rows" or kind == "abundances" or (kind is None and evidently_abundances(rest)):
         return found
     return [i for i in found if i in numbered or _LABEL.fullmatch(ids[i])]
+
+
+def _counts_up(line: Any) -> bool:
+    return len(line) >= 8 and np.array_equal(line, np.arange(len(line)) + 1)
 
 
 def _set_aside(table: RawTable, axis: Axis, positions: list[int]) -> RawTable:
@@ -132,7 +132,7 @@ def _with_doubts(table: RawTable, protected: Collection[str]) -> RawTable:
     ids = table.columns.index
     if len(ids) > _FEW_FEATURES or table.source.options.get("kind") == "measurements":
         return table
-    odd = {name for name in ids if any(kind.fullmatch(name) for kind in (_LABEL, _PROPERTY, _TOTAL))}
+    odd = {name for name in ids if any(kind.fullmatch(name) for kind in (_LABEL, _PROPERTY, TOTAL))}
     fractional = np.unique(cells_where(table.values, lambda held: held % 1 > 0)[1])
     if 10 * len(fractional) <= len(ids):
         odd |= {ids[i] for i in fractional if _line(table, "columns", i).all()}

@@ -11,8 +11,10 @@ from ordiflow.io.grid import Grid
 from ordiflow.io.limits import check_shape
 from ordiflow.io.numbers import compact, dense
 from ordiflow.io.source import Source
-from ordiflow.io.tables.raw import RawTable, labelled
-from ordiflow.model.errors import InputError
+from ordiflow.io.tables.extras import TOTAL
+from ordiflow.io.tables.raw import AXES, RawTable, labelled
+from ordiflow.model.errors import InputError, some
+from ordiflow.model.mismatch import spelt_alike
 
 
 def read_long(source: Source, grid: Grid) -> RawTable:
@@ -40,10 +42,16 @@ def read_long(source: Source, grid: Grid) -> RawTable:
         omits_absent=True,
         may_hold_extras=False,
     )
-    for axis, key in ("rows", "sample"), ("columns", "feature"):
+    for axis, key in zip(AXES, ("sample", "feature"), strict=True):
         if blank := int((columns[roles[key]] == "").sum()):
             reason = f"{blank:,} of the {len(rows):,} rows have no {grid.header[roles[key]]}"
-            table = table.exclude(axis, table.ids(axis) == "", reason)  # type: ignore[arg-type]
+            table = table.exclude(axis, table.ids(axis) == "", reason)
+        table = table.exclude(axis, table.ids(axis).str.fullmatch(TOTAL), "a total of the others")
+    if alike := [*spelt_alike(samples), *spelt_alike(features)]:
+        message = (
+            f"{some(alike, 6)} are kept apart, but are spelt nearly alike. If that is a slip, correct it."
+        )
+        table = table.noting("spelt_alike", message, alike, "warning")
     if "value" not in roles:
         return table.noting(
             "long_table", "each row counts as one individual, since no value column is named."

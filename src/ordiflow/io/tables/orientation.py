@@ -4,10 +4,16 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ordiflow.io.sample_names import matched_names
-from ordiflow.io.tables.raw import Axis, RawTable
+from ordiflow.io.tables.raw import Axis, RawTable, TableError
 from ordiflow.model.errors import InputError, some
 
 _OTHER: dict[Axis, Axis] = {"rows": "columns", "columns": "rows"}
+
+
+def likeliest(table: RawTable, candidates: list[set[str]]) -> set[str]:
+    """The first set of ids that names any of the table's rows or columns."""
+    names = [*table.rows.index, *table.columns.index]
+    return next((ids for ids in candidates if matched_names(names, ids, table.named_by_file)), set())
 
 
 def oriented(table: RawTable, samples: Collection[str], features: Collection[str]) -> RawTable:
@@ -33,15 +39,12 @@ def _sample_axis(table: RawTable, samples: Collection[str], features: Collection
         )
     if axis := stated or (best if clear else table.samples_in):
         return axis
-    raise Unoriented(table, any(votes.values()))
-
-
-class Unoriented(InputError):
-    def __init__(self, table: RawTable, both_match: bool) -> None:
-        why = "the ids of both are found in the other files" if both_match else "no other file names them"
-        super().__init__(
-            f"{table.source.name}: cannot tell whether the samples are its rows ({some(table.rows.index, 3)}) "
-            f"or its columns ({some(table.columns.index, 3)}), since {why}. Say which with "
-            "`samples_in: rows` or `samples_in: columns` under `table` (for init, --samples-in)."
-        )
-        self.table, self.both_match = table, both_match
+    why = (
+        "the ids of both are found in the other files" if any(votes.values()) else "no other file names them"
+    )
+    message = (
+        f"{table.source.name}: cannot tell if the samples are its rows ({some(table.rows.index, 3)}) or its "
+        f"columns ({some(table.columns.index, 3)}), since {why}. Say which with `samples_in: rows` or "
+        "`samples_in: columns` under `table` (for init, --samples-in)."
+    )
+    raise InputError(message) if any(votes.values()) else TableError(message, "orientation", table)

@@ -37,19 +37,19 @@ _ONE_SAMPLE = {
 def read_delimited(source: Source, lines: Lines, known: Collection[str]) -> RawTable:
     if _is_mothur_header(lines.texts[0]):
         return _read_mothur(source, lines)
-    grid = _with_header(source, find_grid(_without_optional_cells(lines)), known)
+    grid = _with_header(source, find_grid(_from_metaphlan_header(lines)), known)
     grid = replace(grid, header=[re.sub(r"^#(?=clade_name$)", "", name) for name in grid.header])
     for program, (amount, mark) in _ONE_SAMPLE.items():
         if amount in grid.header and mark in grid.header:
             table = read_wide(source, grid, (), labels=set(grid.header) - {amount})
-            return _of_one_sample(replace(table, rows=table.rows[[]]), program)
+            return of_one_sample(replace(table, rows=table.rows[[]]), program)
     if grid.header[:6] == _FEATURECOUNTS:
         table = read_wide(source, grid, known, labels=_FEATURECOUNTS)
         return replace(table, format="featureCounts", samples_in="columns", named_by_file=True)
     table = read_wide(source, grid, known)
     if grid.header_line == 0 or table.columns.index.tolist() == ["Metaphlan2_Analysis"]:
         table = replace(table, rows=table.rows.rename(columns={"column_2": "gene_name"}))
-        return _of_one_sample(table, "MetaPhlAn" if _any(CLADE, table.rows.index) else "HTSeq")
+        return of_one_sample(table, "MetaPhlAn" if _any(CLADE, table.rows.index) else "HTSeq")
     return _recognised(table, grid)
 
 
@@ -78,7 +78,7 @@ def _any(pattern: re.Pattern[str], ids: pd.Index) -> bool:
     return any(map(pattern.fullmatch, ids[:50]))
 
 
-def _of_one_sample(table: RawTable, program: str) -> RawTable:
+def of_one_sample(table: RawTable, program: str) -> RawTable:
     """The file's path stands for the sample until the metadata, or the other files, say more."""
     return replace(
         table,
@@ -91,15 +91,17 @@ def _of_one_sample(table: RawTable, program: str) -> RawTable:
     )
 
 
-def _without_optional_cells(lines: Lines) -> Lines:
-    """A MetaPhlAn profile has a last column, of further species, that only some rows fill."""
-    if not any(text.startswith("#clade_name") and "additional_species" in text for text in lines.texts[:9]):
-        return lines
-    return replace(lines, texts=["\t".join(text.split("\t")[:3]) for text in lines.texts])
+def _from_metaphlan_header(lines: Lines) -> Lines:
+    """A profile has other lines of cells above its header, and a last column that only some rows fill."""
+    for start, text in enumerate(lines.texts[:9]):
+        if text.startswith("#clade_name") and "additional_species" in text:
+            table = lines.take(range(start, len(lines.texts)))
+            return replace(table, texts=["\t".join(row.split("\t")[:3]) for row in table.texts])
+    return lines
 
 
 def _with_header(source: Source, grid: Grid, known: Collection[str]) -> Grid:
-    """A first line that is like the others is data: the counts of one sample, or a table that lost its header."""
+    """A first line like the others is data: the counts of one sample, or a table that lost its header."""
     first, second = grid.header, grid.row(0)
     numbers = [cell for cell in first[1:] if is_number(cell)]
     if not numbers or len(numbers) < sum(map(is_number, second[1:])) or not first[0] or is_id_name(first[0]):

@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from ordiflow.io.numbers import stored
 from ordiflow.io.source import Source
+from ordiflow.model.errors import InputError
 from ordiflow.model.findings import Exclusion, Finding, Level
 
 Axis = Literal["rows", "columns"]
+AXES: tuple[Axis, Axis] = ("rows", "columns")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +38,6 @@ class RawTable:
     named_by_file: bool = False
     # How many of the file's columns of numbers stand among the text to the left of the rest.
     leading: int = 0
-    # The matrices of a file that holds several.
-    layers: tuple[str, ...] = ()
     # The line of the file that each id begins.
     lines: Mapping[str, int] = field(default_factory=dict)
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -76,8 +77,19 @@ class RawTable:
         return self.source.name if line is None else f"{self.source.name}, line {line}"
 
 
+class TableError(InputError):
+    """A fault that an option can mend. It carries the table, from which `init` judges how."""
+
+    def __init__(
+        self, message: str, fault: Literal["orientation", "missing", "repeats"], table: RawTable
+    ) -> None:
+        super().__init__(message)
+        self.fault, self.table = fault, table
+
+
 def labelled(ids: Any, notes: Mapping[str, Any] | None = None) -> pd.DataFrame:
-    return pd.DataFrame(dict(notes or {}), index=pd.Index(ids, dtype=object))
+    index = pd.Index([normalize("NFC", name) for name in ids], dtype=object)
+    return pd.DataFrame(dict(notes or {}), index=index)
 
 
 def evidently_abundances(values: Any) -> bool:

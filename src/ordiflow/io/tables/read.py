@@ -14,9 +14,9 @@ from ordiflow.io.source import Source
 from ordiflow.io.tables.containers import HDF5, read_biom_json, read_hdf5
 from ordiflow.io.tables.extras import without_extras
 from ordiflow.io.tables.long import read_long
-from ordiflow.io.tables.orientation import oriented
-from ordiflow.io.tables.programs import read_delimited
-from ordiflow.io.tables.raw import RawTable, labelled
+from ordiflow.io.tables.orientation import likeliest, oriented
+from ordiflow.io.tables.programs import of_one_sample, read_delimited
+from ordiflow.io.tables.raw import Axis, RawTable, TableError, labelled
 from ordiflow.model.errors import InputError, some, suggestion
 
 _CHOICES = {
@@ -28,20 +28,18 @@ _CHOICES = {
 TABLE_OPTIONS = (*_CHOICES, "sheet", "long", "id", "columns", "rank", "label", "layer")
 
 
-class MissingValues(InputError):
-    """Carries the table, so that `init` can judge whether its blanks are absences."""
-
-    table: RawTable
-
-
-def read_tables(sources: Sequence[Source], samples: Collection[str], features: Collection[str]) -> RawTable:
-    """`samples` and `features` are the ids that the study's other files mention."""
-    known = {*samples, *features}
+def read_tables(sources: Sequence[Source], samples: list[set[str]], features: list[set[str]]) -> RawTable:
+    """`samples` and `features` are what may be their ids in the study's other files, the likeliest first."""
+    known = set().union(*samples, *features)
+    files = [_read_file(source, known) for source in sources]
+    if len(files) > 1 and len({name for file in files for name in file.columns.index}) == 1:
+        files = [of_one_sample(file, file.format) for file in files]
     tables = []
-    for source in sources:
-        table = oriented(_read_file(source, known), samples, features)
+    for file in files:
+        sample_ids, feature_ids = likeliest(file, samples), likeliest(file, features)
+        table = oriented(file, sample_ids, feature_ids)
         check_shape(table.source.name, len(table.rows), len(table.columns))
-        tables.append(without_extras(table, samples, features))
+        tables.append(without_extras(table, sample_ids, feature_ids))
     table = _without_missing(tables[0] if len(tables) == 1 else _stacked(tables))
     for kind, ids in ("samples", table.rows.index), ("features", table.columns.index):
         if ids.empty:
@@ -109,8 +107,8 @@ def _absent_features(table: RawTable, features: pd.Index) -> list[str]:
     policy = table.source.options.get("missing")
     if policy not in ("zero", "drop_features"):
         raise InputError(
-            f"{table.source.name}: lacks {some(absent)}, which the table's other files have. Is it cut short, "
-            "or from another reference? If not, set `missing: zero` or `missing: drop_features` under `table`."
+            f"{table.source.name}: lacks {some(absent)}, which the other files have. Is it cut short, "
+            "or from another reference? If not, set `missing: zero` or `missing: drop_features`."
         )
     return absent if policy == "drop_features" else []
 
@@ -130,12 +128,11 @@ def _without_missing(table: RawTable) -> RawTable:
         np.nan_to_num(stored(table.values), copy=False)
         return table
     more = f", as are {len(rows) - 1:,} more" if len(rows) > 1 else ""
-    error = MissingValues(
+    message = (
         f"{_cell(table, rows, columns)} is blank or NA{more}. Fill it in, or set `missing:` under `table` to "
         "`zero` (if a blank means absent), `drop_samples` or `drop_features`."
     )
-    error.table = table
-    raise error
+    raise TableError(message, "missing", table)
 
 
 def _cell(table: RawTable, rows: np.ndarray, columns: np.ndarray) -> str:
@@ -144,7 +141,7 @@ def _cell(table: RawTable, rows: np.ndarray, columns: np.ndarray) -> str:
     return f"{place}: the value of {some([feature])} in sample {some([sample])}"
 
 
-def refuse_bad_ids(table: RawTable, axis: str) -> None:
+def refuse_bad_ids(table: RawTable, axis: Axis) -> None:
     """Takes an oriented table."""
     ids, kind = (table.rows.index, "sample") if axis == "rows" else (table.columns.index, "feature")
     in_rows = (axis == "rows") == (table.samples_in == "rows")
@@ -158,7 +155,5 @@ def refuse_bad_ids(table: RawTable, axis: str) -> None:
             " If the ids are in another column, name it with `id:` (`id: false` numbers the rows); "
             "if each row is one record, set `long:` (for init, --long)."
         )
-        raise InputError(
-            f"{place}: duplicate {kind} ids: {some(repeated)}. Rename or merge them."
-            + others * bool(in_rows and table.lines)
-        )
+        message = f"{place}: duplicate {kind} ids: {some(repeated)}. Rename or merge them."
+        raise TableError(message + others * bool(in_rows and table.lines), "repeats", table)

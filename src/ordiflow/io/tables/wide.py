@@ -31,7 +31,8 @@ def read_wide(source: Source, grid: Grid, known: Collection[str], labels: Collec
     picked = _picked(source, grid)
     suspects = {i for i, cell in enumerate(grid.row(0)) if is_word(cell)}
     id_column = _id_column(source, grid, suspects, known, picked)
-    others = [i for i in range(len(grid.header)) if i != id_column]
+    first = grid.first_column()
+    others = [i for i in range(len(grid.header)) if i != id_column and i >= first]
     if picked:
         texts = grid.columns(set(others).difference(picked))
     else:
@@ -97,7 +98,8 @@ def _split_text_rows(grid: Grid, known: Collection[str]) -> tuple[Grid, list[lis
     while len(above) < last:
         row = grid.row(len(above))
         words = [row[i] for i in numeric if is_word(row[i]) and not _NEARLY_A_NUMBER.fullmatch(row[i])]
-        if len(words) < 2 or row[0] in known or any(is_number(row[i]) for i in numeric):
+        is_caption = len(words) > 1 or (numeric and not row[0] and not any(map(is_number, row)))
+        if not is_caption or row[0] in known or any(is_number(row[i]) for i in numeric):
             break
         above.append(row)
     return grid.keep_rows(range(len(above), last + 1)), above
