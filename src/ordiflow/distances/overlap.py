@@ -115,7 +115,7 @@ def _from_presences(table: Table, formula: Formula) -> Floats:
 
 def _on_unit_range(table: Table) -> Table:
     low, high = extremes(table, axis=0)
-    if low.any():
+    if low.any() and not table.is_sparse:
         table = replace(table, values=table.dense() - low)
     return divide_features(as_sparse(table), np.where(is_constant(low, high), np.inf, high - low))
 
