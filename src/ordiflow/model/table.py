@@ -121,21 +121,30 @@ def as_table(table: TableLike) -> Table:
             raise InputError(
                 f"the table: {kind} ids are repeated: {some(ids[ids.duplicated()])}. Rename them."
             )
-    frame = frame.set_axis(features, axis=1, copy=False)
-    texts = {dtype for dtype in set(frame.dtypes) if not pd.api.types.is_numeric_dtype(dtype)}
-    names = [name for name, dtype in frame.dtypes.items() if dtype in texts] if texts else []
-    categories = {name: pd.Categorical(frame[name]) for name in names}
-    if categories:
-        frame = frame.copy()
-        for name, column in categories.items():
-            frame[name] = np.where(column.codes < 0, np.nan, column.codes)
-    values = frame.to_numpy(dtype=float, na_value=np.nan)
-    if not np.isfinite(values).all():
+    frame, levels = _with_codes(frame.set_axis(features, axis=1, copy=False))
+    values = frame.to_numpy(dtype=float)
+    lowest, highest = values.min(initial=0), values.max(initial=0)
+    if not np.isfinite([lowest, highest]).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         raise InputError(
             f"the table: sample '{samples[row]}' has no finite value for '{features[column]}'. "
             "Fill it in, or drop the sample or the feature."
         )
-    levels = {name: tuple(map(str, column.categories)) for name, column in categories.items()}
-    kind_of_values: Kind = "measurements" if levels or values.min(initial=0) < 0 else "abundances"
-    return Table(values, samples, features, kind_of_values, levels=levels)
+    return Table(
+        values, samples, features, "measurements" if levels or lowest < 0 else "abundances", levels=levels
+    )
+
+
+def _with_codes(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, tuple[str, ...]]]:
+    """Categories as codes, with the levels of the unordered ones. Ordered ones count as ranks."""
+    dtypes = frame.dtypes
+    others = [dtype for dtype in dtypes.unique() if not pd.api.types.is_numeric_dtype(dtype)]
+    if not others:
+        return frame, {}
+    columns = {name: pd.Categorical(frame[name]) for name, dtype in dtypes.items() if dtype in others}
+    frame = frame.copy()
+    for name, column in columns.items():
+        frame[name] = np.where(column.codes < 0, np.nan, column.codes)
+    return frame, {
+        name: tuple(map(str, column.categories)) for name, column in columns.items() if not column.ordered
+    }

@@ -6,9 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ordiflow.clustering.checks import check_clustering
 from ordiflow.distances.compute import check as check_distance
-from ordiflow.inference.checks import check_test
 from ordiflow.model.design import Design
 from ordiflow.model.errors import InputError, some, suggestion
 from ordiflow.model.study import Study
@@ -142,6 +140,8 @@ class StudyCheck:
         check_ordination(method.name, table, study.samples, **options(method, entry))
 
     def _test(self, name: str, entry: Settings, study: Study) -> None:
+        from ordiflow.inference.checks import check_test
+
         for section, source in references(entry):
             if "remove_effect" in table_steps(
                 self.settings, table_of(self.settings, self.settings[section][source])
@@ -155,6 +155,8 @@ class StudyCheck:
         self.study.terms[name] = check_test(method.name, study.samples, design, **options(method, entry))
 
     def _clustering(self, name: str, entry: Settings, study: Study) -> None:
+        from ordiflow.clustering.checks import check_clustering
+
         if len(list(references(entry))) != 1:
             raise InputError("a clustering needs either a `distance` or an `ordination`. Name exactly one.")
         method = ANALYSES["clusterings"][entry["method"]]

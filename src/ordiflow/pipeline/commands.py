@@ -77,9 +77,9 @@ def _explain(plan: Plan, folder: Path, errors: Console) -> int:
     failed = failures(plan, folder)
     if is_disk_full(folder / RESULTS):
         errors.print("The disk is full. Free some space, and run again.")
-    errors.print(
-        *failed or [f"The workflow stopped early. Its log is in {folder / '.snakemake' / 'log'}"], sep="\n"
-    )
+    stopped = f"The workflow stopped early. Snakemake's log is in {folder / '.snakemake' / 'log'}"
+    errors.print("
+".join(map(str, failed)) or stopped)
     return 2 if failed and all(failure.is_bad_input for failure in failed) else 1
 
 

@@ -2,14 +2,15 @@
 
 import shutil
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 
 from ordiflow.pipeline.plan import JobId, Plan
 from ordiflow.pipeline.receipts import is_done
 
-# A failed job's log ends with one of these, then the reason.
+# A job that meets bad input ends its log with this, then the reason.
 BAD_INPUT = "Bad input:"
-FAILED = "Failed:"
+_TRACEBACK = "Traceback (most recent call last):\n"
 
 
 @dataclass(frozen=True)
@@ -34,11 +35,13 @@ def is_disk_full(folder: Path) -> bool:
 
 
 def _failure(job: JobId, log: Path) -> Failure:
-    text = "\n" + log.read_text(errors="replace")
-    for marker in BAD_INPUT, FAILED:
-        if f"\n{marker}" in text:
-            reason = text.rpartition(f"\n{marker}")[2].strip()
-            return Failure(job, "\n  ".join(reason.splitlines()[:12]), log, marker == BAD_INPUT)
+    text = log.read_text(errors="replace")
+    if BAD_INPUT in text:
+        return Failure(job, text.partition(BAD_INPUT)[2].strip(), log, True)
     if is_disk_full(log):
         return Failure(job, "the disk is full.", log, False)
+    if _TRACEBACK in text:
+        lines = text.rpartition(_TRACEBACK)[2].splitlines()
+        error = list(dropwhile(lambda line: line.startswith(" "), lines))
+        return Failure(job, "\n  ".join(error[:12]), log, False)
     return Failure(job, "it was stopped from outside, perhaps for want of memory or time.", log, False)

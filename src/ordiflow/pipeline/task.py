@@ -7,7 +7,6 @@ import os
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from ordiflow.io.atomic import write_text
 from ordiflow.model.errors import InputError
 from ordiflow.pipeline import receipts
-from ordiflow.pipeline.failures import BAD_INPUT, FAILED
+from ordiflow.pipeline.failures import BAD_INPUT
 from ordiflow.pipeline.plan import RESULTS, Job, JobId, Plan
 from ordiflow.pipeline.settings import Settings, step_seed
 
@@ -104,10 +103,6 @@ def run(work: Callable[[Task], None]) -> None:
     except InputError as error:
         print(BAD_INPUT, error, file=sys.stderr)
         sys.exit(2)
-    except Exception as error:
-        traceback.print_exc()
-        print(FAILED, f"{type(error).__name__}: {error}", file=sys.stderr)
-        sys.exit(1)
     print(f"Done in {time.monotonic() - started:.2f} s.", flush=True)
     # All is written and closed; taking the scientific libraries apart would cost a tenth of a small job.
     os._exit(0)
