@@ -129,7 +129,7 @@ def test_mothur_with_several_labels(read, header):
     assert counts(study) == COUNTS
     assert [finding.code for finding in study.findings] == ["label"]
     assert read(shared, label="unique").table.shape == (2, 4)
-    with pytest.raises(of.InputError, match="no label '0.05'"):
+    with pytest.raises(of.InputError, match=r"no label '0\.05'"):
         read(shared, label="0.05")
 
 
@@ -140,8 +140,9 @@ SHARES = {"s1": [90, 90, 60, 60, 30], "s2": [100, 100, 100, 100, 0]}
 @pytest.mark.parametrize("version", [2, 3, 4])
 def test_metaphlan_merged(write, version):
     head = {
-        2: "ID\ts1_profile\ts2_profile\n#SampleID\tMetaphlan2_Analysis\tMetaphlan2_Analysis\nunclassified\t10\t0\n",
-        3: "#mpa_v30_CHOCOPhlAn_201901\nclade_name\tNCBI_tax_id\ts1_profile\ts2_profile\nUNKNOWN\t-1\t10\t0\n",
+        2: "ID\ts1_profile\ts2_profile\n#SampleID\tMetaphlan2_Analysis\tMetaphlan2_Analysis\n"
+        "unclassified\t10\t0\n",
+        3: "#mpa_v30\nclade_name\tNCBI_tax_id\ts1_profile\ts2_profile\nUNKNOWN\t-1\t10\t0\n",
         4: "#mpa_vJan21\nclade_name\ts1_profile\ts2_profile\nUNCLASSIFIED\t10\t0\n",
     }[version]
     taxid = ["2\t", "2|5\t", "2|5|7\t", "2|5|7|\t", "2|5|8\t"] if version == 3 else [""] * 5
@@ -156,7 +157,8 @@ def test_metaphlan_merged(write, version):
 
 
 def test_metaphlan_profiles(write):
-    head = "#mpa_v30\n#SampleID\tMetaphlan_Analysis\n#clade_name\tNCBI_tax_id\trelative_abundance\tadditional_species\n"
+    head = "#mpa_v30\n#SampleID\tMetaphlan_Analysis\n"
+    head += "#clade_name\tNCBI_tax_id\trelative_abundance\tadditional_species\n"
     paths = []
     for name, shares in SHARES.items():
         rows = [f"{clade}\t2\t{share}\n" for clade, share in zip(CLADES, shares, strict=True) if share]
@@ -257,7 +259,8 @@ def test_h5ad(tmp_path, matrix):
         of.read(path, layer="count")
 
 
-LONG = "n,plot,soil,species,cover\n1,1,clay,Poa,2\n2,1,clay,NA,1\n3,1,clay,Poa,3\n4,01,sand,Poa,4\n5,01,sand,,9\n"
+LONG = "n,plot,soil,species,cover\n1,1,clay,Poa,2\n2,1,clay,NA,1\n3,1,clay,Poa,3\n"
+    "4,01,sand,Poa,4\n5,01,sand,,9\n"
 
 
 def test_long_tables(read):

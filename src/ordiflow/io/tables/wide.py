@@ -14,6 +14,7 @@ from ordiflow.io.numbers import MISSING, cells_where, dense, is_number, is_word
 from ordiflow.io.source import Source
 from ordiflow.io.tables.raw import RawTable, labelled
 from ordiflow.model.errors import InputError, some
+from ordiflow.model.findings import Level
 from ordiflow.model.ids import id_order
 
 # What programs write beside the counts, often as numbers or lists of numbers.
@@ -48,7 +49,7 @@ def read_wide(source: Source, grid: Grid, known: Collection[str], labels: Collec
         values, numeric, worded = values[:, kept], [numeric[j] for j in kept], worded | late
     refuse_words(grid, values, numeric, id_column)
 
-    levels = {}
+    levels: dict[str, tuple[str, ...]] = {}
     if picked:
         values, levels = _with_categories(grid, values, numeric, worded, picked)
         numeric = picked
@@ -173,7 +174,7 @@ def _explained(
         return table
     name, ids = grid.header[id_column], table.rows.index
     if name and not is_id_name(name) and all(is_number(cell) and cell not in known for cell in ids):
-        level = "note" if all(cell.isdigit() for cell in ids) else "warning"
+        level: Level = "note" if all(cell.isdigit() for cell in ids) else "warning"
         message = f"the numbers in '{name}' were taken as ids. If they are data, set `id: false`."
         table = table.noting("numbers_as_ids", message, [name], level)
     return table

@@ -1,0 +1,1 @@
+"""`ordiflow init`: a first config, from what the files hold."""

@@ -1,0 +1,76 @@
+"""What `init` understood, for the user to read."""
+
+import shlex
+import textwrap
+from pathlib import Path
+
+import pandas as pd
+
+from ordiflow.io.tables.raw import RawTable
+from ordiflow.model.errors import some
+from ordiflow.model.study import Study
+from ordiflow.pipeline.init.draft import Draft
+from ordiflow.pipeline.init.files import Files
+from ordiflow.pipeline.init.nature import Nature
+
+_BY_FORMAT = ("QIIME 2 table", "BIOM 1", "BIOM 2", "long table")
+
+
+def account(files: Files, study: Study, raw: RawTable, nature: Nature, draft: Draft, config: Path) -> str:
+    table = study.table
+    samples, features = table.shape
+    layout = "" if raw.format in _BY_FORMAT else f", with the samples in {raw.samples_in}"
+    rows = [
+        ("Table", f"{table.source}: {raw.format}{layout}"),
+        ("Size", f"{samples:,} samples × {features:,} features; total {table.stored.sum():,.10g}"),
+        ("Data", str(nature)),
+        ("Samples", _ids(table.samples, study.unmatched, "the metadata" if files.samples else "")),
+        (
+            "Features",
+            _ids(
+                table.features,
+                _lacking(study, "unmatched_features"),
+                "the feature metadata" if files.features else "",
+            ),
+        ),
+    ]
+    if study.ranks:
+        rows.append(("Ranks", ", ".join(study.ranks)))
+    if study.tree is not None:
+        found = features - len(_lacking(study, "features_not_in_tree"))
+        root = "rooted" if study.tree.rooted else "unrooted, so UniFrac will root it at its midpoint"
+        rows.append(("Tree", f"{len(study.tree.tips):,} tips, {found:,} of them in the table; {root}"))
+    rows += [("Left out", f"{some(each.ids, 3)}: {each.reason}") for each in study.excluded]
+    rows += [("Assumed", reason) for reason in files.reasons]
+    rows += [(each.level.capitalize(), each.message) for each in study.findings]
+    for title, section in ("Analyses", "ordinations"), ("Tests", "tests"):
+        if names := [entry.key for entry in draft.active(section)]:
+            rows.append((title, ", ".join(names)))
+    if waiting := [entry.key for entry in draft.entries if entry.section == "tests" and not entry.active]:
+        rows.append(("To decide", f"The tests {some(waiting)} are commented out; the config says why."))
+    lines = [
+        textwrap.fill(
+            text,
+            110,
+            initial_indent=f"{title:<11}",
+            subsequent_indent=" " * 11,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        for title, text in rows
+    ]
+    command = "ordiflow run" if config == Path("config.yaml") else f"ordiflow run {shlex.quote(str(config))}"
+    return "\n".join([*lines, "", f"Wrote {config}. Read it, then: {command}"])
+
+
+def _lacking(study: Study, code: str) -> tuple[str, ...]:
+    return next((finding.subjects for finding in study.findings if finding.code == code), ())
+
+
+def _ids(ids: pd.Index, unmatched: tuple[str, ...], other: str) -> str:
+    shown = some(ids, 3)
+    return (
+        f"{shown}; {len(ids) - len(unmatched):,} matched in {other}, {len(unmatched):,} unmatched"
+        if other
+        else shown
+    )

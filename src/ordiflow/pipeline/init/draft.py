@@ -1,0 +1,81 @@
+"""A study's part of the config, as commented YAML."""
+
+import re
+import sys
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+from unicodedata import normalize
+
+import yaml
+
+_SECTIONS = ("", "clean", "tables", "distances", "ordinations", "design", "tests", "plot")
+_INDENT, _WIDTH = "    ", 104
+
+
+@dataclass(frozen=True)
+class Entry:
+    section: str
+    key: str
+    value: Any
+    # Written above it.
+    why: str = ""
+    # If not, it is commented out, for the user to decide.
+    active: bool = True
+    # Written after it, on its line. Never the user's text.
+    beside: str = ""
+
+
+@dataclass
+class Draft:
+    entries: list[Entry] = field(default_factory=list)
+
+    def add(self, section: str, key: str, value: Any, why: str = "", **options: Any) -> None:
+        self.entries.append(Entry(section, key, value, why, **options))
+
+    def active(self, section: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.section == section and entry.active]
+
+    def steps(self) -> list[dict[str, Any]]:
+        return [{entry.key: entry.value} for entry in self.active("clean")]
+
+    def lines(self) -> Iterator[str]:
+        for section in _SECTIONS:
+            entries = [entry for entry in self.entries if entry.section == section]
+            indent = _INDENT + "  " * bool(section)
+            if section and entries:
+                yield from ("", f"{_INDENT}{'' if self.active(section) else '# '}{section}:")
+            for entry in entries:
+                yield from comment(entry.why, indent)
+                mark = ("" if entry.active else "# ") + ("- " if section == "clean" else "")
+                beside = entry.beside and f"  # {entry.beside}"
+                yield f"{indent}{mark}{flow(entry.key)}: {flow(entry.value)}{beside}"
+
+
+def as_name(text: str) -> str:
+    """What is left of it in a name of a study or an analysis; perhaps nothing."""
+    plain = normalize("NFKD", text).encode("ascii", "ignore").decode()
+    return re.sub(r"\W+", "-", plain)[:40].strip("-_")
+
+
+def comment(text: str, indent: str = "") -> list[str]:
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    start = f"{indent}# "
+    return textwrap.wrap(
+        printable, _WIDTH, initial_indent=start, subsequent_indent=start, break_on_hyphens=False
+    )
+
+
+class _OneLine(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", text, None if text.isprintable() else '"')
+
+
+_OneLine.add_representer(str, _OneLine.represent_text)
+
+
+def flow(value: Any) -> str:
+    """On one line, with quotes around any text that YAML would read as something else."""
+    options: dict[str, Any] = {"default_flow_style": True, "allow_unicode": True, "sort_keys": False}
+    return str(yaml.dump([value], Dumper=_OneLine, width=sys.maxsize, **options)).strip()[1:-1]
