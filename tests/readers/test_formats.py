@@ -259,8 +259,13 @@ def test_h5ad(tmp_path, matrix):
         of.read(path, layer="count")
 
 
-LONG = "n,plot,soil,species,cover\n1,1,clay,Poa,2\n2,1,clay,NA,1\n3,1,clay,Poa,3\n"
-    "4,01,sand,Poa,4\n5,01,sand,,9\n"
+LONG = """n,plot,soil,species,cover
+1,1,clay,Poa,2
+2,1,clay,NA,1
+3,1,clay,Poa,3
+4,01,sand,Poa,4
+5,01,sand,,9
+"""
 
 
 def test_long_tables(read):

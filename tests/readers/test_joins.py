@@ -110,6 +110,11 @@ def test_metadata_ids_may_be_in_any_column_and_need_no_header(read):
     assert list(read(TABLE, "s2|a\ns1|b\ns3|b\n").samples["column_2"]) == ["b", "a", "b"]
 
 
+@pytest.mark.parametrize("header", ["x", "My samples, 2019\n\nid,x", "#made by me, today\nid,x"])
+def test_headers_of_narrow_metadata(read, header):
+    assert read(TABLE, header + "\ns1,p\ns2,q\ns3,q\n").samples.to_dict("list") == {"x": ["p", "q", "q"]}
+
+
 def test_row_numbers_never_join(read):
     table = ",site,a,b\n1,s1,1,0\n2,s2,0,2\n3,s3,4,4\n"
     assert read(table, ",site,x\n1,s3,c\n2,s1,a\n3,s2,b\n").samples["x"].to_dict() == {

@@ -51,6 +51,7 @@ SAVED = {
     "blank corner": CLEAN.removeprefix("site"),
     "commented header": "# " + CSV,
     "title": "Meadows, 2019\n\n" + CSV,
+    "comment as wide as the table": "#by me, in May, by hand, twice\n" + CSV,
     "padded title": "Meadows,,,\n,,,\n" + CSV,
     "comments": "# made by me, today\n# and\tchecked\n" + CLEAN + "# the end\n",
     "excel's separator line": "sep=,\n" + CSV,
@@ -102,6 +103,12 @@ def test_numbers_among_the_text_describe_the_samples(read):
     assert list(study.samples.columns) == ["habitat", "canopy", "group"]
 
 
+def test_numbers_beyond_the_text_describe_the_species(read):
+    table = "sp|s1|s2|s3|family|tall\nPoa|0|1|2|Poaceae|30\nAcer|3|0|0|Sapindaceae|900\n"
+    study = read(table, samples_in="columns")
+    assert (list(study.table.samples), list(study.features["tall"])) == (["s1", "s2", "s3"], [30, 900])
+
+
 def test_a_length_among_measurements_is_data(read):
     study = read("id|length|width|mass|year\ns1|5.1|3|20|2001\ns2|4.9|2|22|2001\ns3|6|4|31|2002\n", SAMPLES)
     assert list(study.table.features) == ["length", "width", "mass"]
@@ -115,6 +122,7 @@ def test_a_doubtful_column_is_named(read):
 BAD = {
     "short row": (CLEAN.replace("s2|0|2|0", "s2|0|2"), r"line 3.*'s2' has 3 cells.*header has 4"),
     "long row": (CLEAN.replace("s1|1.5", "s1|9|9|1.5"), r"line 2.*'s1' has 6 cells"),
+    "a name short": (CLEAN.replace("|Carex", ""), r"line 2.*has 4 cells.*header has 3"),
     "cut short": (CLEAN + "s5", r"line 6.*1 cells"),
     "text": (
         CLEAN.replace("|7|", "|seven|"),

@@ -28,6 +28,8 @@ class Grid:
     body: Lines
     # Where the header is in the file.
     header_line: int
+    # The cells of the line above it.
+    above: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -84,7 +86,7 @@ def split_cells(text: str) -> list[str]:
 
 
 def is_id_name(name: str) -> bool:
-    return bool(name and _ID_NAME.fullmatch(name))
+    return bool(_ID_NAME.fullmatch(name)) and any(map(str.isalpha, name))
 
 
 def _is_running_number(cells: Sequence[str]) -> bool:
@@ -106,7 +108,8 @@ def find_grid(lines: Lines) -> Grid:
         text if width == len(header) else _trimmed(body, i, len(header))
         for i, (text, width) in enumerate(zip(body.texts, widths, strict=True))
     ]
-    return Grid(header, replace(body, texts=texts), lines.numbers[start])
+    above = split_cells(lines.texts[start - 1]) if start else ()
+    return Grid(header, replace(body, texts=texts), lines.numbers[start], tuple(above))
 
 
 def _is_comment(text: str, width: int) -> bool:
@@ -133,14 +136,26 @@ def _header_position(lines: Lines) -> int:
     candidates = [i for i in range(len(rows)) if may_be_header(i)] or [0]
     wordy = [candidates[0], *takewhile(lambda i: not has_numbers(i), candidates[1:])]
     if len(wordy) == len(candidates):
-        return candidates[0]
-    # Of several lines above the numbers, those with groups or units repeat themselves.
-    return max(wordy, key=lambda i: len(set(rows[i][len(rows[i]) >= full :]) - MISSING))
+        return max(wordy[:3], key=lambda i: is_id_name(rows[i][0]))
+
+    def merit(i: int) -> tuple[int, bool, bool]:
+        """Of several lines above the numbers, those with groups or units repeat themselves."""
+        names = set(rows[i][len(rows[i]) >= full :]) - MISSING
+        return len(names), is_id_name(rows[i][0]), not rows[i][0].startswith("#")
+
+    return max(wordy, key=merit)
 
 
 def _fitted(header: list[str], body: Lines, widths: list[int]) -> list[str]:
     usual = Counter(widths).most_common(1)[0][0]
-    if usual == len(header) + 1 and any(text.rpartition("\t")[2].strip() for text in body.texts):
+    first = split_cells(body.texts[0])
+    # A header that does name the ids has lost some other name, and which one cannot be known.
+    names_ids = is_id_name(header[0]) and not is_number(first[0]) and all(map(is_number, first[1:2]))
+    if (
+        usual == len(header) + 1
+        and not names_ids
+        and any(text.rpartition("\t")[2].strip() for text in body.texts)
+    ):
         return ["", *header]  # as R's write.table leaves it
     while len(header) > usual and not header[-1]:
         header = header[:-1]

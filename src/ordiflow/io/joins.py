@@ -107,7 +107,7 @@ def _join_findings(file: Metadata, key: int, kind: str, ids: pd.Index, listed: l
     if key != file.keys[0]:
         message = f"{name} was joined by its column '{file.grid.label(key)}', which holds the table's ids."
         findings.append(Finding("id_column", "note", message))
-    if not file.grid.header_line:
+    if not any(file.grid.header):
         message = f"{name} has no header, so its columns are named column_2 and so on."
         findings.append(Finding("no_header", "note", message))
     return findings

@@ -86,7 +86,7 @@ def _separator(texts: list[str]) -> str:
         return max((counts[count] + counts[count - 1] for count in counts), default=0) * common
 
     best = max("\t;,", key=agreement)
-    return best if agreement(best) else " "
+    return " " if not agreement(best) and agreement(" ") else best
 
 
 def _records(name: str, texts: list[str], separator: str) -> Iterator[tuple[int, str]]:

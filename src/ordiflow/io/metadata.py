@@ -51,7 +51,9 @@ class Metadata:
         first, width = self.grid.header[0], len(self.grid.header)
         if first not in ids or first in self.cells[0]:
             return self
-        return Metadata(self.source, self.grid.under([""] * width))
+        # Or its header is one cell short, and with a single name was taken for a title.
+        names = self.grid.above if len(self.grid.above) == width - 1 else [""] * (width - 1)
+        return Metadata(self.source, self.grid.under(["", *names]))
 
     def frame(self, key: int, ids: Collection[str]) -> pd.DataFrame:
         """The rows about these ids, indexed by the column `key`."""

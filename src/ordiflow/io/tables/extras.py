@@ -22,15 +22,19 @@ def _names(pattern: str) -> re.Pattern[str]:
 
 
 TOTAL = _names(r"(grand|row|col|column)?[\W_]*(totals?|sums?|summe|gesamt|somme|suma|totale)(\W?reads|:)?")
+_BOOKKEEPING = r"id|no\.?|nr\.?|index|mean|average"
 _LABEL = _names(
-    r"plot|site|sample|relev[eé]|quadrat|transect|station|block|rep(licate)?|batch|subject|patient|"
-    r"treatment|group|id|no\.?|nr\.?|index|year|month|day|week|date|mean|average"
+    rf"{_BOOKKEEPING}|plot|site|sample|relev[eé]|quadrat|transect|station|block|rep(licate)?|batch|subject|"
+    r"patient|treatment|group|year|month|day|week|date"
 )
-_PROPERTY = _names(
-    r"((gene|transcript|exon|effective|eff)[\W_]?)?length|start|end|width|size|gc([\W_]?content)?|layer|"
-    r"confidence|lat(itude)?|long?|longitude|easting|northing|x|y|elev(ation)?|alt(itude)?|depth|area|slope|"
-    r"aspect|ph|temp(erature)?|moisture|salinity|time|age|dose|effort|reads|frequency|shannon|"
+_OF_SAMPLES = _names(
+    r"lat(itude)?|long?|longitude|easting|northing|x|y|elev(ation)?|alt(itude)?|depth|area|slope|aspect|ph|"
+    r"temp(erature)?|moisture|salinity|time|age|dose|effort|reads|length|width|size|shannon|"
     r"(species[\W_])?richness|(n|no|number)([\W_]+of)?[\W_]+(species|taxa)|total[\W_]\w+"
+)
+_OF_FEATURES = _names(
+    rf"{_BOOKKEEPING}|((gene|transcript|exon|effective|eff)[\W_]?)?length|start|end|width|size|height|layer|"
+    r"gc([\W_]?content)?|confidence|frequency|constancy|prevalence|base_?mean|total[\W_](count|abundance)s?"
 )
 # In a table of many genes, some are named like anything (LAT, END, PH).
 _FEW_FEATURES = 1000
@@ -38,7 +42,7 @@ _FEW_FEATURES = 1000
 
 def without_extras(table: RawTable, samples: Collection[str], features: Collection[str]) -> RawTable:
     """Takes an oriented table. Ids that other files list as samples or features always stay."""
-    if table.format == "MetaPhlAn":
+    if table.format == "MetaPhlAn" and table.samples_in == "columns":
         return _one_rank(table)
     summary = [i for i, name in enumerate(table.columns.index) if SUMMARY_ROW.fullmatch(name)]
     if any("feature" in name.casefold() for name in table.columns.index[summary]):
@@ -74,20 +78,22 @@ def _totals(table: RawTable, axis: Axis, protected: Collection[str]) -> list[int
     return [i for i in (len(ids) - 1, 0) if ids[i] not in protected and adds_up(i)][:1]
 
 
-def _at_edges(ids: Any, *patterns: re.Pattern[str], start: int = 0) -> list[int]:
-    def matches(position: int) -> bool:
-        return any(pattern.fullmatch(ids[position]) for pattern in patterns)
+def _at_edges(ids: Any, *patterns: re.Pattern[str], margins: tuple[int, int] = (0, 0)) -> list[int]:
+    """The margins, and the unbroken runs of such names next to them."""
+    inner = range(margins[0], len(ids) - margins[1])
 
-    leading = takewhile(matches, range(start, len(ids)))
-    return sorted({*leading, *takewhile(matches, reversed(range(start, len(ids))))})
+    def matches(position: int) -> bool:
+        return position not in inner or any(pattern.fullmatch(ids[position]) for pattern in patterns)
+
+    return sorted({*takewhile(matches, range(len(ids))), *takewhile(matches, reversed(range(len(ids))))})
 
 
 def _descriptions(table: RawTable, axis: Axis, protected: Collection[str]) -> list[int]:
     """Rows or columns at the edges that are named, placed or numbered like metadata."""
     ids = table.ids(axis)
     in_columns = (axis == "rows") == (table.samples_in == "columns")
-    start = table.leading if in_columns else 0
-    found = [*range(start), *_at_edges(ids, _LABEL, _PROPERTY, TOTAL, start=start)]
+    names = (_OF_FEATURES,) if axis == "rows" else (_LABEL, _OF_SAMPLES)
+    found = _at_edges(ids, *names, TOTAL, margins=table.margins if in_columns else (0, 0))
     numbered = [0] if in_columns and _counts_up(_line(table, axis, 0)) else []
     found = sorted({i for i in found + numbered if ids[i] not in protected and not TOTAL.fullmatch(ids[i])})
     if len(ids) - len(found) < 2:
@@ -132,7 +138,7 @@ def _with_doubts(table: RawTable, protected: Collection[str]) -> RawTable:
     ids = table.columns.index
     if len(ids) > _FEW_FEATURES or table.source.options.get("kind") == "measurements":
         return table
-    odd = {name for name in ids if any(kind.fullmatch(name) for kind in (_LABEL, _PROPERTY, TOTAL))}
+    odd = {name for name in ids if any(kind.fullmatch(name) for kind in (_LABEL, _OF_SAMPLES, TOTAL))}
     fractional = np.unique(cells_where(table.values, lambda held: held % 1 > 0)[1])
     if 10 * len(fractional) <= len(ids):
         odd |= {ids[i] for i in fractional if _line(table, "columns", i).all()}

@@ -109,7 +109,7 @@ def _with_header(source: Source, grid: Grid, known: Collection[str]) -> Grid:
     if len(numbers) == 1 and is_number(first[-1]):
         return grid.under([""] * (len(first) - 1) + [source.name])
     counted = _any(SUMMARY_ROW, pd.Index([first[0], grid.row(-1)[0]]))
-    alike = re.sub(r"\d+", "", first[0]) == re.sub(r"\d+", "", second[0])
+    alike = re.sub(r"\d+", "0", first[0]) == re.sub(r"\d+", "0", second[0])
     if counted or first[0] in known or (alike and not set(numbers) <= set(known)):
         raise InputError(
             f"{grid.name}, line {grid.header_line}: this looks like data, not a header. "

@@ -36,8 +36,8 @@ class RawTable:
     may_hold_extras: bool = True
     # Whether the samples are named after files, such as BAM files.
     named_by_file: bool = False
-    # How many of the file's columns of numbers stand among the text to the left of the rest.
-    leading: int = 0
+    # How many of the file's columns of numbers are cut off from the rest by text, at the left and the right.
+    margins: tuple[int, int] = (0, 0)
     # The line of the file that each id begins.
     lines: Mapping[str, int] = field(default_factory=dict)
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -72,7 +72,7 @@ def read_wide(source: Source, grid: Grid, known: Collection[str], labels: Collec
         samples_in="rows" if picked or id_column is None else None,
         lines=dict(zip(ids, grid.body.numbers, strict=True)),
         levels=levels,
-        leading=_before_text(grid, numeric, worded),
+        margins=_margins(grid, numeric, worded),
     )
     return _explained(table, grid, id_column, known, len(above), [] if picked else sorted(worded))
 
@@ -135,10 +135,12 @@ def _text_columns(grid: Grid, suspects: Iterable[int], known: Collection[str]) -
     return {i: cells for i, cells in columns.items() if is_text(cells)}
 
 
-def _before_text(grid: Grid, numeric: list[int], worded: Collection[int]) -> int:
-    """How many columns of numbers stand among the text at the left of the sheet, before the main block."""
-    edge = max((i for i in worded if 2 * i < len(grid.header)), default=0)
-    return sum(i < edge for i in numeric)
+def _margins(grid: Grid, numeric: list[int], worded: Collection[int]) -> tuple[int, int]:
+    width = len(grid.header)
+    left = max((i for i in worded if 2 * i < width), default=0)
+    right = min((i for i in worded if 2 * i >= width), default=width)
+    before, after = sum(i < left for i in numeric), sum(i > right for i in numeric)
+    return before, after if 3 * after <= len(numeric) else 0
 
 
 def _with_categories(
