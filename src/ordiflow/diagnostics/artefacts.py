@@ -34,8 +34,8 @@ def close_eigenvalues(retention: pd.DataFrame, recommended: int, units: int) -> 
         close = shares.iloc[pairs[0] : pairs[-1] + 2]
         *firsts, last = (f"{axis} ({share:.1%})" for axis, share in close.items())
         message = (
-            f"{', '.join(firsts)} and {last} are too close in size to be told apart with {units:,} independent "
-            "samples: another draw could swap or mix them. Read them together, not each by itself."
+            f"{', '.join(firsts)} and {last} are too close in size to be told apart with {units:,} "
+            "independent samples: another draw could swap or mix them. Read them together, not one by one."
         )
         yield Finding("close_eigenvalues", "note", message, tuple(close.index))
 
@@ -52,9 +52,9 @@ def arch(ordination: Ordination) -> Iterator[Finding]:
         first, second = scores.columns[:2]
         remedy = "DCA" if ordination.method == "nmds" else "DCA or NMDS"
         message = (
-            f"The samples form an arch on {first} and {second} (a parabola fits with R² = {fit:.2f}). One long "
-            f"gradient bends like this, so read the order along the arch, and do not take {second} for a "
-            f"second gradient. Compare with {remedy}."
+            f"The samples form an arch on {first} and {second} (a parabola fits with R² = {fit:.2f}). "
+            f"One long gradient bends like this, so read the order along the arch, and do not take {second} "
+            f"for a second gradient. Compare with {remedy}."
         )
         yield Finding("arch", "warning", message, (first, second))
 
@@ -77,8 +77,8 @@ def depth_effect(scores: pd.DataFrame, depth: pd.Series) -> Iterator[Finding]:
     if (rho := correlations[axis]) ** 2 >= 0.5 and _is_significant(rho**2, len(scores) - 2):
         message = (
             f"{axis} follows sequencing depth, or each sample's total (Spearman's ρ = {rho:.2f}; totals run "
-            f"from {totals.min():,.0f} to {totals.max():,.0f}). Unless the totals are of interest, compare with "
-            "a rarefied or normalised table; if the axis stays, depth is confounded with a real difference."
+            f"from {totals.min():,.0f} to {totals.max():,.0f}). Unless the totals are of interest, compare "
+            "with a rarefied or normalised table; if the axis stays, groups may differ in depth."
         )
         yield Finding("depth_effect", "warning", message.replace("= -", "= −"), (axis,))
 
@@ -94,7 +94,7 @@ def euclidean_faults(ordination: Ordination, data: Table | Distances) -> Iterato
 
 
 def _arch_fit(points: NDArray[np.complex128]) -> float:
-    """The share of what a line leaves that a parabola explains; 0 if clumps or stray samples make the shape."""
+    """The share of what a line leaves that a parabola explains; 0 if clumps or strays make the shape."""
     points = np.sort(points)
     x, y = (points.real - points[0].real) / np.ptp(points.real), points.imag
     models = np.vander(x, 2), np.vander(x, 3), np.eye(3)[np.minimum(3 * x, 2).astype(int)]

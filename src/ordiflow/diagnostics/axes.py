@@ -104,7 +104,7 @@ def _with_resampling(
 
 
 def _with_more_axes(ordination: Ordination, prepared: Prepared) -> Ordination:
-    """The axes that were kept are judged against those that were not. Distances need them all, as features."""
+    """The kept axes are judged against the others. Distances need them all, to serve as features."""
     wanted = SPAN if isinstance(prepared.data, Table) else prepared.cloud.size
     if ordination.statistics["all_axes"] or ordination.samples.shape[1] >= wanted:
         return ordination

@@ -1,4 +1,4 @@
-"""Cutoffs that the most extreme sample of a clean Gaussian table passes with probability LEVEL.
+"""Cutoffs that the most extreme sample of a clean Gaussian table rarely passes.
 
 Rotating the samples of such a table leaves its distribution alone. So, whatever its covariance and
 however the axes were chosen, its whitened scores are distributed like those of plain noise, and the
@@ -16,14 +16,15 @@ from ordiflow.diagnostics.robust import fit_robustly, from_centers, pooled_root
 from ordiflow.model.ordination import Ordination
 from ordiflow.model.table import Floats
 
-# For each of the three distances, which keeps their union well under 5%.
-LEVEL = 0.01
+# For the robust and the orthogonal distance. The classical one, the most sensitive to a single outlier,
+# gets twice as much. That makes 2% in all, which leaves room under 5% for the approximations.
+LEVEL = 0.005
 _SIMULATIONS, _BATCH = 1000, 100
 
 
 def classical_cutoff(n: int, axes: int, degrees: int) -> float:
     """A squared Mahalanobis distance is exactly a scaled beta variable (Wilks); Bonferroni does the rest."""
-    return float(degrees * (1 - 1 / n) * betainccinv(axes / 2, (degrees - axes) / 2, LEVEL / n))
+    return float(degrees * (1 - 1 / n) * betainccinv(axes / 2, (degrees - axes) / 2, 2 * LEVEL / n))
 
 
 def robust_cutoff(sizes: NDArray[np.intp], axes: int, seed: int) -> float:
@@ -47,20 +48,29 @@ def orthogonal_cutoff(distances: Floats, spectrum: Floats, degrees: int) -> floa
     return max(float(np.sqrt(share * (1 - 1 / n) * (distances @ distances))), spread_cutoff(distances, n))
 
 
-def eigenvalues_after(ordination: Ordination, axes: int) -> Floats:
-    """Those that the ordination does not hold are taken as large as they can be, which raises the cutoff."""
+def eigenvalues_after(ordination: Ordination, axes: int, distances: Floats) -> Floats:
+    """Those that the ordination does not hold are taken as large as they can be, which raises the cutoff.
+
+    None exceeds the last that is held, nor the size at which one axis alone would spread the orthogonal
+    distances more than they are: the MAD of a χ²₁ variable is about 0.4.
+    """
     known = ordination.eigenvalues[ordination.eigenvalues > 0].to_numpy()
-    unknown = np.ceil((ordination.total_inertia - known.sum()) / known[-1] - 1e-6)
-    padding = np.full(int(np.clip(unknown, len(known) <= axes, len(ordination.samples))), known[-1])
-    return np.concatenate([known[axes:], padding])
+    unknown = max(ordination.total_inertia - known.sum(), 0)
+    if axes < len(known) and unknown < 1e-6 * known[-1]:
+        return np.asarray(known[axes:])
+    by_spread = _mad(distances**2) / 0.4 / np.mean(distances**2) * (unknown + known[axes:].sum())
+    count = int(np.clip(unknown / max(min(known[-1], by_spread), 1e-9 * known[0]), 1, len(distances)))
+    return np.concatenate([known[axes:], np.full(count, unknown / count or known[-1])])
 
 
 def spread_cutoff(distances: Floats, n: int) -> float:
     """From the median and MAD of distance^(2/3), which is close to Gaussian (Wilson and Hilferty)."""
     roots = distances ** (2 / 3)
-    middle = np.median(roots)
-    deviation = np.median(np.abs(roots - middle)) / ndtri(0.75)
-    return float((middle - ndtri(LEVEL / n) * deviation) ** 1.5)
+    return float((np.median(roots) - ndtri(LEVEL / n) * _mad(roots) / ndtri(0.75)) ** 1.5)
+
+
+def _mad(values: Floats) -> float:
+    return float(np.median(np.abs(values - np.median(values))))
 
 
 @lru_cache(maxsize=64)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import chdtri
 
 from ordiflow.diagnostics.associations import associations
 from ordiflow.model.diagnostics import beyond_chance
@@ -23,8 +24,11 @@ def form_groups(cloud: Floats, suspects: NDArray[np.bool_], metadata: pd.DataFra
 
     They are if too many lie with the suspects, or if the others fall into groups themselves.
     """
-    everyone, away = _thinned(cloud, 5 * _ENOUGH), _thinned(cloud[:, suspects], _ENOUGH)
-    nearer_a_suspect = _distances2(everyone, away).min(axis=1) < (everyone**2).sum(axis=0)
+    lengths2 = (cloud**2).sum(axis=0)
+    # A suspect that lies off the axes may well be at their centre.
+    away = _thinned(cloud[:, suspects & (lengths2 > chdtri(len(cloud), 0.001))], _ENOUGH)
+    everyone = _thinned(cloud, 5 * _ENOUGH)
+    nearer_a_suspect = _distances2(everyone, away).min(axis=1, initial=np.inf) < (everyone**2).sum(axis=0)
     if max(nearer_a_suspect.mean(), suspects.mean()) > _MOST_STRAYS:
         return True
     others = cloud[:, ~suspects]
@@ -70,4 +74,4 @@ def _distances2(first: Floats, second: Floats) -> Floats:
 
 
 def _thinned(cloud: Floats, most: int) -> Floats:
-    return cloud[:, :: -(-cloud.shape[1] // most)]
+    return cloud[:, :: cloud.shape[1] // (most + 1) + 1]

@@ -28,6 +28,8 @@ class _Space:
     """The samples in id order, measured from their groups' centres. Arrays are axes by samples."""
 
     scores: pd.DataFrame
+    # Over all axes, held or not. Zeros where what the axes leave over is no distance.
+    squared_norms: Floats
     groups: NDArray[np.intp]
     axes: int
 
@@ -47,7 +49,10 @@ class _Space:
 
     @cached_property
     def residuals(self) -> Floats:
-        return from_centers(self.scores.to_numpy().T, self.groups)
+        """On every axis that is held, and on a last one that stands for all others."""
+        held = self.scores.to_numpy().T
+        beyond = np.sqrt(np.maximum(self.squared_norms - (held**2).sum(axis=0), 0))
+        return np.vstack([from_centers(held, self.groups), beyond])
 
     @cached_property
     def root(self) -> Floats:
@@ -84,21 +89,23 @@ def find_outliers(
     scores = ordination.samples.iloc[id_order(ordination.samples.index)].rename_axis("sample")
     ids = scores.index
     metadata = pd.DataFrame(index=ids) if samples is None else metadata_for(samples, ids)
-    space = _Space(scores, _groups(metadata, within), min(max(axes or 2, 2), scores.shape[1]))
-    table = _distances(ordination, space)
+    norms = ordination.squared_norms if ordination.method in OWN_AXES else None
+    squared_norms = np.zeros(len(ids)) if norms is None else norms[ids].to_numpy()
+    space = _Space(scores, squared_norms, _groups(metadata, within), min(max(axes or 2, 2), scores.shape[1]))
+    table = _distances(space)
     limits = _cutoffs(ordination, space, table, seed)
     beyond = _beyond(table, limits, space)
     suspects = beyond.any(axis=1).to_numpy()
     flagged = _outside_groups(beyond, space, metadata, seed) if suspects.any() else suspects
     table.insert(2, "chi2_quantile", _chi2_quantiles(table["distance2"].to_numpy(), space.axes))
     table.insert(3, "outlier", flagged)
-    plane = pd.DataFrame((space.root @ space.cloud)[:2].T, ids, scores.columns[:2])
+    plane, ellipse = _plane(space, seed) if space.axes > 1 and limits else (None, None)
     return Outliers(
         table.loc[ordination.samples.index].rename_axis("sample"),
         space.axes,
         limits,
-        plane=plane.loc[ordination.samples.index] if space.axes > 1 else None,
-        ellipse=_ellipse(space, limits["robust_distance2"]) if space.axes > 1 and limits else None,
+        plane=plane,
+        ellipse=ellipse,
         within=within,
         grouped=tuple(ids[suspects & ~flagged]),
         findings=_findings(table, beyond, limits, space.axes, within),
@@ -121,17 +128,14 @@ def _groups(metadata: pd.DataFrame, within: str | None) -> NDArray[np.intp]:
     return codes
 
 
-def _distances(ordination: Ordination, space: _Space) -> pd.DataFrame:
+def _distances(space: _Space) -> pd.DataFrame:
     classical = (space.white**2).sum(axis=0) * space.stretch**2
     table = pd.DataFrame(
         {"distance2": classical, "robust_distance2": space.fit.distance2}, space.scores.index
     )
-    if ordination.method in OWN_AXES and ordination.squared_norms is not None:
-        norms2 = ordination.squared_norms[table.index].to_numpy()
-        not_held = np.maximum(norms2 - (space.scores.to_numpy() ** 2).sum(axis=1), 0)
-        squares = ((space.residuals[space.axes :] ** 2).sum(axis=0) + not_held) * space.stretch**2
-        if squares.sum() > 1e-10 * np.abs(norms2).sum():
-            table["orthogonal_distance"] = np.sqrt(squares)
+    squares = (space.residuals[space.axes :] ** 2).sum(axis=0) * space.stretch**2
+    if space.squared_norms.any() and squares.sum() > 1e-10 * np.abs(space.squared_norms).sum():
+        table["orthogonal_distance"] = np.sqrt(squares)
     return table
 
 
@@ -153,7 +157,7 @@ def _cutoffs(ordination: Ordination, space: _Space, table: pd.DataFrame, seed: i
     }
     if "orthogonal_distance" in table:
         distances = table["orthogonal_distance"].to_numpy()[space.sizes > 1]
-        spectrum = cutoffs.eigenvalues_after(ordination, space.axes)
+        spectrum = cutoffs.eigenvalues_after(ordination, space.axes, distances)
         limits["orthogonal_distance"] = cutoffs.orthogonal_cutoff(distances, spectrum, space.degrees)
     return limits
 
@@ -186,12 +190,20 @@ def _outside_groups(
     return np.asarray(alone_on_axes | off_axes & ~have_company(space.residuals, off_axes))
 
 
-def _ellipse(space: _Space, cutoff: float) -> pd.DataFrame:
-    """The shadow that the cutoff's ellipsoid casts on the first two axes."""
+def _plane(space: _Space, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The first two axes, and the outline of the robust cutoff that they would have by themselves."""
+    radius = np.sqrt(cutoffs.robust_cutoff(np.bincount(space.groups), 2, seed))
     angles = np.linspace(0, 2 * np.pi, 73)
-    circle = np.sqrt(cutoff) * np.array([np.cos(angles), np.sin(angles)])
+    circle = radius * np.array([np.cos(angles), np.sin(angles)])
     outline = space.fit.center[:2] + np.linalg.cholesky(space.fit.covariance[:2, :2]) @ circle
-    return pd.DataFrame((space.root[:2, :2] @ outline).T, columns=space.scores.columns[:2])
+    scores, root = space.scores.iloc[:, :2], space.root[:2, :2]
+    points = (root @ space.cloud[:2]).T
+    # Without groups, the samples go back to where the ordination has them.
+    origin = 0 if space.groups.any() else scores.to_numpy()[0] - points[0]
+    return (
+        pd.DataFrame(points + origin, scores.index, scores.columns),
+        pd.DataFrame((root @ outline).T + origin, columns=scores.columns),
+    )
 
 
 def _findings(
@@ -209,8 +221,9 @@ def _findings(
     value, limit = (
         f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in (table.at[ids[0], measure], limits[measure])
     )
+    used = f"{axes} axes" if axes > 1 else "one axis"
     message = (
-        f"{opening} {OUTLIER_MEASURES[measure]} is {value} with {f'{axes} axes' if axes > 1 else 'one axis'}, "
+        f"{opening} {OUTLIER_MEASURES[measure]} is {value} with {used}, "
         f"against a cutoff of {limit}. Nothing was removed: check the records, and use drop_samples "
         "only if they show a fault."
     )

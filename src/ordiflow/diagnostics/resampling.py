@@ -45,31 +45,25 @@ def cross_validate(cloud: TableCloud, units: NDArray[np.intp], axes: int, rng: n
     the axes of the cells that lie in neither. The table may allow fewer axes than were asked for.
     """
     n, p = cloud.size, cloud.transposed.size
-    errors = []
+    count, errors = int(units.max()) + 1, []
+    # The last axis that the remaining units or features have would only learn that the table was centred.
+    axes = max(0, min(axes, min(count, p) * (FOLDS - 1) // FOLDS - 1))
     for _ in range(int(np.clip(_WORK / (100 * n * p), 1, 4))):
-        by_sample, by_feature = (rng.permutation(units.max() + 1) % FOLDS)[units], rng.permutation(p) % FOLDS
+        by_sample, by_feature = (rng.permutation(count) % FOLDS)[units], rng.permutation(p) % FOLDS
         # The prediction is the same for the transposed table.
         wide = (cloud, by_sample, by_feature) if n <= p else (cloud.transposed, by_feature, by_sample)
         errors += _fold_errors(*wide, axes)
-    tried = min(map(len, errors))
-    return np.array([error[:tried] for error in errors])
+    return np.array(errors)
 
 
 def _fold_errors(
     cloud: TableCloud, rows: NDArray[np.intp], columns: NDArray[np.intp], axes: int
 ) -> list[Floats]:
-    # The last axis that the remaining cells have would only learn that the table was centred.
-    axes = min(axes, *(len(folds) - np.bincount(folds).max() - 1 for folds in (rows, columns)))
     whole, by_columns, errors = cloud.gram(), _by_rows(cloud.transposed), []
     for fold in np.unique(columns):
         held = _points(by_columns, columns == fold).transposed.gram()
-        rest, tested = (
-            whole - held,
-            np.unique(rows) if cloud.size <= _FEW_POINTS else [fold % (rows.max() + 1)],
-        )
-        errors.append(
-            np.sum([_block_errors(rest, held, rows == row, max(axes, 0)) for row in tested], axis=0)
-        )
+        rest, tested = whole - held, np.unique(rows) if cloud.size <= _FEW_POINTS else [fold]
+        errors.append(np.sum([_block_errors(rest, held, rows == row, axes) for row in tested], axis=0))
     return errors
 
 

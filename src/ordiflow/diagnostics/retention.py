@@ -55,7 +55,7 @@ def broken_stick(pieces: int, length: float) -> Floats:
 def resampled(
     ordination: Ordination, prepared: Prepared, units: NDArray[np.intp], rng: np.random.Generator
 ) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The criteria that need the data, and the axes that each keeps. Distances have no features to shuffle."""
+    """The criteria that need the data, and the axes that each keeps. Distances cannot be shuffled."""
     values = ordination.eigenvalues[ordination.samples.columns[:MOST_AXES]]
     frame, counts, cloud = pd.DataFrame(index=values.index), {}, prepared.cloud
     if isinstance(cloud, TableCloud):

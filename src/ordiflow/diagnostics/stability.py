@@ -15,7 +15,7 @@ SPAN = 50
 def bootstrap_rotations(
     ordination: Ordination, ids: pd.Index, units: NDArray[np.intp], axes: int, rng: np.random.Generator
 ) -> Floats:
-    """Each resample's leading axes as columns, written in the original axes. Weights and scales stay fixed."""
+    """Each resample's leading axes as columns, in terms of the original ones. Scales stay fixed."""
     scores = ordination.samples.iloc[:, :SPAN].loc[ids].to_numpy()
     masses = (
         np.ones(len(ids)) if ordination.sample_weights is None else ordination.sample_weights[ids].to_numpy()
@@ -31,7 +31,7 @@ def bootstrap_rotations(
 
 
 def axis_stability(ordination: Ordination, rotations: Floats) -> pd.DataFrame:
-    """The correlation of the samples' scores on each axis with those on a resample's axis of the same rank."""
+    """How the samples' scores on each axis correlate with those on a resample's axis of the same rank."""
     values = ordination.eigenvalues.iloc[: rotations.shape[1]]
     stretched = rotations * np.sqrt(values.to_numpy())[:, None]
     correlations = np.diagonal(stretched, axis1=1, axis2=2) / np.linalg.norm(stretched, axis=1)

@@ -26,7 +26,7 @@ OUTLIER_MEASURES = {
 ENOUGH_VARIANCE = 0.8
 # Resampling looks at no more axes than this, and no more are recommended.
 MOST_AXES = 15
-# Gradient lengths below which responses are close to linear, and above which they are humped (Lepš and Šmilauer).
+# Responses are close to linear below the first length, and humped above the second (Lepš and Šmilauer).
 SHORT_GRADIENT, LONG_GRADIENT = 3, 4
 # A table with at least this share of zeros is sparse.
 SPARSE = 0.5
@@ -104,7 +104,7 @@ class Outliers:
     # By column of `table`. Empty if there are too few samples to judge.
     cutoffs: Mapping[str, float]
     # The first two axes, measured from each sample's own group if `within` is set, and points along
-    # the outline that the robust cutoff has there. None with a single axis.
+    # the outline of their own robust cutoff. None with a single axis, or with no cutoffs.
     plane: pd.DataFrame | None = None
     ellipse: pd.DataFrame | None = None
     within: str | None = None

@@ -15,20 +15,19 @@ MOST_POINTS = 600
 _SYMBOLS = {"r2": "r²", "eta2": "η²"}
 
 
-def loadings_chart(loadings: pd.DataFrame, title: str) -> alt.ConcatChart:
-    """A panel for each axis, from columns axis, label, loading and perhaps low and high."""
+def loadings_chart(loadings: pd.DataFrame, title: str) -> alt.HConcatChart:
+    """A panel for each of one or two axes, from columns axis, label, loading and perhaps low and high."""
     loadings = loadings.assign(name=shorten(loadings["label"], 22))
-    margin = max(text_width(name, 11) for name in loadings["name"]) + 30
-    columns = min(loadings["axis"].nunique(), int(style.PAGE // (margin + 95)))
-    width = int(min(style.PAGE / columns - margin, 190))
+    margin = max(text_width(name, 11) for name in loadings["name"]) + 25
+    width = int(np.clip(style.PAGE / 2 - margin, 90, 190))
     panels = [_loadings_panel(rows, title, width) for _, rows in loadings.groupby("axis", sort=False)]
-    return alt.ConcatChart(concat=panels, columns=columns, spacing=14)
+    return alt.HConcatChart(hconcat=panels, spacing=14)
 
 
 def _loadings_panel(rows: pd.DataFrame, title: str, width: int) -> alt.LayerChart:
     rows = rows.iloc[np.argsort(-rows["loading"].to_numpy(np.float32), kind="stable")]
     base = style.chart(rows.drop(columns="axis"))
-    x = {"title": title, "axis": alt.Axis(tickCount=3, format="~g")}
+    x = {"title": title, "axis": alt.Axis(tickCount=3, format=".5~g", labelFlush=False)}
     y = alt.Y(
         "name:N",
         title=None,
@@ -94,7 +93,7 @@ def pairs_chart(scores: pd.DataFrame, color: pd.Series | None) -> alt.VConcatCha
     channels = [] if color is None else [style.color(color)]
 
     def position(i: int, labelled: bool) -> dict[str, object]:
-        axis = alt.Axis(title=scores.columns[i], tickCount=3, format="~g") if labelled else None
+        axis = alt.Axis(title=scores.columns[i], tickCount=3, format=".5~g") if labelled else None
         return {"shorthand": f"a{i}:Q", "axis": axis, "scale": alt.Scale(zero=False, nice=False, padding=7)}
 
     rows: list[list[alt.Chart]] = [[] for _ in range(last)]

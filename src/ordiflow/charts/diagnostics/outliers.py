@@ -12,7 +12,7 @@ from ordiflow.model.table import Floats
 
 MOST_POINTS = 700
 _MOST_LABELS = 5
-_SIDE = 156
+_SIDE = 148
 _TITLES = {
     "distance2": "Mahalanobis distance",
     "robust_distance2": "Robust distance",
@@ -41,9 +41,7 @@ def _quantiles(table: pd.DataFrame) -> alt.LayerChart:
     points = table[["chi2_quantile", "distance2"]].to_numpy()
     top = 1.08 * points.max(axis=0)
     diagonal = _line(np.array([[0, 0], [top.min(), top.min()]]))
-    return _panel(
-        table, points, np.zeros(2), top, ("χ² quantile", "Squared Mahalanobis distance"), [diagonal]
-    )
+    return _panel(table, points, np.zeros(2), top, ("χ² quantile", "Mahalanobis distance²"), [diagonal])
 
 
 def _distances(table: pd.DataFrame, outliers: Outliers) -> alt.LayerChart:
@@ -58,9 +56,8 @@ def _distances(table: pd.DataFrame, outliers: Outliers) -> alt.LayerChart:
 
 
 def _ellipse(table: pd.DataFrame, plane: pd.DataFrame, outline: pd.DataFrame) -> alt.LayerChart:
-    """With equal units on both axes."""
     both = np.vstack([plane, outline])
-    middle, reach = (both.min(axis=0) + both.max(axis=0)) / 2, 0.54 * np.ptp(both, axis=0).max()
+    middle, reach = (both.min(axis=0) + both.max(axis=0)) / 2, 0.54 * np.ptp(both, axis=0)
     titles = plane.columns[0], plane.columns[1]
     return _panel(
         table, plane.to_numpy(), middle - reach, middle + reach, titles, [_line(outline.to_numpy())]
@@ -99,7 +96,7 @@ def _panel(
             type="quantitative",
             title=title,
             scale=alt.Scale(domain=[float(f"{start:.6g}"), float(f"{end:.6g}")], nice=False, zero=False),
-            axis=alt.Axis(tickCount=3, format="~g" if 1e-3 < end - start < 1e5 else "~e"),
+            axis=alt.Axis(tickCount=3, format=".5~g"),
         )
         for channel, field, title, start, end in zip((alt.X, alt.Y), "xy", titles, low, high, strict=True)
     )

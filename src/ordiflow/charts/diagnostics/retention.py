@@ -25,29 +25,27 @@ def retention_chart(retention: pd.DataFrame, kept: int) -> alt.HConcatChart:
     """The scree with its thresholds; the error by number of axes; each axis' stability, if it is known."""
     frame = retention.assign(unexplained=(1 - retention["cumulative"]).clip(lower=0))
     frame = frame.set_axis(range(1, len(frame) + 1))
-    stable = "stability" in frame
-    wide, narrow = (200, 135) if stable else (280, 220)
+    wide, narrow = (190, 128) if "stability" in frame else (280, 220)
     scale = alt.Scale(type="log", nice=False, padding=6) if needs_log(retention) else alt.Scale()
-    digits = "~g" if 1e-3 < frame["eigenvalue"].max() < 1e5 else "~e"
-    values = alt.Y("y:Q", title="Eigenvalue", scale=scale, axis=alt.Axis(tickCount=4, format=digits))
-    errors = alt.Y("y:Q", title="Left unexplained", axis=alt.Axis(tickCount=4, format="~%"))
+    values, errors = _y("Eigenvalue", ".5~g", scale), _y("Left unexplained", "~%", alt.Scale())
     panels = [
         _panel(frame, ["eigenvalue", "broken_stick", "parallel_analysis"], kept, values, "Axis", wide),
         _panel(frame, ["unexplained", "cross_validation"], kept, errors, "Axes kept", narrow),
     ]
     if frame["unexplained"].max() > 1 - ENOUGH_VARIANCE:
-        enough = style.chart(y=[1 - ENOUGH_VARIANCE]).mark_rule(color=GREY).encode(errors)
-        panels[1].layer.insert(0, enough)
-    if stable:
-        y = alt.Y(
-            "y:Q", title="Bootstrap correlation", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(tickCount=4)
+        panels[1].layer.insert(0, style.chart(y=[1 - ENOUGH_VARIANCE]).mark_rule(color=GREY).encode(errors))
+    if "stability" in frame:
+        tested, y = (
+            frame.dropna(subset="stability"),
+            _y("Bootstrap correlation", ".1f", alt.Scale(domain=[0, 1])),
         )
-        panels.append(
-            _panel(frame.dropna(subset="stability"), ["stability", "stability_low"], kept, y, "Axis", narrow)
-        )
-    return alt.HConcatChart(hconcat=panels, spacing=14).resolve_scale(
-        color="independent", strokeDash="independent"
-    )
+        panels.append(_panel(tested, ["stability", "stability_low"], kept, y, "Axis", narrow))
+    chart = alt.HConcatChart(hconcat=panels, spacing=14)
+    return chart.resolve_scale(color="independent", strokeDash="independent")
+
+
+def _y(title: str, digits: str, scale: alt.Scale) -> alt.Y:
+    return alt.Y("y:Q", title=title, scale=scale, axis=alt.Axis(tickCount=4, format=digits))
 
 
 def needs_log(retention: pd.DataFrame) -> bool:
@@ -89,4 +87,4 @@ def _panel(
         scale=alt.Scale(domain=[0.5, len(frame) + 0.5], nice=False, zero=False),
         axis=alt.Axis(values=ticks, format="d"),
     )
-    return alt.LayerChart(layer=[lines, points], width=width, height=_HEIGHT).encode(x, y)
+    return alt.LayerChart(layer=[lines.encode(x, y), points.encode(x, y)], width=width, height=_HEIGHT)

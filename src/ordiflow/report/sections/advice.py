@@ -70,25 +70,28 @@ def advice_blocks(results: StudyResults) -> list[Block]:
 def _of_measurements(advice: Advice) -> str:
     if advice.family == "distance":
         return "The table mixes numbers and categories, so use the gower distance, with PCoA, NMDS or dbRDA."
-    text = "The table holds measurements, which suit linear methods (PCA, RDA) and Euclidean distance, and not CA or Bray–Curtis."
+    text = (
+        "The table holds measurements, which suit linear methods (PCA, RDA) and Euclidean distance, "
+        "and not CA or Bray–Curtis."
+    )
     if advice.spread_ratio is None or advice.spread_ratio < 1.05:
         return text
     return (
-        f"{text} The most variable feature has {words.number(advice.spread_ratio, 2)} times the standard deviation of "
-        "the least. Scale the features if their units differ, or if each should count alike; otherwise the most variable lead."
+        f"{text} The most variable feature has {words.number(advice.spread_ratio, 2)} times the standard "
+        "deviation of the least. Scale the features if their units differ, or if each should count alike; "
+        "otherwise the most variable ones lead."
     )
 
 
 def _of_abundances(advice: Advice) -> Iterator[str]:
-    zeros = f"{words.percent(advice.zeros)} of its cells are zero" if advice.zeros else "none is zero"
+    zeros = f"{words.percent(advice.zeros)} of its cells are zero" if advice.zeros else "no cell is zero"
     yield f"The table holds {_KINDS[advice.kind]}, and {zeros}."
     if (length := advice.gradient_length) is not None:
-        size = (
-            "short" if length < SHORT_GRADIENT else "long" if length > LONG_GRADIENT else "of middling length"
-        )
+        size = "short" if length < SHORT_GRADIENT else "long" if length > LONG_GRADIENT else "middling"
         yield (
-            f"Its main gradient is {size}: {words.fixed(length, 1)} standard deviations of turnover on the first "
-            f"axis of a DCA, where under {SHORT_GRADIENT} favours linear methods and over {LONG_GRADIENT} unimodal ones."
+            f"Its main gradient is {size}: {words.fixed(length, 1)} standard deviations of turnover on the "
+            f"first axis of a DCA, where under {SHORT_GRADIENT} favours linear methods and over "
+            f"{LONG_GRADIENT} unimodal ones."
         )
     elif advice.kind != "expression":
         yield "Its gradient length was not measured; a dca ordination gives it."
@@ -99,11 +102,10 @@ def _of_euclidean(results: StudyResults) -> Iterator[str]:
     if advice.zeros < SPARSE:
         return
     yield (
-        f"Avoid Euclidean distance on the raw values: two samples both lack {words.percent(advice.double_zeros)} of the "
-        "features on average, and it takes these double zeros for likeness. Samples with nothing in common can then "
-        "lie closer than samples with the same features in other amounts (the abundance paradox)."
+        "Avoid Euclidean distance on the raw values: a typical pair of samples both lack "
+        f"{words.percent(advice.double_zeros)} of the features, and it takes these double zeros for "
+        "likeness. Samples with nothing in common can then lie closer than samples with the same features "
+        "in other amounts (the abundance paradox)."
     )
-    if affected := sorted(
-        {finding.analysis for finding in results.findings if finding.code == "double_zeros"}
-    ):
-        yield f"This affects {words.listing(affected)}."
+    if affected := {finding.analysis for finding in results.findings if finding.code == "double_zeros"}:
+        yield f"This affects {words.listing(sorted(affected))}."

@@ -1,16 +1,31 @@
 """The checks of one ordination: conclusions in view, evidence folded away."""
 
-from ordiflow.model.diagnostics import ENOUGH_VARIANCE
 from ordiflow.model.results import StudyResults
-from ordiflow.report import words
 from ordiflow.report.document import Block, Details, Paragraph
 from ordiflow.report.sections.checks import meaning, outliers, retention
+from ordiflow.report.sections.steps import Piece
+
+_CRITERIA: dict[str, Piece] = {
+    "broken_stick": ("Eigenvalues were compared with the broken-stick model.", ("jackson1993",)),
+    "parallel_analysis": (
+        "Parallel analysis compared them with the 99% limits from permuting each feature.",
+        ("horn1965",),
+    ),
+    "cross_validation": (
+        "Five-fold bi-cross-validation, which holds out blocks of cells, measured what the axes predict.",
+        ("owen2009",),
+    ),
+}
+_DISTANCES = (
+    "Outliers were sought{where} on the leading axes, by Mahalanobis distances from the classical "
+    "covariance and from a reweighted minimum covariance determinant."
+)
+_CUTOFFS = "Each cutoff was set so that at most 1% of clean Gaussian tables of that size pass it."
 
 
 def diagnostics_blocks(results: StudyResults, name: str) -> list[Block]:
     sentences = [
         *retention.conclusions(results, name),
-        *meaning.conclusions(results, name),
         *outliers.conclusions(results.outliers[name]),
     ]
     evidence = {
@@ -24,50 +39,18 @@ def diagnostics_blocks(results: StudyResults, name: str) -> list[Block]:
     ]
 
 
-def methods(results: StudyResults) -> list[tuple[str, tuple[str, ...]]]:
+def methods(results: StudyResults) -> list[Piece]:
     """What ran for any of the ordinations, with its references."""
-    used = {criterion for axes in results.axes.values() for criterion in axes.criteria}
-    pieces: list[tuple[str, tuple[str, ...]]] = []
-    if "broken_stick" in used:
-        enough = words.percent(ENOUGH_VARIANCE)
-        pieces.append(
-            (
-                f"Eigenvalues were compared with a cumulative share of {enough} and with the broken stick.",
-                ("jackson1993",),
-            )
-        )
-    if "parallel_analysis" in used:
-        pieces.append(
-            (
-                "Parallel analysis compared them with the 99% limits from permuting each feature.",
-                ("horn1965",),
-            )
-        )
-    if "cross_validation" in used:
-        pieces.append(
-            (
-                "Five-fold bi-cross-validation, which holds out blocks of cells, measured what the axes predict.",
-                ("owen2009",),
-            )
-        )
-    if bootstraps := max((axes.bootstraps for axes in results.axes.values()), default=0):
-        pieces.append(
-            (
-                f"The axes' stability was assessed on {bootstraps} bootstrap resamples of the sampling units.",
-                (),
-            )
-        )
+    criteria = {criterion for axes in results.axes.values() for criterion in axes.criteria}
+    pieces = [piece for criterion, piece in _CRITERIA.items() if criterion in criteria]
+    if count := max((axes.bootstraps for axes in results.axes.values()), default=0):
+        pieces.append((f"Stability was assessed on {count} bootstrap resamples of the sampling units.", ()))
     if judged := [found for found in results.outliers.values() if found.cutoffs]:
         where = f" within the levels of {judged[0].within}" if judged[0].within else ""
-        text = (
-            f"Outliers were sought{where} on the retained axes, by Mahalanobis distances from the classical "
-            "covariance and from a reweighted minimum covariance determinant."
-        )
-        pieces.append((text, ("rousseeuw1999",)))
+        pieces.append((_DISTANCES.format(where=where), ("rousseeuw1999",)))
         if any("orthogonal_distance" in found.cutoffs for found in judged):
             pieces.append(
                 ("Orthogonal distances measured how far samples lay off those axes.", ("hubert2005",))
             )
-        text = "Each cutoff was set so that 1% of clean Gaussian tables of that size exceed it; no outlier was removed."
-        pieces.append((text, ()))
+        pieces.append((_CUTOFFS, ()))
     return pieces

@@ -11,26 +11,7 @@ from ordiflow.model.results import StudyResults
 from ordiflow.report import words
 from ordiflow.report.document import Block, DataTable, Figure
 
-_MOST_COLUMNS, _MOST_PAIRED, _MOST_PANELS = 25, 4, 3
-# Of an axis' variation, beyond chance.
-_CLEAR = 0.3
-
-
-def conclusions(results: StudyResults, name: str) -> Iterator[str]:
-    axes = results.axes[name]
-    if axes.associations is None or axes.basis == "constraints":
-        return
-    strengths = beyond_chance(axes.associations).iloc[:, :2]
-    links = []
-    for axis, column in strengths.round(9).idxmax()[strengths.max() >= _CLEAR].items():
-        symbol = "r²" if axes.associations.at[column, "measure"] == "r2" else "η²"
-        links.append(
-            f"{axis} goes with {words.shorten(column)} ({symbol} = {words.fixed(axes.associations.at[column, axis])})"
-        )
-    if links:
-        yield f"{', and '.join(links)}."
-    else:
-        yield f"No metadata column goes clearly with {words.listing(strengths.columns, conjunction='or')}."
+_MOST_COLUMNS, _MOST_PAIRED, _MOST_LISTED = 25, 4, 5
 
 
 def evidence(results: StudyResults, name: str) -> list[Block]:
@@ -56,23 +37,22 @@ def _associations(results: StudyResults, name: str) -> Iterator[Block]:
 
 
 def _loadings(results: StudyResults, name: str) -> Iterator[Block]:
-    axes, method = results.axes[name], results.ordinations[name].method
-    if axes.loadings is None or axes.loadings.empty:
+    """A figure for the first two axes, if the features define them, and a table for the others."""
+    loadings, method = results.axes[name].loadings, results.ordinations[name].method
+    if loadings is None or loadings.empty:
         return
-    loadings = axes.loadings.assign(label=_labels(axes.loadings["feature"], results.feature_labels))
-    if method not in ("pca", "sparse_pca", "ca"):
-        yield _ends(loadings)
-        return
-    shown = loadings[loadings["axis"].isin(loadings["axis"].unique()[:_MOST_PANELS])]
-    caption = "The features that weigh most on each leading axis; those on opposite sides of zero are opposed along it."
-    if "low" in shown:
-        caption += (
-            " Bars hold 95% of the bootstrap resamples: where one crosses zero, even the side is unsure."
-        )
-    first = shown.iloc[0]
-    alt = f"Dot plots of the top features of {words.listing(shown['axis'].unique())}, led by {words.shorten(first['label'])}."
-    chart = loadings_chart(shown.drop(columns="feature"), "Loading" if method in WITH_LOADINGS else "Score")
-    yield Figure("diagnostics", name, "loadings", chart, loadings, caption, alt)
+    loadings = loadings.assign(label=_labels(loadings["feature"], results.feature_labels))
+    axes = loadings["axis"].unique()[: 2 if method in ("pca", "sparse_pca", "ca") else 0]
+    if (drawn := loadings["axis"].isin(axes)).any():
+        caption = f"The features that weigh most on {words.listing(axes)}; opposite signs are opposed."
+        if "low" in loadings:
+            caption += " Bars hold 95% of the resamples: where one crosses zero, even the sign is unsure."
+        title = "Loading" if method in WITH_LOADINGS else "Score"
+        chart = loadings_chart(loadings[drawn].drop(columns="feature"), title)
+        alt = f"Dot plots of the top features, led by {words.shorten(loadings['label'].iloc[0])}."
+        yield Figure("diagnostics", name, "loadings", chart, loadings, caption, alt)
+    if not drawn.all():
+        yield _ends(loadings[~drawn])
 
 
 def _labels(ids: pd.Series, known: pd.Series) -> pd.Series:
@@ -82,18 +62,15 @@ def _labels(ids: pd.Series, known: pd.Series) -> pd.Series:
 
 
 def _ends(loadings: pd.DataFrame) -> DataTable:
+    def listed(rows: pd.DataFrame) -> str:
+        return ", ".join(map(words.shorten, rows["label"].iloc[:_MOST_LISTED])) or words.MISSING
+
     rows = [
-        (
-            axis,
-            *(
-                ", ".join(map(words.shorten, top["label"][side])) or words.MISSING
-                for side in (top["loading"] < 0, top["loading"] > 0)
-            ),
-        )
+        (axis, listed(top[top["loading"] < 0]), listed(top[top["loading"] > 0]))
         for axis, top in loadings.groupby("axis", sort=False)
     ]
     frame = pd.DataFrame(rows, columns=["Axis", "At the low end", "At the high end"])
-    return DataTable(frame, "The features that most mark each leading axis, the strongest first.")
+    return DataTable(frame, "The features that most mark each axis, the strongest first.")
 
 
 def _pairs(results: StudyResults, name: str) -> Iterator[Block]:

@@ -15,11 +15,11 @@ def conclusions(outliers: Outliers) -> Iterator[str]:
     if not outliers.cutoffs:
         yield f"There are too few samples to look for outliers on {axes}."
         return
-    where = f"within its {outliers.within} group " if outliers.within else ""
+    where = f"within the levels of {outliers.within}, on {axes}" if outliers.within else f"on {axes}"
     if ids := _flagged(outliers):
-        yield f"{words.count(len(ids), 'sample')} {words.plural(len(ids), 'is', 'are each')} an outlier {where}on {axes}: {words.names(ids)}."
+        yield f"Judged {where}, {words.names(ids)} {words.plural(len(ids), 'is an outlier', 'are outliers')}."
     else:
-        yield f"No sample is an outlier {where}on {axes}."
+        yield f"Judged {where}, no sample is an outlier."
     if count := len(outliers.grouped):
         yield (
             f"{words.count(count, 'sample')} beyond a cutoff {words.plural(count, 'is', 'are')} not counted, "
@@ -47,13 +47,13 @@ def _figure(outliers: Outliers, name: str) -> Figure:
     caption = (
         f"The samples' distances from {centre} on {words.count(outliers.axes, 'axis', 'axes')}"
         f"{'; diamonds are outliers' if count else ''}. Left: Gaussian data would follow the line. "
-        f"{'Right' if outliers.ellipse is None else 'Middle'}: {against}, with cutoffs that 1% of clean tables pass."
+        f"{'Right' if outliers.ellipse is None else 'Middle'}: {against}, with the cutoffs dashed."
     )
     if outliers.ellipse is not None:
-        caption += " Right: the robust cutoff as an ellipse"
-        caption += "; a sample inside it may still be far on a later axis." if outliers.axes > 2 else "."
+        caption += " Right: the robust cutoff on the first two axes"
+        caption += " alone, inside which a sample may still be far on others." if outliers.axes > 2 else "."
     if len(table) > MOST_POINTS:
-        caption += f" Of {len(table):,} samples, the farthest {MOST_POINTS // 2} and an even spread of the rest are drawn."
+        caption += f" Of {len(table):,} samples, the {MOST_POINTS // 2} farthest and some others are drawn."
     alt = f"Chi-square Q-Q plot, distance plot and outlier ellipse, with {words.count(count, 'outlier')}."
     data = table if outliers.plane is None else table.join(outliers.plane)
     return Figure("diagnostics", name, "outliers", outlier_chart(outliers), data, caption, alt)

@@ -33,65 +33,50 @@ _BASES = {
 
 
 def conclusions(results: StudyResults, name: str) -> Iterator[str]:
-    axes = results.axes[name]
-    if axes.basis == "constraints":
-        bound = results.ordinations[name].constraints
-        assert bound is not None
-        if bound.axes > axes.recommended:
-            share = (
-                axes.retention["cumulative"].iloc[axes.recommended - 1]
-                / axes.retention["cumulative"].iloc[bound.axes - 1]
-            )
-            yield (
-                f"{_first(axes.recommended)} of the {bound.axes} constrained axes {words.plural(axes.recommended, 'holds', 'hold')} "
-                f"{words.percent(share)} of what the model explains; a constraints test says which are more than chance."
-            )
-    elif axes.basis != "fitted":
+    axes, model = results.axes[name], results.ordinations[name].constraints
+    if model and model.axes > axes.recommended:
+        held, explained = axes.retention["cumulative"].iloc[[axes.recommended - 1, model.axes - 1]]
+        first = "first holds" if axes.recommended == 1 else f"first {axes.recommended} hold"
+        yield (
+            f"Of the {model.axes} constrained axes, the {first} {words.percent(held / explained)} of what "
+            "the model explains."
+        )
+    if axes.basis in _BASES:
         yield _how_many(axes)
     if axes.bootstraps and axes.recommended:
         yield _how_stable(axes)
     if axes.skipped:
-        reason = f"above {MANY_SAMPLES:,} samples they" if len(results.samples) > MANY_SAMPLES else "they"
+        when = f"above {MANY_SAMPLES:,} samples, " if len(results.samples) > MANY_SAMPLES else ""
         yield (
-            f"Parallel analysis, cross-validation and the bootstrap were not run: {reason} need "
-            "“diagnostics: {resample: true}”."
+            f"Parallel analysis, cross-validation and the bootstrap were not run: {when}they need "
+            "“resample: true” under diagnostics."
         )
-
-
-def _first(count: int) -> str:
-    return "The first" if count == 1 else f"The first {count}"
 
 
 def _how_many(axes: AxisDiagnostics) -> str:
     if axes.basis == "clumps":
-        return "No axis stands out from the rest: the samples form several groups, and any two axes show only some."
-    if not axes.recommended:
+        return "No axis stands out: the samples form several groups, and any two axes show only some of them."
+    if not (kept := axes.recommended):
         return "No axis stands out from noise."
-    kept, share = (
-        axes.recommended,
-        words.percent(min(axes.retention["cumulative"].iloc[axes.recommended - 1], 1)),
-    )
+    share = axes.retention["cumulative"].iloc[kept - 1]
     votes = sorted({count for criterion, count in axes.criteria.items() if criterion != "cumulative"})
     spread = f" (the criteria give {votes[0]} to {votes[-1]})" if len(votes) > 1 else ""
     subject = "One axis is" if kept == 1 else f"{kept} axes are"
-    if kept == _most_tried(axes, "broken_stick") and axes.retention["cumulative"].iloc[-1] < 1 - 1e-9:
+    if kept > 1 and kept == min(len(axes.retention), MOST_AXES) and share < 1 - 1e-9:
         subject = f"At least {subject}"
-    return f"{subject} worth reading{spread}, with {share} of the variation."
+    return f"{subject} worth reading{spread}, with {words.percent(share)} of the variation."
 
 
 def _how_stable(axes: AxisDiagnostics) -> str:
-    low = axes.retention["stability_low"].iloc[: min(axes.recommended, 2)]
-    stable, shaky = low[low >= _STABLE], low[low < _STABLE]
+    low = axes.retention["stability_low"].iloc[: min(axes.recommended, 2)] // 0.01 / 100
     parts = []
-    if len(stable):
-        verb = words.plural(len(stable), "is", "are")
+    if len(stable := low[low >= _STABLE]):
+        subject = f"{words.listing(stable.index)} {words.plural(len(stable), 'is', 'are')}"
+        parts.append(f"{subject} stable (r ≥ {words.fixed(stable.min())} in 95% of resamples)")
+    if len(shaky := low[low < _STABLE]):
+        subject = f"{words.listing(shaky.index)} {words.plural(len(shaky), 'depends', 'depend')}"
         parts.append(
-            f"{words.listing(stable.index)} {verb} stable (r ≥ {words.fixed(stable.min() // 0.01 / 100)} in 95% of resamples)"
-        )
-    if len(shaky):
-        verb = words.plural(len(shaky), "changes", "change")
-        parts.append(
-            f"{words.listing(shaky.index)} {verb} with the samples drawn (r falls to {words.fixed(shaky.min())} in 5% of resamples)"
+            f"{subject} on the samples drawn (r falls to {words.fixed(shaky.min())} in 5% of resamples)"
         )
     return f"{', but '.join(parts)}."
 
@@ -105,20 +90,16 @@ def evidence(results: StudyResults, name: str) -> list[Block]:
 
 def _figure(axes: AxisDiagnostics, name: str) -> Figure:
     shown = axes.retention.iloc[: min(max(10, axes.recommended + 4), MOST_AXES)]
-    thresholds = "the broken stick" + (" and shuffled features" if "parallel_analysis" in shown else "")
     caption = (
-        f"Filled points are the axes worth reading. Left: eigenvalues{', on a log scale,' if needs_log(shown) else ''} "
-        f"against {thresholds}. {'Middle' if axes.bootstraps else 'Right'}: the squared error of rebuilding the "
-        "data from the first axes, as a share of the total"
+        f"Filled points are worth reading. Left: eigenvalues{', on a log scale,' * needs_log(shown)} against "
+        f"what chance would give. {'Middle' if axes.bootstraps else 'Right'}: the squared error of "
+        "rebuilding the data from the first axes, as a share of the total."
     )
-    caption += (
-        "; on held-out cells it stops falling where the axes start to fit noise."
-        if "cross_validation" in shown
-        else "."
-    )
+    if "cross_validation" in shown:
+        caption += " On held-out cells, it stops falling where the axes start to fit noise."
     if axes.bootstraps:
-        caption += f" Right: how well each axis' scores correlate with its counterpart's in {axes.bootstraps} resamples."
-    alt = f"Scree plot of {len(shown)} axes with the criteria for keeping them, which favour {axes.recommended}."
+        caption += f" Right: how each axis correlates with its counterpart in {axes.bootstraps} resamples."
+    alt = f"Scree plot of {len(shown)} axes with criteria that favour keeping {axes.recommended}."
     return Figure(
         "diagnostics", name, "retention", retention_chart(shown, axes.recommended), shown, caption, alt
     )
@@ -128,13 +109,8 @@ def _criteria_table(axes: AxisDiagnostics) -> DataTable:
     rows = []
     for criterion, (title, rule) in _CRITERIA.items():
         if (count := axes.criteria.get(criterion)) is not None:
-            open_ended = criterion != "cumulative" and count == _most_tried(axes, criterion)
-            rows.append((title, f"≥{count}" if open_ended else str(count), rule))
+            kept_all_it_tried = criterion != "cumulative" and count == axes.retention[criterion].count()
+            rows.append((title, f"≥{count}" if kept_all_it_tried else str(count), rule))
     rows.append(("Recommended", str(axes.recommended), _BASES[axes.basis]))
-    return DataTable(
-        pd.DataFrame(rows, columns=["Criterion", "Axes", "Rule"]), "How many axes each criterion keeps."
-    )
-
-
-def _most_tried(axes: AxisDiagnostics, criterion: str) -> int:
-    return int(axes.retention[criterion].count())
+    frame = pd.DataFrame(rows, columns=["Criterion", "Axes", "Rule"])
+    return DataTable(frame, "How many axes each criterion keeps.")
