@@ -96,6 +96,13 @@ def test_what_is_left_out_is_on_the_record(read):
     assert [finding.subjects for finding in study.findings] == [("pH",)]
 
 
+def test_blanks_are_absences_only_among_the_abundances(read):
+    text = with_column("pH", [4.5, "", 6, 7], first=True).replace("|0|", "||") + "all||5.5|9|4.25\n"
+    study = read(text, SAMPLES, missing="zero")
+    assert study.table.dense().tolist() == VALUES
+    assert study.samples["pH"].isna().tolist() == [False, True, False, False]
+
+
 def test_numbers_among_the_text_describe_the_samples(read):
     rows = [f"s{i}|{20 + i}|wood|{i}|0|0|{5 - i}|{i % 2}" for i in range(1, 5)]
     study = read("\n".join(["id|canopy|habitat|a|b|c|d|e", *rows]), SAMPLES)

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ordiflow.io.cells import grid_numbers, refuse_words
-from ordiflow.io.grid import Grid, find_grid, split_cells
 from ordiflow.io.limits import check_limit
-from ordiflow.io.lines import Lines, read_lines
-from ordiflow.io.numbers import dense
 from ordiflow.io.source import SourceLike, as_sources
+from ordiflow.io.text.cells import grid_numbers, refuse_words
+from ordiflow.io.text.grid import Grid, find_grid, split_cells
+from ordiflow.io.text.lines import Lines, read_lines
+from ordiflow.io.text.numbers import dense
 from ordiflow.model.distances import Distances, as_distances
 from ordiflow.model.table import Floats
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.io.limits import check_limit
-from ordiflow.io.lines import read_text
 from ordiflow.io.source import Source
+from ordiflow.io.text.lines import read_text
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.tree import Tree
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ordiflow.io.column_types import doubtful_categories, typed
-from ordiflow.io.joins import joined, joined_tree, no_overlap, with_layers_apart, with_plain_names
-from ordiflow.io.lineage import with_ranks
-from ordiflow.io.metadata import METADATA_OPTIONS, Metadata, read_metadata
+from ordiflow.io.metadata.column_types import doubtful_categories, typed
+from ordiflow.io.metadata.files import METADATA_OPTIONS, Metadata, read_metadata
+from ordiflow.io.metadata.joins import joined, joined_tree, no_overlap, with_layers_apart, with_plain_names
+from ordiflow.io.metadata.lineage import with_ranks
 from ordiflow.io.newick import read_tree
-from ordiflow.io.numbers import stored
 from ordiflow.io.source import Source, SourceLike, as_sources
 from ordiflow.io.tables.raw import RawTable, TableError, evidently_abundances, labelled
 from ordiflow.io.tables.read import TABLE_OPTIONS, read_tables, refuse_bad_ids
+from ordiflow.io.text.numbers import stored
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.mismatch import explain_mismatch
 from ordiflow.model.study import Study

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.io.limits import check_limit, check_shape
-from ordiflow.io.lines import read_text
-from ordiflow.io.numbers import compact, stack_blocks
 from ordiflow.io.source import Content, Source, reading
 from ordiflow.io.tables.raw import RawTable, labelled
+from ordiflow.io.text.lines import read_text
+from ordiflow.io.text.numbers import compact, stack_blocks
 from ordiflow.model.errors import InputError, some, suggestion
 
 HDF5 = b"\x89HDF"

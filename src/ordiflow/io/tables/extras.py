@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ordiflow.io.lineage import RANK_OF_PREFIX
-from ordiflow.io.numbers import cells_where, dense
+from ordiflow.io.metadata.lineage import RANK_OF_PREFIX
 from ordiflow.io.tables.programs import SUMMARY_ROW
 from ordiflow.io.tables.raw import AXES, Axis, RawTable, evidently_abundances
+from ordiflow.io.text.numbers import cells_where, dense, known_sums
 from ordiflow.model.errors import InputError, some, suggestion
 
 
@@ -50,12 +50,18 @@ def without_extras(table: RawTable, samples: Collection[str], features: Collecti
     if not table.may_hold_extras:
         return table
     protected = {"rows": samples, "columns": features}
-    axes = AXES[:1] if "columns" in table.source.options else AXES
+    # Columns that the user picked are all data; the file's rows may still hold a total.
+    axes = [axis for axis in AXES if not ("columns" in table.source.options and _are_columns(table, axis))]
     for axis in axes:
         table = _set_aside(table, axis, _descriptions(table, axis, protected[axis]))
     for axis in axes:
         table = table.exclude(axis, _totals(table, axis, protected[axis]), "a total of the others")
     return table if "columns" in table.source.options else _with_doubts(table, features)
+
+
+def _are_columns(table: RawTable, axis: Axis) -> bool:
+    """Whether the file had this axis of the oriented table as its columns."""
+    return (axis == "rows") == (table.samples_in == "columns")
 
 
 def _line(table: RawTable, axis: Axis, position: int) -> Any:
@@ -68,10 +74,10 @@ def _totals(table: RawTable, axis: Axis, protected: Collection[str]) -> list[int
     named = [i for i in _at_edges(ids, TOTAL) if ids[i] not in protected]
     if named or len(ids) < 4:
         return named
-    sums = np.asarray(table.values.sum(axis=AXES.index(axis)))
+    sums = known_sums(table.values, AXES.index(axis))
 
     def adds_up(position: int) -> bool:
-        line = _line(table, axis, position)
+        line = np.nan_to_num(_line(table, axis, position))
         known = np.isfinite(sums) & (sums > 0)
         return bool(known.sum() >= 3 and np.allclose(2 * line[known], sums[known], rtol=1e-6))
 
@@ -91,7 +97,7 @@ def _at_edges(ids: Any, *patterns: re.Pattern[str], margins: tuple[int, int] = (
 def _descriptions(table: RawTable, axis: Axis, protected: Collection[str]) -> list[int]:
     """Rows or columns at the edges that are named, placed or numbered like metadata."""
     ids = table.ids(axis)
-    in_columns = (axis == "rows") == (table.samples_in == "columns")
+    in_columns = _are_columns(table, axis)
     names = (_OF_FEATURES,) if axis == "rows" else (_LABEL, _OF_SAMPLES)
     found = _at_edges(ids, *names, TOTAL, margins=table.margins if in_columns else (0, 0))
     numbered = [0] if in_columns and _counts_up(_line(table, axis, 0)) else []
@@ -160,6 +166,9 @@ def _one_rank(table: RawTable) -> RawTable:
     if rank not in present:
         raise InputError(f"{table.source.name}: has no rows of rank '{rank}'. {suggestion(rank, present)}")
     table = table.exclude("columns", ranks == "", "not assigned to any clade")
+    ids = table.columns.index
+    if "rank" not in table.source.options and not ids.str.rpartition("|").get_level_values(0).isin(ids).any():
+        return table
     table = table.exclude("columns", ranks[ranks != ""] != rank, f"of another rank than {rank}")
     if len(present) > 1 and "rank" not in table.source.options:
         return table.noting("rank", f"only the rows of {rank} were read. For another rank, set `rank:`.")

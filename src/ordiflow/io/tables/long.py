@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ordiflow.io.cells import grid_numbers, refuse_words
-from ordiflow.io.grid import Grid
 from ordiflow.io.limits import check_shape
-from ordiflow.io.numbers import compact, dense
 from ordiflow.io.source import Source
 from ordiflow.io.tables.extras import TOTAL
 from ordiflow.io.tables.raw import AXES, RawTable, labelled
+from ordiflow.io.text.cells import grid_numbers, refuse_words
+from ordiflow.io.text.grid import Grid
+from ordiflow.io.text.numbers import compact, dense
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.mismatch import spelt_alike
 
@@ -27,7 +27,7 @@ def read_long(source: Source, grid: Grid) -> RawTable:
     check_shape(grid.name, len(samples), len(features))
     amounts = np.ones(len(rows))
     if "value" in roles:
-        numbers = grid_numbers(source, grid, [roles["value"]])
+        numbers = grid_numbers(source, grid, [roles["value"]], source.options.get("missing") == "zero")
         refuse_words(grid, numbers, [roles["value"]], roles["sample"])
         amounts = dense(numbers).ravel()
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from ordiflow.io.sample_names import matched_names
+from ordiflow.io.metadata.sample_names import matched_names
 from ordiflow.io.tables.raw import Axis, RawTable, TableError
 from ordiflow.model.errors import InputError, some
 

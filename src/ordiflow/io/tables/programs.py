@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ordiflow.io.grid import Grid, find_grid, is_id_name, split_cells
-from ordiflow.io.lineage import is_lineage_column
-from ordiflow.io.lines import Lines
-from ordiflow.io.numbers import is_number
+from ordiflow.io.metadata.lineage import is_lineage_column
 from ordiflow.io.source import Source
 from ordiflow.io.tables.raw import RawTable
 from ordiflow.io.tables.wide import read_wide
+from ordiflow.io.text.grid import Grid, find_grid, is_id_name, split_cells
+from ordiflow.io.text.lines import Lines
+from ordiflow.io.text.numbers import is_number
 from ordiflow.model.errors import InputError, suggestion
 
 # What HTSeq (once without the underscores) and STAR count besides genes.
@@ -67,6 +67,8 @@ def _recognised(table: RawTable, grid: Grid) -> RawTable:
         return replace(table, format="HTSeq", samples_in="columns")
     if grid.header[:2] in (["gene_id", "gene_name"], ["tx", "gene_id"]):
         return replace(table, format="merged gene counts", samples_in="columns")
+    if grid.header[0] == "clade_name":
+        return replace(table, samples_in="columns", named_by_file=True)
     if table.samples_in is None and _any(GENE_ID, columns):
         return replace(table, samples_in="rows")
     if table.samples_in is None and (_any(GENE_ID, rows) or any(map(is_lineage_column, table.rows.columns))):

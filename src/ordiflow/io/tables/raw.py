@@ -8,8 +8,8 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from ordiflow.io.numbers import stored
 from ordiflow.io.source import Source
+from ordiflow.io.text.numbers import known_sums, stored
 from ordiflow.model.errors import InputError
 from ordiflow.model.findings import Exclusion, Finding, Level
 
@@ -100,6 +100,6 @@ def evidently_abundances(values: Any) -> bool:
     present = held[held > 0]
     if len(present) <= 0.8 * values.shape[0] * values.shape[1]:
         return True
-    totals = np.nansum(held, axis=1) if isinstance(values, np.ndarray) else values.sum(axis=1)
+    totals = known_sums(values, 1)
     closed = values.shape[0] > 1 and np.allclose(totals, totals[0], rtol=1e-3)
     return bool(closed or (values.shape[1] >= 50 and (present == np.rint(present)).all()))

@@ -6,10 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ordiflow.io.grid import find_grid
 from ordiflow.io.limits import check_shape
-from ordiflow.io.lines import read_lines
-from ordiflow.io.numbers import cells_where, compact, stored
 from ordiflow.io.source import Source
 from ordiflow.io.tables.containers import HDF5, read_biom_json, read_hdf5
 from ordiflow.io.tables.extras import without_extras
@@ -17,6 +14,9 @@ from ordiflow.io.tables.long import read_long
 from ordiflow.io.tables.orientation import likeliest, oriented
 from ordiflow.io.tables.programs import of_one_sample, read_delimited
 from ordiflow.io.tables.raw import Axis, RawTable, TableError, labelled
+from ordiflow.io.text.grid import find_grid
+from ordiflow.io.text.lines import read_lines
+from ordiflow.io.text.numbers import cells_where, compact, stored
 from ordiflow.model.errors import InputError, some, suggestion
 
 _CHOICES = {
@@ -124,7 +124,7 @@ def _without_missing(table: RawTable) -> RawTable:
         return table.exclude("rows", np.unique(rows), "has a missing value (missing: drop_samples)")
     if policy == "drop_features":
         return table.exclude("columns", np.unique(columns), "has a missing value (missing: drop_features)")
-    if policy == "zero" and not table.levels:
+    if policy == "zero" and not table.columns.index[np.unique(columns)].isin(table.levels).any():
         np.nan_to_num(stored(table.values), copy=False)
         return table
     more = f", as are {len(rows) - 1:,} more" if len(rows) > 1 else ""

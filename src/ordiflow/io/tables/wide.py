@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordiflow.io.cells import grid_numbers, refuse_words
-from ordiflow.io.grid import Grid, is_id_name
-from ordiflow.io.numbers import MISSING, cells_where, dense, is_number, is_word
 from ordiflow.io.source import Source
 from ordiflow.io.tables.raw import RawTable, labelled
+from ordiflow.io.text.cells import grid_numbers, refuse_words
+from ordiflow.io.text.grid import Grid, is_id_name
+from ordiflow.io.text.numbers import LARGE_CELLS, MISSING, cells_where, dense, is_number, is_word
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Level
 from ordiflow.model.ids import id_order
@@ -32,29 +32,16 @@ def read_wide(source: Source, grid: Grid, known: Collection[str], labels: Collec
     picked = _picked(source, grid)
     suspects = {i for i, cell in enumerate(grid.row(0)) if is_word(cell)}
     id_column = _id_column(source, grid, suspects, known, picked)
-    first = grid.first_column()
-    others = [i for i in range(len(grid.header)) if i != id_column and i >= first]
-    if picked:
-        texts = grid.columns(set(others).difference(picked))
-    else:
-        texts = grid.columns(i for i in others if _is_label(grid.header[i], labels, known))
-        texts |= {i: cells for i, cells in grid.columns(_unnamed(grid, others)).items() if not any(cells)}
-        known = set(known).difference(labels)
+    others = [i for i in range(grid.first_column(), len(grid.header)) if i != id_column]
+    texts = grid.columns(set(others).difference(picked)) if picked else _labels(grid, others, labels, known)
     candidates = [i for i in picked or others if i not in texts]
-    worded = _text_columns(grid, suspects.intersection(candidates), () if picked else known)
-    numeric = [i for i in candidates if i not in worded]
-    values = grid_numbers(source, grid, numeric)
-    if late := _text_columns(grid, [numeric[j] for j in set(cells_where(values, np.isinf)[1])], known):
-        kept = [j for j, i in enumerate(numeric) if i not in late]
-        values, numeric, worded = values[:, kept], [numeric[j] for j in kept], worded | late
+    values, numeric, worded = _numbers_and_words(source, grid, candidates, suspects, known)
     refuse_words(grid, values, numeric, id_column)
-
     levels: dict[str, tuple[str, ...]] = {}
     if picked:
         values, levels = _with_categories(grid, values, numeric, worded, picked)
-        numeric = picked
-    else:
-        texts |= worded
+        numeric, worded = picked, {}
+    texts |= worded
     if not numeric:
         raise InputError(
             f"{grid.name}: has no columns of numbers. Is it the metadata? If each row is one record of a "
@@ -74,7 +61,7 @@ def read_wide(source: Source, grid: Grid, known: Collection[str], labels: Collec
         levels=levels,
         margins=_margins(grid, numeric, worded),
     )
-    return _explained(table, grid, id_column, known, len(above), [] if picked else sorted(worded))
+    return _explained(table, grid, id_column, known, len(above), sorted(worded))
 
 
 def _picked(source: Source, grid: Grid) -> list[int]:
@@ -83,12 +70,30 @@ def _picked(source: Source, grid: Grid) -> list[int]:
     return list(dict.fromkeys(grid.position(str(name), "columns") for name in names))
 
 
-def _unnamed(grid: Grid, positions: Iterable[int]) -> list[int]:
-    return [i for i in positions if not grid.header[i]]
+def _labels(
+    grid: Grid, positions: list[int], labels: Collection[str], known: Collection[str]
+) -> dict[int, list[str]]:
+    """The columns that are not data whatever they hold, and those that are empty and unnamed."""
+
+    def is_label(name: str) -> bool:
+        return name in labels or (name not in known and bool(_ANNOTATION.fullmatch(name)))
+
+    columns = grid.columns(i for i in positions if not grid.header[i] or is_label(grid.header[i]))
+    return {i: cells for i, cells in columns.items() if grid.header[i] or not any(cells)}
 
 
-def _is_label(name: str, labels: Collection[str], known: Collection[str]) -> bool:
-    return name in labels or (name not in known and bool(_ANNOTATION.fullmatch(name)))
+def _numbers_and_words(
+    source: Source, grid: Grid, positions: list[int], suspects: set[int], known: Collection[str]
+) -> tuple[Any, list[int], dict[int, list[str]]]:
+    """The values, their columns, and the columns of text. Those seen early keep the parser fast."""
+    worded = _text_columns(grid, suspects.intersection(positions), known)
+    numeric = [i for i in positions if i not in worded]
+    # Otherwise blanks wait, since a column may turn out to be metadata, where a blank is not 0.
+    large = len(numeric) * len(grid.body.texts) >= LARGE_CELLS
+    values = grid_numbers(source, grid, numeric, large and source.options.get("missing") == "zero")
+    late = _text_columns(grid, [numeric[j] for j in np.unique(cells_where(values, np.isinf)[1])], known)
+    kept = [j for j, i in enumerate(numeric) if i not in late]
+    return values[:, kept] if late else values, [numeric[j] for j in kept], worded | late
 
 
 def _split_text_rows(grid: Grid, known: Collection[str]) -> tuple[Grid, list[list[str]]]:

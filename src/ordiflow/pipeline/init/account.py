@@ -4,8 +4,6 @@ import shlex
 import textwrap
 from pathlib import Path
 
-import pandas as pd
-
 from ordiflow.io.tables.raw import RawTable
 from ordiflow.model.errors import some
 from ordiflow.model.study import Study
@@ -14,6 +12,9 @@ from ordiflow.pipeline.init.files import Files
 from ordiflow.pipeline.init.nature import Nature
 
 _BY_FORMAT = ("QIIME 2 table", "BIOM 1", "BIOM 2", "long table")
+_WRAPPER = textwrap.TextWrapper(
+    110, subsequent_indent=" " * 11, break_long_words=False, break_on_hyphens=False
+)
 
 
 def account(files: Files, study: Study, raw: RawTable, nature: Nature, draft: Draft, config: Path) -> str:
@@ -24,20 +25,13 @@ def account(files: Files, study: Study, raw: RawTable, nature: Nature, draft: Dr
         ("Table", f"{table.source}: {raw.format}{layout}"),
         ("Size", f"{samples:,} samples × {features:,} features; total {table.stored.sum():,.10g}"),
         ("Data", str(nature)),
-        ("Samples", _ids(table.samples, study.unmatched, "the metadata" if files.samples else "")),
-        (
-            "Features",
-            _ids(
-                table.features,
-                _lacking(study, "unmatched_features"),
-                "the feature metadata" if files.features else "",
-            ),
-        ),
+        ("Samples", some(table.samples, 3) + _matches(study, "samples") * bool(files.samples)),
+        ("Features", some(table.features, 3) + _matches(study, "features") * bool(files.features)),
     ]
     if study.ranks:
         rows.append(("Ranks", ", ".join(study.ranks)))
     if study.tree is not None:
-        found = features - len(_lacking(study, "features_not_in_tree"))
+        found = table.features.isin(study.tree.tips.index).sum()
         root = "rooted" if study.tree.rooted else "unrooted, so UniFrac will root it at its midpoint"
         rows.append(("Tree", f"{len(study.tree.tips):,} tips, {found:,} of them in the table; {root}"))
     rows += [("Left out", f"{some(each.ids, 3)}: {each.reason}") for each in study.excluded]
@@ -48,29 +42,11 @@ def account(files: Files, study: Study, raw: RawTable, nature: Nature, draft: Dr
             rows.append((title, ", ".join(names)))
     if waiting := [entry.key for entry in draft.entries if entry.section == "tests" and not entry.active]:
         rows.append(("To decide", f"The tests {some(waiting)} are commented out; the config says why."))
-    lines = [
-        textwrap.fill(
-            text,
-            110,
-            initial_indent=f"{title:<11}",
-            subsequent_indent=" " * 11,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-        for title, text in rows
-    ]
+    lines = [_WRAPPER.fill(f"{title:<11}{text}") for title, text in rows]
     command = "ordiflow run" if config == Path("config.yaml") else f"ordiflow run {shlex.quote(str(config))}"
     return "\n".join([*lines, "", f"Wrote {config}. Read it, then: {command}"])
 
 
-def _lacking(study: Study, code: str) -> tuple[str, ...]:
-    return next((finding.subjects for finding in study.findings if finding.code == code), ())
-
-
-def _ids(ids: pd.Index, unmatched: tuple[str, ...], other: str) -> str:
-    shown = some(ids, 3)
-    return (
-        f"{shown}; {len(ids) - len(unmatched):,} matched in {other}, {len(unmatched):,} unmatched"
-        if other
-        else shown
-    )
+def _matches(study: Study, kind: str) -> str:
+    lost = {name for each in study.findings if each.code == f"unmatched_{kind}" for name in each.subjects}
+    return f"; {len(getattr(study, kind)) - len(lost):,} matched in their metadata, {len(lost):,} unmatched"

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ordiflow.io.lines import sheet_names
-from ordiflow.io.numbers import cells_where, stored
 from ordiflow.io.source import Source, as_sources
 from ordiflow.io.study import read_study
 from ordiflow.io.tables.raw import RawTable, TableError
 from ordiflow.io.tables.read import TABLE_OPTIONS
+from ordiflow.io.text.lines import sheet_names
+from ordiflow.io.text.numbers import cells_where, stored
 from ordiflow.model.errors import InputError
 from ordiflow.model.study import Study
 from ordiflow.pipeline.init.draft import Draft

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import pandas as pd
 
-from ordiflow.io.grid import Grid, find_grid, is_id_name
-from ordiflow.io.lines import read_lines
-from ordiflow.io.numbers import is_number
 from ordiflow.io.source import Source
+from ordiflow.io.text.grid import Grid, find_grid, is_id_name
+from ordiflow.io.text.lines import read_lines
+from ordiflow.io.text.numbers import is_number
 from ordiflow.model.errors import InputError, some
 
 METADATA_OPTIONS = ("sheet", "id")

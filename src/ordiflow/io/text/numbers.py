@@ -15,7 +15,7 @@ from ordiflow.model.table import Floats
 MISSING = frozenset({"", "NA", "N/A", "n/a", "na", "NaN", "nan", "#N/A", "NULL", "null", "-", "–", "."})
 
 _BLOCK_CELLS = 250_000
-_LARGE_CELLS = 1_000_000
+LARGE_CELLS = 1_000_000
 _SPARSE_SHARE = 0.25
 
 
@@ -78,7 +78,7 @@ def _parse_block(texts: Sequence[str], columns: Sequence[int], decimal: str, bla
 
 def stack_blocks(blocks: Iterable[Any], shape: tuple[int, int]) -> Any:
     """One float64 matrix from dense blocks of its rows."""
-    large = shape[0] * shape[1] >= _LARGE_CELLS
+    large = shape[0] * shape[1] >= LARGE_CELLS
     parts = [_sparse_if_mostly_zero(block) if large else block for block in blocks]
     if all(isinstance(part, np.ndarray) for part in parts):
         return np.concatenate(parts, dtype=float)
@@ -103,18 +103,28 @@ def compact(values: Any) -> Any:
     cells = values.shape[0] * values.shape[1]
     if isinstance(values, np.ndarray):
         values = np.ascontiguousarray(values, dtype=float)
-        return _sparse_if_mostly_zero(values) if cells >= _LARGE_CELLS else values
+        return _sparse_if_mostly_zero(values) if cells >= LARGE_CELLS else values
     from scipy.sparse import csr_array
 
     values = csr_array(values, dtype=float)
     values.sum_duplicates()
     values.eliminate_zeros()
-    return values if cells >= _LARGE_CELLS and values.nnz <= _SPARSE_SHARE * cells else values.toarray()
+    return values if cells >= LARGE_CELLS and values.nnz <= _SPARSE_SHARE * cells else values.toarray()
 
 
 def stored(values: Any) -> Floats:
     """The cells that are held: all of a dense matrix, the non-zero ones of a sparse one."""
     return np.asarray(values if isinstance(values, np.ndarray) else values.data)
+
+
+def known_sums(values: Any, axis: int) -> Floats:
+    """Without the missing values."""
+    if isinstance(values, np.ndarray):
+        return np.asarray(np.nansum(values, axis=axis))
+    if np.isnan(values.data).any():
+        values = values.copy()
+        np.nan_to_num(values.data, copy=False)
+    return np.asarray(values.sum(axis=axis))
 
 
 def cells_where(values: Any, test: Any) -> tuple[Any, Any]:

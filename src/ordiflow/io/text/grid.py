@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from ordiflow.io.lines import Lines
-from ordiflow.io.numbers import MISSING, is_number
+from ordiflow.io.text.lines import Lines
+from ordiflow.io.text.numbers import MISSING, is_number
 from ordiflow.model.errors import InputError, suggestion
 
 # The header is sought among this many lines, by this many cells of each.

@@ -7,21 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from ordiflow.io.grid import Grid, split_cells
-from ordiflow.io.numbers import cells_where, decimal_mark, is_number, parse_numbers
 from ordiflow.io.source import Source
+from ordiflow.io.text.grid import Grid, split_cells
+from ordiflow.io.text.numbers import cells_where, decimal_mark, is_number, parse_numbers
 from ordiflow.model.errors import InputError
 
 _CELLS_FOR_DECIMAL_MARK = 200_000
 
 
-def grid_numbers(source: Source, grid: Grid, columns: Sequence[int]) -> Any:
-    """NaN marks a missing value, unless the file's options make it 0, and infinity a word."""
+def grid_numbers(source: Source, grid: Grid, columns: Sequence[int], blanks_are_zero: bool = False) -> Any:
+    """NaN marks a missing value, and infinity a word."""
     if not columns:
         return np.empty((len(grid.body.texts), 0))
-    blank = 0 if source.options.get("missing") == "zero" else math.nan
     decimal = source.options.get("decimal") or _decimal_mark(grid, columns)
-    return parse_numbers(grid.body.texts, columns, decimal, blank)
+    return parse_numbers(grid.body.texts, columns, decimal, 0 if blanks_are_zero else math.nan)
 
 
 def _decimal_mark(grid: Grid, columns: Sequence[int]) -> str:

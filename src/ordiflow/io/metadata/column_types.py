@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordiflow.io.numbers import decimal_mark, is_number, to_number
+from ordiflow.io.text.numbers import decimal_mark, is_number, to_number
 from ordiflow.model.errors import InputError, some, suggestion
 from ordiflow.model.findings import Finding
 from ordiflow.model.ids import id_order

@@ -6,8 +6,8 @@ from pathlib import PureWindowsPath
 
 import pandas as pd
 
-from ordiflow.io.metadata import Metadata
-from ordiflow.io.sample_names import matched_names, plain_names
+from ordiflow.io.metadata.files import Metadata
+from ordiflow.io.metadata.sample_names import matched_names, plain_names
 from ordiflow.io.tables.raw import RawTable
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Finding, Level

@@ -1,0 +1,1 @@
+"""What describes the samples and features, joined to the table by id."""

@@ -1,0 +1,1 @@
+"""From delimited text or a worksheet to cells and numbers."""

@@ -1,0 +1,223 @@
+"""The config that `init` writes suits the data, and passes `check` unedited."""
+
+import json
+
+import jsonschema
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import yaml
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+from reference import SHARED, folder, needs_shared
+
+import ordiflow as of
+from ordiflow.cli import main
+from ordiflow.pipeline.init.draft import comment, flow
+from ordiflow.pipeline.init.project import initialise
+
+IDS = [f"s{i}" for i in range(12)]
+GROUPS = pd.DataFrame({"diet": list("ab") * 6}, index=IDS)
+CASES = json.loads((SHARED / "real" / "cases.json").read_text()) if SHARED.is_dir() else []
+
+
+def check(config):
+    result = CliRunner().invoke(main, ["check", str(config)])
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+@pytest.fixture
+def init(tmp_path):
+    """The study that is written for these frames or files, after it has passed the check and the schema."""
+
+    def as_file(name, given):
+        if not isinstance(given, pd.DataFrame):
+            return given
+        given.to_csv(tmp_path / f"{name}.csv")
+        return tmp_path / f"{name}.csv"
+
+    def init(table, samples=None, **options):
+        into = tmp_path / "my project"
+        init.account = initialise(as_file("t", table), samples=as_file("s", samples), into=into, **options)
+        init.path, init.text = into / "config.yaml", (into / "config.yaml").read_text()
+        check(init.path)
+        config = yaml.safe_load(init.text)
+        jsonschema.validate(config, json.loads((into / "config.schema.json").read_text()))
+        return next(iter(config["studies"].values()))
+
+    return init
+
+
+def counts(prefix, features, mean=20, spread=0.3):
+    rng = np.random.default_rng(1)
+    values = rng.poisson(rng.gamma(spread, mean / spread, (len(IDS), features)))
+    return pd.DataFrame(values, index=IDS, columns=[f"{prefix}{i:06}" for i in range(features)])
+
+
+def methods(study, section="ordinations"):
+    return [entry["method"] for entry in study[section].values()]
+
+
+def test_amplicons(init, write):
+    table = counts("ASV", 60, mean=100)
+    table.loc["s3"] = [1] * 60
+    taxa = write("taxa.tsv", "id|Taxon\nASV000001|k__Bacteria; o__Chloroplast\nASV000002|k__Bacteria; o__B\n")
+    tree = write("tree.nwk", "(" + ",".join(f"{name}:1" for name in table.columns[:-1]) + ");")
+    study = init(table, GROUPS.drop("s5"), features=taxa, tree=tree)
+    assert (study["table"], study["tree"]) == ("../t.csv", "../tree.nwk")
+    assert study["clean"] == [
+        {"drop_samples": ["s5"]},
+        {"drop_features": {"lineage": {"contains": ["mitochondria", "chloroplast"]}}},
+        {"drop_unmatched": "features"},
+    ]
+    kept = table.drop(index=["s3", "s5"], columns=["ASV000001", "ASV000059"])
+    assert study["tables"] == {"rarefied": [{"rarefy": kept.sum(axis=1).min()}]}
+    assert methods(study, "distances") == ["bray", "unifrac_weighted_normalized", "unifrac_unweighted"]
+    assert methods(study) == ["pcoa", "pcoa", "pcoa", "nmds"]
+    assert study["tests"]["diet"] == {"method": "permanova", "distance": "bray", "formula": "diet"}
+    for fact in "samples in rows", "12 samples × 60 features", "amplicon", "11 matched", "1 unmatched":
+        assert fact in " ".join(init.account.split())
+
+
+def test_a_tree_that_lacks_much_costs_only_unifrac(init, write):
+    table = counts("ASV", 60, mean=100)
+    study = init(
+        table, GROUPS, tree=write("t.nwk", "(" + ",".join(f"{n}:1" for n in table.columns[:30]) + ");")
+    )
+    assert "clean" not in study
+    assert [entry["table"] for entry in study["distances"].values()] == ["rarefied", "on_tree", "on_tree"]
+
+
+def test_a_tree_without_lengths(init, write):
+    table = counts("ASV", 9, mean=100)
+    assert list(init(table, tree=write("t.nwk", f"({','.join(table.columns)});"))["distances"]) == ["bray"]
+    assert "# unifrac:" in init.text
+
+
+def test_proportions_are_not_rarefied(init):
+    table = counts("OTU", 60)
+    assert init(table.div(table.sum(axis=1), axis=0), GROUPS)["tables"] == {
+        "relative": [{"transform": "relative"}]
+    }
+
+
+def test_rna_seq(init):
+    study = init(counts("ENSG00000", 700, mean=300, spread=5).T)
+    assert study["clean"] == [{"min_count": {"above": 9, "in_samples": 3}}]
+    assert study["tables"] == {"vst": [{"transform": "vst"}, {"most_variable": 500}]}
+    assert study["ordinations"] == {"pca": {"method": "pca", "table": "vst"}}
+
+
+def test_tpm_are_not_counts(init):
+    table = counts("ENSG00000", 700, mean=300, spread=5)
+    assert init(1e6 * table.div(table.sum(axis=1), axis=0))["tables"] == {"logged": [{"transform": "log1p"}]}
+
+
+def test_communities(init):
+    study = init(folder("dune") / "table.tsv", folder("dune") / "samples.tsv")
+    assert methods(study) == ["pca", "ca", "nmds"]
+    assert study["ordinations"]["pca"]["transform"] == "hellinger"
+    assert study["plot"]["color"][0] == "Management"
+
+
+def test_measurements(init):
+    study = init(folder("deug") / "table.tsv", folder("deug") / "samples.tsv")
+    assert study["ordinations"] == {"pca": {"method": "pca", "scale": True}}
+    assert study["table"]["kind"] == "measurements"
+
+
+def test_one_file_of_measurements_and_metadata(init, write):
+    rows = [
+        f"{'AB'[i % 2]},{39 + i * 0.7},{'NA' if i == 2 else 3700 + i * i},{180 + i % 5}" for i in range(12)
+    ]
+    study = init(write("birds.csv", "\n".join(["species,bill,mass,flipper", *rows])), samples_in="rows")
+    assert (study["table"]["id"], study["table"]["missing"]) == (False, "drop_samples")
+    assert study["plot"]["color"] == "species"
+
+
+def test_a_workbook_with_blanks_for_absences(init, tmp_path):
+    book = openpyxl.Workbook()
+    table = counts("Species ", 8, mean=2).astype(object).where(lambda values: values > 0, None)
+    sheets = {"traits": [["name", "height"], ["Species 000001", 3]], "plots": GROUPS, "cover": table}
+    for name, content in sheets.items():
+        is_frame = isinstance(content, pd.DataFrame)
+        sheet = book.create_sheet(name)
+        for row in [["id", *content.columns], *content.itertuples()] if is_frame else content:
+            sheet.append(list(row))
+    book.save(path := tmp_path / "meadow.xlsx")
+    study = init(path, path, sheet="cover")
+    assert study["table"] == {"path": "../meadow.xlsx", "sheet": "cover", "missing": "zero"}
+    assert study["samples"]["sheet"] == "plots"
+
+
+def test_many_unmatched_samples(init):
+    table = pd.concat([counts("sp", 9), counts("sp", 9).add_prefix("other", axis=0)])
+    assert init(table, GROUPS)["clean"] == [{"drop_unmatched": "samples"}]
+
+
+def test_tests_wait_for_the_unit(init):
+    study = init(folder("repeated-measures") / "table.tsv", folder("repeated-measures") / "samples.tsv")
+    assert "tests" not in study
+    assert "Which was sampled independently?" in init.text
+    answered = init.text
+    for start in "design:", "unit: subject", "tests:", "treatment: {":
+        answered = answered.replace(f"# {start}", start)
+    init.path.write_text(answered)
+    assert "subject" in check(init.path)
+
+
+def test_columns_worth_naming(init):
+    samples = GROUPS.assign(
+        twin=list("xy") * 6,
+        batch=[1] * 6 + [2] * 6,
+        barcode=list("ACG") * 4,
+        constant="k",
+        serial=list("abcdefghijkl"),
+        **{"soil pH: 'top'": np.linspace(4, 7, 12)},
+    )
+    study = init(counts("sp", 9), samples)
+    assert study["plot"]["color"] == ["diet", "soil pH: 'top'", "batch"]
+    assert study["factors"] == {"batch": []}
+    assert list(study["tests"]) == ["diet"]
+
+
+def test_never_overwrites(init):
+    init(counts("sp", 9), GROUPS)
+    with pytest.raises(of.InputError, match="never overwritten"):
+        init(counts("sp", 5))
+    assert init.path.read_text() == init.text
+
+
+def test_bad_input_writes_nothing(init, write, tmp_path):
+    with pytest.raises(of.InputError, match="duplicate sample ids"):
+        init(write("t.tsv", "id|a|b\ns1|1|2\ns2|3|0\ns3|1|1\ns1|0|4\n"), samples_in="rows")
+    assert not (tmp_path / "my project").exists()
+
+
+@given(st.text() | st.sampled_from(["001", "no", "1.10", "null", "a: b", "#x", "<<", "x" * 300, "a\x85b"]))
+def test_users_text_stays_text(text):
+    lines = [*comment(text), f"key: {flow([text, {'k': text}])}"]
+    assert yaml.safe_load("\n".join(lines)) == {"key": [text, {"k": text}]}
+    assert yaml.safe_load(f"# {lines[-1]}") is None
+
+
+@needs_shared
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
+def test_real_files(init, case):
+    def paths(*keys):
+        names = np.hstack([case["local"].get(key, []) for key in keys])
+        return [SHARED / "real" / case["kind"] / name for name in names]
+
+    study = init(
+        paths("table"),
+        paths("samples", "samples_numeric"),
+        features=paths("features"),
+        tree=paths("tree"),
+        sheet=case.get("sheet", {}).get("table"),
+        long=",".join(filter(None, case.get("long", {}).values())),
+    )
+    assert study["ordinations"]
+    assert f"{case['n_samples']} samples × {case['n_features']:,} features" in init.account
