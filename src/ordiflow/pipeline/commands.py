@@ -78,8 +78,7 @@ def _explain(plan: Plan, folder: Path, errors: Console) -> int:
     if is_disk_full(folder / RESULTS):
         errors.print("The disk is full. Free some space, and run again.")
     stopped = f"The workflow stopped early. Snakemake's log is in {folder / '.snakemake' / 'log'}"
-    errors.print("
-".join(map(str, failed)) or stopped)
+    errors.print("\n".join(map(str, failed)) or stopped)
     return 2 if failed and all(failure.is_bad_input for failure in failed) else 1
 
 
