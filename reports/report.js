@@ -6,7 +6,8 @@
 
   // In characters of JSON. A chart this large is slow to draw, so it waits until the reader nears it.
   const HEAVY = 300_000;
-  let queue = Promise.resolve();
+  // Vega measures text, so it waits for the font.
+  let queue = Promise.all(["", "bold"].map((weight) => document.fonts.load(`${weight} 10px "Liberation Sans"`)));
 
   async function draw(source) {
     const element = source.previousElementSibling;

@@ -15,7 +15,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a file, offline. The test fails if the page logs an error, shows a dialog or requests anything."""
+    """Opens a file, offline. The test fails on any console error, dialog or request."""
     context = browser.new_context(offline=True)
     context.set_default_timeout(60_000)
     faults = []

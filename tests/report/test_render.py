@@ -89,5 +89,5 @@ def test_a_failure_carries_quartos_words_and_keeps_the_last_report(sampler, tmp_
 
 
 def test_rendering_imports_nothing_heavy():
-    code = "import sys, ordiflow.report.build, ordiflow.report.site; print({'numpy', 'altair'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+    code = "import sys, ordiflow.report.build, ordiflow.report.site; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

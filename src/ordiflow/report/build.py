@@ -1,4 +1,4 @@
-"""The jobs that make a report: `draw` writes its figures and its draft, and `render` has Quarto set the draft.
+"""The jobs that make a report: `draw` writes its figures and its draft, and `render` has Quarto set it.
 
 Rendering needs neither pandas nor Altair, so only the functions that draw import them.
 """

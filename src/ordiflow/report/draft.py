@@ -1,4 +1,4 @@
-"""A report that is written but not yet rendered. It is plain JSON, so that rendering imports nothing heavy."""
+"""A report that is written but not yet rendered: plain JSON, so that rendering imports nothing heavy."""
 
 import json
 from dataclasses import asdict, dataclass

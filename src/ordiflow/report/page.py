@@ -14,11 +14,12 @@ from ordiflow.resources import REPORTS
 
 
 def data_uri(path: Path) -> str:
-    return f"data:{mimetypes.guess_type(path)[0]};base64,{base64.b64encode(path.read_bytes()).decode()}"
+    kind = mimetypes.guess_type(path)[0] or "application/octet-stream"
+    return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
 
 
 def head(title: str, theme: Path | None) -> str:
-    styles = [_read("theme.css"), _read("explorer.css")]
+    styles = [_font("Regular", 400), _font("Bold", 700), _read("theme.css"), _read("explorer.css")]
     if theme:
         styles.append(quarto.compile_scss(theme) if theme.suffix == ".scss" else theme.read_text("utf-8"))
     return (
@@ -36,6 +37,12 @@ def scripts() -> str:
     return "".join(
         f"<script>\n{code}</script>\n" for code in (_vega(), _read("explorer.js"), _read("report.js"))
     )
+
+
+def _font(style: str, weight: int) -> str:
+    """The charts' labels are placed for this font, and would collide in a wider one."""
+    source = data_uri(REPORTS / "fonts" / f"LiberationSans-{style}.ttf")
+    return f'@font-face {{ font-family: "Liberation Sans"; font-weight: {weight}; src: url({source}); }}\n'
 
 
 def _vega() -> str:

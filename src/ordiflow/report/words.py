@@ -11,16 +11,16 @@ def number(value: float, digits: int = 3) -> str:
     """To `digits` significant digits, but a whole part is never rounded: 0.0123, 4.56, 12,346, 1.2e−7."""
     if math.isnan(value):
         return MISSING
-    size = abs(value)
+    extent = abs(value)
     if math.isinf(value):
         text = f"{value}".replace("inf", "∞")
-    elif size >= 1e12 or 0 < size < 1e-4:
+    elif extent >= 1e12 or 0 < extent < 1e-4:
         mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
         text = f"{float(mantissa):g}e{int(exponent)}"
     elif value == round(value):
         text = f"{int(value):,}"
     else:
-        magnitude = math.floor(math.log10(float(f"{size:.{digits}g}")))
+        magnitude = math.floor(math.log10(float(f"{extent:.{digits}g}")))
         text = f"{value:,.{max(digits - 1 - magnitude, 0)}f}"
     return text.replace("-", MINUS)
 
@@ -65,6 +65,11 @@ def plural(n: float, noun: str, nouns: str | None = None) -> str:
 def count(n: int, noun: str, nouns: str | None = None) -> str:
     """1 sample, 1,204 samples, 2 axes."""
     return f"{n:,} {plural(n, noun, nouns)}"
+
+
+def size(samples: int, features: int) -> str:
+    """26 samples and 182 features. A study of distances alone has no features to count."""
+    return count(samples, "sample") + (f" and {count(features, 'feature')}" if features else "")
 
 
 def shorten(text: str, most: int = 40) -> str:

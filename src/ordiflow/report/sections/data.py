@@ -39,11 +39,9 @@ def _sizes(results: StudyResults) -> str:
     read, clean = results.input, results.clean
     if not read.features:
         return f"The study gives the distances among {words.count(clean.samples, 'sample')}, and no table."
-    text = (
-        f"The table holds {words.count(read.samples, 'sample')} and {words.count(read.features, 'feature')}."
-    )
+    text = f"The table holds {words.size(read.samples, read.features)}."
     if (read.samples, read.features) != (clean.samples, clean.features):
-        text += f" Cleaning kept {words.count(clean.samples, 'sample')} and {words.count(clean.features, 'feature')}"
+        text += f" Cleaning kept {words.size(clean.samples, clean.features)}"
         transformed = any(
             "transform" in step or "remove_effect" in step for step in results.settings["clean"]
         )

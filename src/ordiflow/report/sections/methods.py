@@ -54,23 +54,19 @@ def _plain(*sentences: str) -> Iterator[Piece]:
 
 def _preparation(results: StudyResults) -> Iterator[Piece]:
     settings, read, clean = results.settings, results.input, results.clean
-    yield from _plain(f"The data comprised {_size(read.samples, read.features)}.")
+    yield from _plain(f"The data comprised {words.size(read.samples, read.features)}.")
     if "split_by" in settings:
         yield from _plain(f"Each level of {settings['split_by']} was analysed separately.")
     yield from _plain(*(derived_sentence(*derived) for derived in settings["derive"].items()))
     yield from step_pieces(settings["clean"])
     if (read.samples, read.features) != (clean.samples, clean.features):
         empty = "" if results.overview.diversity is None else "With empty samples and features removed, "
-        yield from _plain(f"{empty}{_size(clean.samples, clean.features)} remained.")
+        yield from _plain(f"{empty}{words.size(clean.samples, clean.features)} remained.")
     for name, size in results.tables.items():
         yield from _plain(
-            f"The table “{name}” ({_size(size.samples, size.features)}) was derived as follows."
+            f"The table “{name}” ({words.size(size.samples, size.features)}) was derived as follows."
         )
         yield from step_pieces(settings["tables"][name])
-
-
-def _size(samples: int, features: int) -> str:
-    return words.count(samples, "sample") + (f" and {words.count(features, 'feature')}" if features else "")
 
 
 def _distances(results: StudyResults) -> Iterator[Piece]:
@@ -165,11 +161,8 @@ def _clustering(results: StudyResults, name: str) -> Iterator[Piece]:
 
 
 def _software(results: StudyResults) -> Iterator[Piece]:
-    provenance = results.provenance
-    yield (
-        f"Analyses were run with ordiflow {provenance.versions['ordiflow']} and random seed {provenance.seed}",
-        (),
-    )
-    yield "on Snakemake", ("molder2021",)
+    version, seed = results.provenance.versions["ordiflow"], results.provenance.seed
+    yield f"Analyses were run with random seed {seed} in ordiflow {version}, which uses", ()
+    yield "Snakemake", ("molder2021",)
     yield ", NumPy", ("harris2020",)
     yield " and SciPy.", ("virtanen2020",)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ordiflow.model.diagnostics import beyond_chance
 from ordiflow.model.findings import LEVELS, Finding
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
@@ -67,9 +68,7 @@ def _explanations(results: StudyResults) -> list[str]:
     if tested := verdicts(results):
         return _first_few(tested, _MOST_SENTENCES, "under Tests")
     if results.samples.columns.empty:
-        return [
-            "The config names no metadata. Name a column under plot or tests to see what goes with the axes."
-        ]
+        return ["The config names no metadata. Name a column under plot or tests to find out."]
     if not results.ordinations:
         return ["The config asks for no test."]
     if links := list(_associations(results, next(iter(results.ordinations)))):
@@ -82,17 +81,13 @@ def _columns(results: StudyResults) -> str:
 
 
 def _associations(results: StudyResults, name: str) -> Iterator[str]:
-    table = results.axes[name].associations
-    if (
-        table is None
-        or (named := table[table.index.isin(results.samples.columns) & (table["chance"] < 1)]).empty
-    ):
+    if (table := results.axes[name].associations) is None:
         return
-    for axis in named.columns.drop(["measure", "chance"])[:2]:
-        beyond_chance = ((named[axis] - named["chance"]) / (1 - named["chance"])).fillna(0)
-        if beyond_chance.max() >= _CLEAR_ASSOCIATION:
-            column = beyond_chance.idxmax()
-            yield f"{column} accounts for {words.percent(named.at[column, axis])} of the variation along {axis}"
+    named = beyond_chance(table[table.index.isin(results.samples.columns)])
+    for axis, shares in named.iloc[:, :2].items():
+        if shares.max() >= _CLEAR_ASSOCIATION:
+            column = shares.idxmax()
+            yield f"{column} accounts for {words.percent(table.at[column, axis])} of the spread along {axis}"
 
 
 def _problems(results: StudyResults) -> list[str]:

@@ -29,7 +29,7 @@ from ordiflow.report.writers.writer import LEVEL_NAMES, Writer
 
 
 class HtmlWriter(Writer):
-    """Holds back all that it writes: Quarto would take long to parse it, and would expand shortcodes in it."""
+    """Holds back all that it writes: Quarto would be slow to parse it, and would expand its shortcodes."""
 
     def __init__(self, figures_folder: Path) -> None:
         super().__init__(figures_folder)
@@ -83,7 +83,8 @@ class HtmlWriter(Writer):
     def _figure(self, figure: Figure) -> str:
         return (
             f'<figure id="{_anchor(figure)}"><div class="chart">{self._image(figure)}</div>{_live(figure)}'
-            f"<figcaption><b>Figure {self.number('figure')}.</b> {escape(figure.caption)}</figcaption></figure>"
+            f"<figcaption><b>Figure {self.number('figure')}.</b> {escape(figure.caption)}</figcaption>"
+            "</figure>"
         )
 
     def _image(self, figure: Figure) -> str:
@@ -127,9 +128,9 @@ def _anchor(figure: Figure) -> str:
 
 
 def _live(figure: Figure) -> str:
-    """The chart that takes the picture's place, if it has controls, or tooltips that weigh little."""
+    """The chart that takes the picture's place, unless it is heavy and has no controls."""
     source = json.dumps(spec(figure.explorer or figure.chart), separators=(",", ":"))
-    if figure.explorer is None and ('"tooltip":' not in source or len(source) > HEAVY_BYTES / 2):
+    if figure.explorer is None and len(source) > HEAVY_BYTES / 2:
         return ""
     return '<script type="application/json">' + source.replace("<", "\\u003c") + "</script>"
 

@@ -1,0 +1,97 @@
+# Rechecks a study's Bray-Curtis distances, and their PCoA and PERMANOVA, with vegan:
+#
+#   Rscript recheck.R results/STUDY
+#
+# Needs the packages vegan and jsonlite. Exits with 1 if a result differs, or if there is none to check.
+# p-values are not compared: they rest on random permutations, restricted by the study's design.
+
+suppressPackageStartupMessages(library(vegan))
+setwd(commandArgs(trailingOnly = TRUE)[1])
+
+read <- function(..., missing = "") {
+  table <- read.delim(file.path(...), colClasses = "character", check.names = FALSE, na.strings = missing, encoding = "UTF-8")
+  structure(table[-1], row.names = table[[1]])
+}
+numbers <- function(table) `rownames<-`(do.call(cbind, lapply(table, as.numeric)), rownames(table))
+analyses <- function(kind, method) {
+  names <- list.files(kind)
+  results <- lapply(setNames(file.path(kind, names, "result.json"), names), jsonlite::fromJSON)
+  Filter(function(settings) settings$method == method, lapply(results, `[[`, "settings"))
+}
+
+verdicts <- c()
+compare <- function(what, ours, vegans) {
+  difference <- max(abs(ours - vegans)) / max(abs(vegans))
+  verdicts[what] <<- isTRUE(difference < 1e-8)
+  cat(sprintf("%-8s %s (relative difference %.0e)\n", if (verdicts[what]) "agrees" else "DIFFERS", what, difference))
+}
+skip <- function(what, why) cat(sprintf("%-8s %s: %s\n", "skipped", what, why))
+
+transforms <- list(
+  sqrt = sqrt, log = log, log1p = log1p, wisconsin = wisconsin,
+  relative = function(x) decostand(x, "total"), presence = function(x) decostand(x, "pa"),
+  hellinger = function(x) decostand(x, "hellinger"), chord = function(x) decostand(x, "normalize"),
+  chi_square = function(x) decostand(x, "chi.square")
+)
+
+bray <- list()
+for (name in names(entries <- analyses("distances", "bray"))) {
+  settings <- entries[[name]]
+  if (!all(settings$transform %in% names(transforms))) {
+    skip(paste("Bray-Curtis", name), "vegan lacks its transform")
+    next
+  }
+  x <- numbers(read(if (is.null(settings$table)) "clean" else file.path("tables", settings$table), "table.tsv.gz"))
+  for (transform in settings$transform) x <- transforms[[transform]](x)
+  bray[[name]] <- as.matrix(vegdist(x, "bray"))
+  if (file.exists(file.path("distances", name, "distances.tsv"))) {
+    compare(paste("Bray-Curtis", name), numbers(read("distances", name, "distances.tsv")), bray[[name]])
+  }
+}
+
+for (name in names(entries <- analyses("ordinations", "pcoa"))) {
+  settings <- entries[[name]]
+  if (is.null(bray[[settings$distance]])) next
+  pcoa <- wcmdscale(as.dist(bray[[settings$distance]]), eig = TRUE, add = c(settings$correction, list(FALSE))[[1]])
+  scores <- numbers(read("ordinations", name, "samples.tsv"))
+  axes <- seq_len(min(ncol(scores), 10))
+  compare(paste("PCoA eigenvalues", name), numbers(read("ordinations", name, "axes.tsv"))[axes, "eigenvalue"], pcoa$eig[axes])
+  # Distances between the points do not depend on the signs of the axes.
+  compare(paste("PCoA scores", name), dist(scores[, axes]), dist(pcoa$points[, axes]))
+}
+
+samples <- read("clean", "samples.tsv")
+numeric <- setdiff(names(samples), jsonlite::fromJSON("clean/samples.json")$categories)
+samples[numeric] <- lapply(samples[numeric], as.numeric)
+
+for (name in names(entries <- analyses("tests", "permanova"))) {
+  settings <- entries[[name]]
+  if (is.null(bray[[settings$distance]])) next
+  ours <- read.delim(file.path("tests", name, "result.tsv"))
+  # Terms arrive expanded, as a, b and a:b. Their columns get names that R can parse.
+  parts <- lapply(ours$term, function(term) if (term %in% names(samples)) term else strsplit(term, ":")[[1]])
+  columns <- unique(unlist(parts))
+  data <- na.omit(samples[rownames(bray[[settings$distance]]), columns, drop = FALSE])
+  names(data) <- paste0("x", seq_along(columns))
+  labels <- sapply(parts, function(part) paste(names(data)[match(part, columns)], collapse = ":"))
+  d <- as.dist(bray[[settings$distance]][rownames(data), rownames(data)])
+  fit <- function(labels) {
+    adonis2(terms(reformulate(labels, "d"), keep.order = TRUE), data, permutations = 0, by = "terms")
+  }
+  residual <- fit(labels)["Residual", ]
+  for (i in which(!is.na(ours$statistic))) {
+    contains <- sapply(parts, function(other) all(parts[[i]] %in% other))
+    before <- if (settings$terms == "sequential") labels[seq_len(i - 1)] else labels[!contains]
+    vegans <- fit(c(before, labels[i]))
+    vegans <- vegans[nrow(vegans) - 2, ]
+    what <- paste0("PERMANOVA ", name, ", ", ours$term[i])
+    compare(paste0(what, ": R2"), ours$r2[i], vegans$R2)
+    if (ours$df_residual[i] == residual$Df) {
+      compare(paste0(what, ": F"), ours$statistic[i], (vegans$SumOfSqs / vegans$Df) / (residual$SumOfSqs / residual$Df))
+    } else {
+      skip(paste0(what, ": F"), "adonis2 has no strata of units")
+    }
+  }
+}
+
+quit(status = if (length(verdicts) && all(verdicts)) 0 else 1)
