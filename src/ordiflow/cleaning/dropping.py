@@ -3,15 +3,13 @@
 from dataclasses import replace
 from typing import Literal
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ordiflow.cleaning.measures import occurrences
 from ordiflow.cleaning.selectors import Mask
 from ordiflow.model.findings import Exclusion, Finding
 from ordiflow.model.ids import id_order
 from ordiflow.model.study import Study
-from ordiflow.model.table import Table
 
 Kind = Literal["sample", "feature"]
 
@@ -40,14 +38,6 @@ def drop_empty(study: Study, after: str | None = None) -> Study:
     by_sample, by_feature = occurrences(study.table)
     study = drop(study, "sample", by_sample == 0, "empty", f"all its values are zero{when}")
     return drop(study, "feature", by_feature == 0, "empty", f"zero in every sample{when}")
-
-
-def occurrences(table: Table) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """How many values are not zero, by sample and by feature."""
-    if isinstance(table.values, np.ndarray):
-        present = table.values != 0
-        return present.sum(axis=1), present.sum(axis=0)
-    return np.diff(table.values.indptr), np.bincount(table.values.indices, minlength=table.shape[1])
 
 
 def noting(study: Study, *findings: Finding) -> Study:

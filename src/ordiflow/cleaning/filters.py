@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordiflow.cleaning.dropping import Kind, drop, noting, occurrences
-from ordiflow.cleaning.selectors import Condition, Mask, column_of, conditions_of, matching, never_matched
+from ordiflow.cleaning.dropping import Kind, drop, noting
+from ordiflow.cleaning.measures import centred_squares, largest, occurrences, rounded
+from ordiflow.cleaning.selectors import Condition, column_of, conditions_of, matching, never_matched
 from ordiflow.model.errors import InputError
 from ordiflow.model.findings import Finding
-from ordiflow.model.ids import id_order
 from ordiflow.model.study import Study
-from ordiflow.model.table import Floats, Table
 
 
 def select(study: Study, selection: Any, *, kind: Kind, keep: bool) -> Study:
@@ -75,7 +74,7 @@ def drop_unmatched(study: Study, which: str) -> Study:
 
 def min_depth(study: Study, depth: float) -> Study:
     study.table.require_abundances("min_depth", allow_empty=True)
-    shallow = _rounded(study.table.sample_totals()) < _rounded(np.array(depth, dtype=float))
+    shallow = rounded(study.table.sample_totals()) < rounded(np.array(depth, dtype=float))
     return drop(study, "sample", shallow, "min_depth", f"its total is below {depth:,.12g}")
 
 
@@ -96,13 +95,13 @@ def min_prevalence(study: Study, prevalence: float) -> Study:
 
 def top_features(study: Study, n: int) -> Study:
     study.table.require_numbers("top_features")
-    top = _largest(study.table.feature_totals(), study.table.features, n)
+    top = largest(study.table.feature_totals(), study.table.features, n)
     return drop(study, "feature", ~top, "top_features", f"not among the {n:,} with the largest totals")
 
 
 def most_variable(study: Study, n: int) -> Study:
     study.table.require_numbers("most_variable")
-    top = _largest(_sums_of_squares(study.table), study.table.features, n)
+    top = largest(centred_squares(study.table), study.table.features, n)
     return drop(study, "feature", ~top, "most_variable", f"not among the {n:,} with the largest variances")
 
 
@@ -110,33 +109,8 @@ def top_groups(study: Study, setting: Mapping[str, Any]) -> Study:
     by, n = setting["by"], setting["n"]
     groups = column_of(study.features, by, study.features_source, study.ranks)
     totals = pd.Series(study.table.feature_totals(), index=groups.index).groupby(groups, observed=True).sum()
-    top = groups.isin(totals.index[_largest(totals.to_numpy(), totals.index.astype(str), n)]).to_numpy()
+    top = groups.isin(totals.index[largest(totals.to_numpy(), totals.index.astype(str), n)]).to_numpy()
     known = groups.notna().to_numpy()
     study = drop(study, "feature", ~known, "top_groups", f"its {by} is missing")
     reason = f"its {by} is not among the {n:,} with the largest totals"
     return drop(study, "feature", ~top[known], "top_groups", reason)
-
-
-def _sums_of_squares(table: Table) -> Floats:
-    n, means = table.shape[0], table.feature_totals() / table.shape[0]
-    if isinstance(table.values, np.ndarray):
-        return np.asarray(n * table.values.var(axis=0))
-    columns = table.values.indices
-    stored = np.bincount(columns, (table.stored - means[columns]) ** 2, minlength=len(means))
-    return stored + (n - occurrences(table)[1]) * means**2
-
-
-def _largest(scores: Floats, ids: pd.Index, n: int) -> Mask:
-    """Ties go to the earlier id."""
-    if n < 1:
-        raise InputError(f"it must keep at least 1, not {n}.")
-    by_id = id_order(ids)
-    top = np.zeros(len(scores), dtype=bool)
-    top[by_id[np.argsort(-_rounded(scores[by_id]), kind="stable")[:n]]] = True
-    return top
-
-
-def _rounded(sums: Floats) -> Floats:
-    """Without the last digits, which depend on the order of adding."""
-    fractions, exponents = np.frexp(sums)
-    return np.asarray(np.ldexp(np.rint(fractions * 2.0**40), exponents - 40))

@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ordiflow.model.findings import Finding
 from ordiflow.model.table import Floats
+
+# Cluster numbers from 0, or positions of samples.
+Labels: TypeAlias = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,10 +27,10 @@ class Agreement:
 
 @dataclass(frozen=True, eq=False)
 class Dendrogram:
-    # In SciPy's format; leaves are numbered by their place in `leaves`.
-    linkage: Floats
     # The samples, from left to right.
     leaves: pd.Index
+    # The height at which each leaf is joined to the next.
+    heights: Floats
     # Its heights' correlation with the distances; None if either is constant.
     cophenetic: float | None
 
@@ -50,7 +55,7 @@ class Clustering:
     statistics: Mapping[str, Any] = field(default_factory=dict)
     # By metadata column. No other field holds values of the metadata.
     agreement: Mapping[str, Agreement] = field(default_factory=dict)
-    # Columns cluster, feature, auc, direction: the features that best tell each cluster from the rest.
+    # Columns cluster, feature, correlation, mean_inside, mean_outside: what marks each cluster.
     markers: pd.DataFrame | None = None
     # Samples by a few features, as standard scores.
     profiles: pd.DataFrame | None = None
@@ -78,7 +83,8 @@ class Clustering:
         if self.markers is not None:
             tables["markers"] = self.markers
         if self.dendrogram:
-            tables["merges"] = self._merges(self.dendrogram)
+            joins = pd.Series([*self.dendrogram.heights, np.nan], self.dendrogram.leaves.rename("sample"))
+            tables["dendrogram"] = joins.to_frame("height_to_next")
         return tables
 
     def summary(self) -> dict[str, Any]:
@@ -92,17 +98,3 @@ class Clustering:
             "sizes": self.clusters["size"].tolist(),
             **self.statistics,
         }
-
-    @staticmethod
-    def _merges(tree: Dendrogram) -> pd.DataFrame:
-        names = pd.Index([*tree.leaves, *(f"merge {step}" for step in range(1, len(tree.leaves)))])
-        left, right, heights, sizes = tree.linkage.T
-        return pd.DataFrame(
-            {
-                "left": names[left.astype(int)],
-                "right": names[right.astype(int)],
-                "height": heights,
-                "size": sizes,
-            },
-            index=pd.RangeIndex(1, len(tree.leaves), name="merge"),
-        )

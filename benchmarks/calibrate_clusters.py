@@ -1,0 +1,96 @@
+"""How often each method chooses the right number of clusters, on seeded simulations.
+
+python benchmarks/calibrate_clusters.py [--runs 100] [--sizes 20 60 300 2000]
+"""
+
+import argparse
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import pdist, squareform
+
+from ordiflow.catalogue.clusterings import CLUSTERINGS
+from ordiflow.model.distances import Distances
+
+
+def cloud(rng, n, spreads, draw="standard_normal"):
+    return pdist(getattr(rng, draw)(size=(n, len(spreads))) * spreads)
+
+
+def gradient(rng, n, length, even=False, peak=20):
+    """Counts of species with Gaussian niches of width 1, along a gradient `length` such widths long."""
+    sites = np.linspace(0, length, n) if even else rng.uniform(0, length, n)
+    optima, heights = rng.uniform(-1, length + 1, 60), peak * rng.lognormal(0, 0.7, 60)
+    return pdist(rng.poisson(heights * np.exp(-((sites[:, None] - optima) ** 2) / 2)), "braycurtis")
+
+
+def three_clouds(rng, n, dimensions, apart, shares=(1, 1, 1), spreads=(1, 1, 1), in_line=False):
+    """Gaussian clouds whose nearest centres are `apart` standard deviations of the widest cloud."""
+    groups = np.searchsorted(np.cumsum(shares) / sum(shares), (np.arange(n) + 0.5) / n)
+    points = rng.standard_normal((n, dimensions)) * np.array(spreads)[groups, None]
+    corners = [[0, 0], [1, 0], [2.3, 0]] if in_line else [[0, 0], [1, 0], [0.5, 0.75**0.5]]
+    points[:, :2] += apart * np.array(corners)[groups]
+    return pdist(rng.permutation(points))
+
+
+# Each shape's true k, and its distances for n samples.
+SHAPES = {
+    "Gaussian, 2-D": (1, partial(cloud, spreads=np.ones(2))),
+    "Gaussian, 10-D": (1, partial(cloud, spreads=np.ones(10))),
+    "Gaussian, 500-D": (1, partial(cloud, spreads=np.ones(500))),
+    "Elongated 8:1:1": (1, partial(cloud, spreads=[8, 1, 1])),
+    "Log-normal, 3-D": (1, partial(cloud, spreads=np.ones(3), draw="lognormal")),
+    "Uniform, 1-D": (1, partial(cloud, spreads=[1], draw="uniform")),
+    "Uniform, 2-D": (1, partial(cloud, spreads=[2, 1], draw="uniform")),
+    "Gradient, 3 SD": (1, partial(gradient, length=3)),
+    "Gradient, 6 SD": (1, partial(gradient, length=6)),
+    "Gradient, 12 SD": (1, partial(gradient, length=12)),
+    "Gradient, 12 SD, even": (1, partial(gradient, length=12, even=True)),
+    "Gradient, 6 SD, few counts": (1, partial(gradient, length=6, peak=2)),
+    "Three, 2-D, 6 SD": (3, partial(three_clouds, dimensions=2, apart=6)),
+    "Three, 2-D, 8 SD": (3, partial(three_clouds, dimensions=2, apart=8)),
+    "Three, 10-D, 6 SD": (3, partial(three_clouds, dimensions=10, apart=6)),
+    "Three, 10-D, 8 SD": (3, partial(three_clouds, dimensions=10, apart=8)),
+    "Three, 200-D, 15 SD": (3, partial(three_clouds, dimensions=200, apart=15)),
+    "Three in a line, 4-D, 10 SD": (3, partial(three_clouds, dimensions=4, apart=10, in_line=True)),
+    "Three, sizes 4:2:1, 4-D, 10 SD": (3, partial(three_clouds, dimensions=4, apart=10, shares=(4, 2, 1))),
+    "Three, spreads 3:2:1, 4-D, 8 SD": (
+        3,
+        partial(three_clouds, dimensions=4, apart=8, spreads=(1, 0.67, 0.33)),
+    ),
+}
+
+
+def simulated(shape, n, run):
+    condensed = SHAPES[shape][1](np.random.default_rng([run, n, *shape.encode()]), n)
+    return Distances(squareform(condensed), pd.Index([f"s{i}" for i in range(n)]))
+
+
+def share_right(shape, n, method, runs):
+    from ordiflow.clustering.cluster import cluster
+
+    chosen = [cluster(simulated(shape, n, run), method, resample=False).k for run in range(runs)]
+    return np.mean(np.array(chosen) == SHAPES[shape][0])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[20, 60, 300, 2000])
+    parser.add_argument("--methods", nargs="+", default=list(CLUSTERINGS))
+    options = parser.parse_args()
+    print("Percent right: the worst method's, and the best's.\n")
+    print("| Shape |", *(f"n = {n} |" for n in options.sizes))
+    print("|---|" + "---|" * len(options.sizes))
+    for shape in SHAPES:
+        shares = [
+            [share_right(shape, n, each, options.runs) for each in options.methods] for n in options.sizes
+        ]
+        print(
+            f"| {shape} |", *(f"{100 * min(each):.0f}–{100 * max(each):.0f} |" for each in shares), flush=True
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,22 @@
+"""What can be refused before any distance is computed."""
+
+from typing import Any
+
+from ordiflow.catalogue.clusterings import CLUSTERINGS
+from ordiflow.model.errors import InputError, suggestion
+
+
+def check_clustering(method: str, n_samples: int, *, k: int | None = None, max_k: int = 10, **_: Any) -> None:
+    if method not in CLUSTERINGS:
+        raise InputError(f"there is no clustering method '{method}'. {suggestion(method, CLUSTERINGS)}")
+    if n_samples < 3:
+        raise InputError(
+            f"clustering needs at least 3 samples, and there are {n_samples}. Loosen the filters."
+        )
+    if k is not None and not (k == int(k) and 1 <= k <= n_samples):
+        raise InputError(
+            f"k is {k}, but there are {n_samples:,} samples to cluster. "
+            f"Give a whole number from 1 to {n_samples:,}, or leave k out to have it chosen."
+        )
+    if max_k < 2:
+        raise InputError(f"max_k is {max_k}, which leaves nothing to choose from. Give 2 or more.")

@@ -1,0 +1,164 @@
+"""Clustering, with the evidence on how many clusters there are and how good they are."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.clustering import indices
+from ordiflow.clustering.agreement import agreement_with, stability
+from ordiflow.clustering.checks import check_clustering
+from ordiflow.clustering.choice import Choice, choose
+from ordiflow.clustering.findings import findings_of
+from ordiflow.clustering.hierarchy import Hierarchy
+from ordiflow.clustering.markers import describe
+from ordiflow.clustering.methods import AROUND_CENTRES, count_distinct, grow, partitions
+from ordiflow.clustering.space import Space, space_of
+from ordiflow.formula import metadata_for
+from ordiflow.model.clustering import Clustering, Dendrogram, Labels
+from ordiflow.model.design import Design
+from ordiflow.model.distances import DistancesLike, as_distances
+from ordiflow.model.errors import InputError
+from ordiflow.model.limits import MANY_SAMPLES
+from ordiflow.model.ordination import Ordination
+from ordiflow.model.table import TableLike, as_table
+
+_STARTS = 10
+
+
+def cluster(
+    data: "DistancesLike | Ordination",
+    method: str = "ward",
+    *,
+    k: int | None = None,
+    max_k: int = 10,
+    axes: int | None = None,
+    resample: bool | None = None,
+    table: "TableLike | None" = None,
+    samples: pd.DataFrame | None = None,
+    design: Design | None = None,
+    seed: int = 1,
+) -> Clustering:
+    """Cluster the samples by their distances, or by their scores on an ordination's leading `axes`.
+
+    Without `k`, it is chosen up to `max_k`, and is 1 unless real gaps separate the clusters.
+    `table` adds the features that mark each cluster, and `samples` the agreement with each category.
+    """
+    data = data if isinstance(data, Ordination) else as_distances(data)
+    ids = data.samples.index if isinstance(data, Ordination) else data.samples
+    check_clustering(method, len(ids), k=k, max_k=max_k)
+    space = space_of(data, axes, euclidean=method == "kmeans")
+    metadata = pd.DataFrame(index=space.samples) if samples is None else metadata_for(samples, space.samples)
+    references, resamples = _effort(len(ids), resample)
+    for_fit, for_choice, for_gap, for_stability = np.random.default_rng(seed).spawn(4)
+
+    tree, cuts = _fit(space, method, _range_of_k(space, k, max_k), for_fit)
+    choice = choose(space.distances, method, cuts, for_choice)
+    wanted = choice.k if k is None else int(k)
+    labels = cuts.get(wanted, np.zeros(len(ids), dtype=np.intp))
+    widths = pd.Series(choice.widths[wanted], space.samples, name="silhouette") if wanted > 1 else None
+
+    clusters = _clusters(space, labels, widths)
+    if wanted > 1 and resamples:
+        units = (design or Design()).unit_codes(metadata)
+        clusters["stability"] = stability(
+            space.distances, method, labels, units, for_stability.spawn(resamples)
+        )
+    result = Clustering(
+        method,
+        {"k": k, "max_k": max_k, "axes": axes, "references": references, "resamples": resamples},
+        len(clusters),
+        pd.Series(labels + 1, space.samples, name="cluster"),
+        _validity(space, method, cuts, choice, for_gap.spawn(references)),
+        choice.k,
+        clusters,
+        None if widths is None else widths[ids],
+        tree
+        and Dendrogram(
+            space.samples[tree.leaves], tree.heights, tree.cophenetic_correlation(space.distances)
+        ),
+        _statistics(space, method, labels, clusters, tree),
+        agreement_with(labels, metadata) if wanted > 1 else {},
+    )
+    if table is not None and (described := describe(as_table(table), space.samples, labels)):
+        statistics = {**result.statistics, "markers_from_shares": described.from_shares}
+        result = replace(
+            result, markers=described.markers, profiles=described.profiles.loc[ids], statistics=statistics
+        )
+    findings = tuple(findings_of(result, labels, choice, space.distances))
+    return replace(result, labels=result.labels[ids], findings=findings)
+
+
+def _effort(n: int, resample: bool | None) -> tuple[int, int]:
+    """How many reference clouds and bootstrap samples. In a large study each varies little, so few do."""
+    if not (n <= MANY_SAMPLES if resample is None else resample):
+        return 0, 0
+    return min(max(5000 // n, 4), 50), min(max(20_000 // n, 20), 100)
+
+
+def _range_of_k(space: Space, k: int | None, max_k: int) -> list[int]:
+    n, distinct = len(space.samples), count_distinct(space.distances)
+    if distinct < max(k or 2, 2):
+        raise InputError(
+            f"the {n:,} samples cannot make {max(k or 2, 2)} clusters, since identical ones leave only "
+            f"{distinct:,} that differ. Lower k, or check the table and its filters."
+        )
+    return sorted({*range(2, min(max_k, distinct, n - 1) + 1), max(int(k or 2), 2)})
+
+
+def _fit(
+    space: Space, method: str, ks: list[int], rng: np.random.Generator
+) -> tuple[Hierarchy | None, dict[int, Labels]]:
+    """The tree, if the method grows one, and a partition for each k, numbered in order of appearance."""
+    if method in AROUND_CENTRES:
+        tree, cuts = None, partitions(space.distances, method, ks, rng, starts=_STARTS)
+    else:
+        tree = grow(space.distances, method, len(space.samples))
+        cuts = [tree.cut(k) for k in ks]
+    return tree, {k: pd.factorize(labels)[0] for k, labels in zip(ks, cuts, strict=True)}
+
+
+def _clusters(space: Space, labels: Labels, widths: pd.Series | None) -> pd.DataFrame:
+    members = indices.memberships(labels)
+    to_own = np.where(members > 0, space.distances @ members, np.inf)
+    medoids = (to_own <= to_own.min(axis=0) * (1 + 1e-11)).argmax(axis=0)
+    columns = {
+        "size": np.bincount(labels),
+        "medoid": space.samples[medoids],
+        "silhouette": np.nan if widths is None else widths.groupby(labels).mean().to_numpy(),
+        "stability": np.nan,
+    }
+    return pd.DataFrame(columns, index=pd.RangeIndex(1, len(medoids) + 1, name="cluster"))
+
+
+def _validity(
+    space: Space, method: str, cuts: Mapping[int, Labels], choice: Choice, rngs: list[np.random.Generator]
+) -> pd.DataFrame:
+    ks = list(cuts)
+    within = indices.within_squares(space.points, list(cuts.values()))
+    validity = pd.DataFrame(index=pd.Index([1, *ks], name="k"))
+    validity["silhouette"] = pd.Series({k: widths.mean() for k, widths in choice.widths.items()})
+    validity["calinski_harabasz"] = pd.Series(indices.calinski_harabasz(within, ks, len(space.samples)), ks)
+    validity["gap"] = validity["gap_se"] = np.nan
+    if rngs:
+        validity["gap"], validity["gap_se"] = indices.gap_statistic(
+            space.points, within, lambda cloud, rng: partitions(cloud, method, ks, rng, starts=2), rngs
+        )
+    return validity.assign(separation=choice.separation)
+
+
+def _statistics(
+    space: Space, method: str, labels: Labels, clusters: pd.DataFrame, tree: Hierarchy | None
+) -> dict[str, Any]:
+    statistics: dict[str, Any] = {"coordinates": space.points.shape[1]}
+    if method == "pam":
+        medoids = space.samples.get_indexer(clusters["medoid"])
+        statistics["medoids"] = clusters["medoid"].tolist()
+        statistics["objective"] = float(space.distances[medoids[labels], np.arange(len(labels))].mean())
+    elif method == "kmeans":
+        statistics["objective"] = float(np.nan_to_num(indices.within_squares(space.points, [labels])[1]))
+    elif method == "divisive" and tree:
+        statistics["divisive_coefficient"] = tree.coefficient()
+    return statistics

@@ -1,0 +1,69 @@
+"""What the reader must know about a clustering."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.catalogue.clusterings import CLUSTERINGS
+from ordiflow.clustering.agreement import cross_table, rand_indices
+from ordiflow.clustering.choice import Choice
+from ordiflow.model.clustering import Clustering, Labels
+from ordiflow.model.errors import some
+from ordiflow.model.findings import Finding
+from ordiflow.model.table import Floats
+
+# Below this mean Jaccard similarity, a cluster is not found again.
+_UNSTABLE = 0.6
+
+
+def findings_of(result: Clustering, labels: Labels, choice: Choice, distances: Floats) -> Iterator[Finding]:
+    title, tried = CLUSTERINGS[result.method].title, result.validity.index.max()
+    if choice.k == 1 and result.k == 1:
+        yield Finding(
+            "no_clusters",
+            "note",
+            f"There are no distinct clusters: however {title} cuts the samples into 2 to {tried} groups, no "
+            "real gaps lie between them. They form one cloud or a gradient, or are too few to show the "
+            "gaps. Describe them with an ordination, or set k if you need groups all the same.",
+        )
+    elif choice.k == 1:
+        yield Finding(
+            "unseparated_clusters",
+            "note",
+            f"The {result.k} clusters asked of {title} are not all separated by real gaps (mean silhouette "
+            f"{result.silhouette:.2f}), and no other k gives clusters that are. Present them as convenient "
+            "divisions, not as natural types.",
+        )
+    elif choice.k == result.k and (agreement := rand_indices(cross_table(labels, choice.labels))[1]) < 0.8:
+        yield Finding(
+            "clusters_miss_gaps",
+            "warning",
+            f"Real gaps divide the samples into {choice.k} groups, but {title} cuts elsewhere (adjusted "
+            f"Rand index {agreement:.2f} with those groups). Use `method: ward`, which finds them.",
+        )
+    yield from _unstable(result.clusters, title)
+    yield from _identical(result.labels.index, distances)
+
+
+def _unstable(clusters: pd.DataFrame, title: str) -> Iterator[Finding]:
+    weak = clusters["stability"][clusters["stability"] < _UNSTABLE]
+    if len(weak):
+        yield Finding(
+            "unstable_cluster",
+            "warning",
+            f"When the samples are resampled, {title} does not find {len(weak)} of its {len(clusters)} "
+            f"clusters again: cluster {weak.idxmin()} has a mean Jaccard similarity of {weak.min():.2f}, "
+            f"where 0.75 or more is stable. Do not interpret clusters below {_UNSTABLE}; try a smaller k.",
+        )
+
+
+def _identical(samples: pd.Index, distances: Floats) -> Iterator[Finding]:
+    if len(twins := samples[[np.count_nonzero(row) < len(row) - 1 for row in distances]]):
+        yield Finding(
+            "identical_samples",
+            "note",
+            f"{len(twins):,} samples are each identical to another ({some(twins)}), which makes clusters "
+            "look tighter. If they are copies, leave them out with drop_samples.",
+            tuple(twins),
+        )

@@ -1,0 +1,110 @@
+"""Whether real gaps lie between clusters, which no index of compactness can tell.
+
+Two clusters are laid on a line, and the space between them is compared with the spacing inside each.
+The thresholds were set on the simulations of benchmarks/calibrate_clusters.py.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.special import betainc
+
+from ordiflow.clustering.hierarchy import agglomerate
+from ordiflow.model.clustering import Labels
+from ordiflow.model.table import Floats
+
+# More members than this would make the faintest dip count as a gap.
+_MEMBERS = 50
+# The shares of each cluster that may stray into the gap.
+_OVERLAPS = (0, 0.06, 0.15)
+# A path between two samples takes no step longer than this many times the longest that cannot be avoided.
+_STEP = 1.3
+# Clusters with this share of their variance along the line may be stretches of one gradient.
+_THIN = 0.75
+# The silhouette's choice of three or more clusters has several gaps that vouch for each other.
+_VOUCHED = 2.5
+
+
+@dataclass(frozen=True)
+class Separation:
+    # At least 1 if every two clusters are separated; otherwise that of the nearest two that are not.
+    score: float
+    # The clusters that are large enough to judge. Others are strays.
+    groups: int
+
+
+def separation(distances: Floats, labels: Labels, draw: Labels, *, favoured: bool) -> Separation:
+    """`draw` is the samples in a random order; `favoured`, whether no other k has wider silhouettes."""
+    n, sizes = len(labels), np.bincount(labels)
+    large = sizes >= max(3, n / 100)
+    groups = [draw[labels[draw] == c][:_MEMBERS] for c in np.flatnonzero(large)]
+    strays = np.flatnonzero(~large[labels])
+    weight = _VOUCHED if favoured and len(groups) > 2 and large.all() else 1
+    weakest = np.inf if len(groups) > 1 else 0.0
+    for a, b in sorted(combinations(groups, 2), key=lambda pair: distances[np.ix_(*pair)].min()):
+        chance, thin = _gap_between(distances, *_with_bridges(distances, a, b, strays))
+        needed = (0.01 if thin else 0.1) / min(n, 2 * _MEMBERS)
+        weakest = min(weakest, weight * np.log(max(chance, 1e-30)) / np.log(needed))
+        if weakest < 1:
+            break
+    return Separation(abs(float(weakest)), len(groups))
+
+
+def _with_bridges(distances: Floats, a: Labels, b: Labels, strays: Labels) -> tuple[Labels, Labels]:
+    """Strays that lie in the gap count towards the nearer side."""
+    to_a, to_b = (distances[np.ix_(strays, side)].min(axis=1) for side in (a, b))
+    between = np.flatnonzero(np.maximum(to_a, to_b) < distances[np.ix_(a, b)].min())[:_MEMBERS]
+    nearer_a = to_a[between] <= to_b[between]
+    return np.append(a, strays[between[nearer_a]]), np.append(b, strays[between[~nearer_a]])
+
+
+def _gap_between(distances: Floats, a: Labels, b: Labels) -> tuple[float, bool]:
+    """The chance of such a gap at one place in an even spread, and whether the clusters are thin."""
+    both = np.append(a, b)
+    among = distances[np.ix_(both, both)]
+    first, second = np.split(_unbent(among), [len(a)])
+    line = np.median(second, axis=0) - np.median(first, axis=0)
+    if not line.any():
+        return 1.0, False
+    line /= np.linalg.norm(line)
+    # Both run away from the gap.
+    left, right = np.sort(-first @ line), np.sort(second @ line)
+    grain = _grain(among, len(a))
+    chance = min(_chance(left, right, overlap, grain) for overlap in _OVERLAPS)
+    along = len(a) * left.var() + len(b) * right.var()
+    return chance, along > _THIN * (len(a) * first.var(axis=0).sum() + len(b) * second.var(axis=0).sum())
+
+
+def _unbent(distances: Floats) -> Floats:
+    """Two principal coordinates of the shortest paths. They straighten an arch, whose ends would crowd."""
+    longest = _STEP * agglomerate(distances, "single").heights.max()
+    paths = np.where(distances <= longest, distances, np.inf)
+    for via in paths:
+        np.minimum(paths, via + via[:, None], out=paths)
+    products = -(paths**2) / 2
+    products -= products.mean(axis=0)
+    values, vectors = np.linalg.eigh(products - products.mean(axis=1, keepdims=True))
+    return np.asarray(vectors[:, -2:] * np.sqrt(np.maximum(values[-2:], 0)))
+
+
+def _grain(among: Floats, split: int) -> float:
+    """Where many samples coincide, the data are coarse, and one step between their values is no gap."""
+    inside = np.append(among[:split, :split], among[split:, split:])
+    coinciding = ((among == 0).sum(axis=1) > 2).mean()
+    return float(inside[inside > 0].min()) if coinciding > 0.25 and inside.any() else 0.0
+
+
+def _chance(left: Floats, right: Floats, overlap: float, grain: float) -> float:
+    """In an even spread, the share of a stretch that m of its m + c spaces take is Beta(m, c)."""
+    edges = int(overlap * len(left)), int(overlap * len(right))
+    gap = left[edges[0]] + right[edges[1]] - grain
+    if gap <= 0:
+        return 1.0
+    chances = []
+    for side, edge in zip((left, right), edges, strict=True):
+        behind = len(side) - 1 - edge
+        spaces = np.array([behind, (2 * behind + 2) // 3])
+        lengths = side[edge + spaces] - side[edge] + grain
+        chances.append(betainc(spaces, sum(edges) + 1, lengths / (lengths + gap)).min())
+    return float(max(chances))

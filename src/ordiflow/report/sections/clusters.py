@@ -1,0 +1,247 @@
+"""One clustering: how many clusters there are, how good they are, and what they mean."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from ordiflow.charts.biplot import biplot
+from ordiflow.charts.clusters import cluster_column, indices_by_k, marker_bars, silhouette_plot
+from ordiflow.charts.clusters_map import MOST_BRANCHES, MOST_COLUMNS, sample_map
+from ordiflow.charts.names import feature_names
+from ordiflow.model.clustering import Clustering
+from ordiflow.model.ids import id_order
+from ordiflow.model.results import StudyResults
+from ordiflow.report import words
+from ordiflow.report.document import Block, DataTable, Details, Figure, Paragraph
+
+_KIND = "clusterings"
+_MOST_STRIPS, _MOST_MARKED, _MARKERS_EACH = 4, 12, 5
+
+
+def cluster_blocks(results: StudyResults, name: str) -> list[Block]:
+    found = results.clusterings[name]
+    opening = Paragraph(" ".join([_verdict(found), *_quality(found)]))
+    if found.k == 1:
+        pictured = [_map(results, name)] if found.dendrogram else []
+        return [opening, _indices(results, name), *(Details("The dendrogram", [each]) for each in pictured)]
+    details = [_silhouettes(found, name), *_markers(results, name), *_agreement(found)]
+    return [
+        opening,
+        _map(results, name),
+        _cluster_table(found),
+        *_on_ordination(results, name),
+        _indices(results, name),
+        Details("Silhouettes, marker features and agreement with the metadata", details),
+    ]
+
+
+def how_chosen(found: Clustering) -> str:
+    """For the Methods."""
+    used = found.parameters
+    text = (
+        f"The number of clusters was set to {found.k}."
+        if used["k"]
+        else f"The number of clusters was chosen from 1 to {found.validity.index.max()}, as the most that "
+        "were all separated by gaps wider than the spacing of their members explains."
+    )
+    if found.k > 1 and used["resamples"]:
+        text += f" Stability is the mean Jaccard similarity over {used['resamples']} bootstrap samples."
+    return text
+
+
+def _verdict(found: Clustering) -> str:
+    if found.k == found.supported_k == 1:
+        return f"There are no distinct clusters: no k up to {found.validity.index.max()} leaves real gaps."
+    sizes = words.listing((f"{size:,}" for size in found.clusters["size"]), 10)
+    clusters = f"{words.count(found.k, 'cluster')} of {sizes} samples"
+    if found.k == found.supported_k:
+        verdict = f"The samples fall into {clusters}"
+        if any(finding.code == "clusters_miss_gaps" for finding in found.findings):
+            return f"{verdict}, but this method does not cut them at the gaps."
+        more = " There may be more: raise max_k." if found.k == found.parameters["max_k"] else ""
+        return f"{verdict}, with real gaps between them.{more}"
+    supported = "no division at all" if found.supported_k == 1 else f"k = {found.supported_k}"
+    return f"The config asks for {clusters}; the gaps in the data support {supported}."
+
+
+def _quality(found: Clustering) -> Iterator[str]:
+    if found.silhouette is not None:
+        yield f"The mean silhouette width is {words.fixed(found.silhouette)}."
+    if found.cophenetic is not None:
+        yield f"The dendrogram's cophenetic correlation is {words.fixed(found.cophenetic)}."
+    if found.agreement:
+        best = found.agreement_table()["adjusted_rand"].round(9).idxmax()
+        index = found.agreement[best].adjusted_rand
+        how = "match" if index > 0.9999 else "largely follow" if index >= 0.6 else "partly follow"
+        yield (
+            f"The clusters {how} {best} (adjusted Rand index {words.fixed(index)})."
+            if index >= 0.2
+            else f"They follow no named category (the best adjusted Rand index is {words.fixed(index)})."
+        )
+    if found.k > 1:
+        yield "No p-value is given: clusters always differ on the data that defined them."
+
+
+def _order(found: Clustering) -> pd.DataFrame:
+    """The samples by cluster, the best placed first."""
+    widths = pd.concat([found.labels, found.silhouettes], axis=1).rename_axis("sample")
+    widths = widths.iloc[id_order(widths.index)].round(11)
+    return widths.sort_values(["cluster", "silhouette"], ascending=[True, False])
+
+
+def _map(results: StudyResults, name: str) -> Figure:
+    found, plot = results.clusterings[name], results.plot
+    order = found.dendrogram.leaves if found.dendrogram else _order(found).index
+    wanted = dict.fromkeys([*plot.color, plot.shape, *found.agreement])
+    metadata = results.samples.loc[order, [each for each in wanted if each in results.samples][:_MOST_STRIPS]]
+    caption = (
+        "The dendrogram: samples join at the height where their groups merge; left and right mean nothing."
+        if found.dendrogram
+        else "The samples by cluster, the most typical first."
+    )
+    if found.dendrogram and len(order) > MOST_BRANCHES + 1:
+        caption += f" Below the top {MOST_BRANCHES} merges, branches are drawn as blocks."
+    data = pd.concat([found.labels[order], metadata], axis=1)
+    profiles = None
+    if found.profiles is not None:
+        profiles = found.profiles.set_axis(_names(results, name, found.profiles.columns), axis=1)
+        data = pd.concat([data, found.profiles.loc[order]], axis=1)
+        which = "vary most" if found.markers is None else "best mark the clusters"
+        caption += f" The heat map shows the features that {which}{_basis(found)}, each as standard scores"
+        caption += ", averaged over neighbouring samples." if len(order) > MOST_COLUMNS else "."
+    if found.dendrogram:
+        data.insert(1, "height_to_next", [*found.dendrogram.heights, None], allow_duplicates=True)
+    kind = "dendrogram" if found.dendrogram else "heatmap"
+    alt = f"A {kind} of {words.count(len(order), 'sample')}. {_verdict(found)}"
+    chart = sample_map(found, order, metadata, profiles)
+    return Figure(_KIND, name, kind, chart, data.rename_axis("sample"), caption, alt)
+
+
+def _names(results: StudyResults, name: str, features: pd.Index) -> list[str]:
+    """Labels, with the id added where two features share one."""
+    found = results.clusterings[name]
+    assert found.profiles is not None
+    among = found.profiles.columns.union([] if found.markers is None else found.markers["feature"].unique())
+    names = pd.Series(feature_names(among, among, results.feature_labels), among)
+    ids = feature_names(among, among, pd.Series(dtype=object))
+    longer = [
+        f"{words.shorten(label, 16)} {words.shorten(id, 10)}" for label, id in zip(names, ids, strict=True)
+    ]
+    return list(names.where(~names.duplicated(keep=False), longer)[features])
+
+
+def _basis(found: Clustering) -> str:
+    return " (square roots of their shares of each sample)" if found.statistics["markers_from_shares"] else ""
+
+
+def _cluster_table(found: Clustering) -> DataTable:
+    clusters = found.clusters
+    frame = pd.DataFrame(
+        {
+            "Cluster": clusters.index,
+            "Samples": clusters["size"],
+            "Most central": clusters["medoid"],
+            "Silhouette": clusters["silhouette"].map(words.fixed),
+        }
+    )
+    if not found.parameters["resamples"]:
+        return DataTable(frame, "The clusters. Stability was not computed: `resample: true` asks for it.")
+    return DataTable(
+        frame.assign(Stability=clusters["stability"].map(words.fixed)),
+        f"The clusters. Stability is a cluster's mean Jaccard similarity to its best match in "
+        f"{found.parameters['resamples']} bootstrap samples: 0.75 or more is stable.",
+    )
+
+
+def _on_ordination(results: StudyResults, name: str) -> Iterator[Figure]:
+    """On the ordination that was clustered, or one of the same distance, or else any of the same samples."""
+    found, entry, entries = (
+        results.clusterings[name],
+        results.settings[_KIND][name],
+        results.settings["ordinations"],
+    )
+
+    def remoteness(other: str) -> tuple[bool, bool, bool, str]:
+        same_distance = (
+            entry.get("distance") is not None and entries[other].get("distance") == entry["distance"]
+        )
+        constrained = results.ordinations[other].constraints is not None
+        return other != entry.get("ordination"), constrained, not same_distance, other
+
+    fitting = [
+        each for each, o in results.ordinations.items() if o.samples.index.isin(found.labels.index).all()
+    ]
+    if not fitting:
+        return
+    chosen = min(fitting, key=remoteness)
+    ordination = results.ordinations[chosen]
+    chart = biplot(ordination, cluster_column(found).to_frame(), color="cluster", features=False, hulls=True)
+    scores = ordination.scores(1).samples.iloc[:, :2]
+    caption = (
+        f"The clusters on the ordination {chosen}, each within its convex hull. "
+        "Clusters that overlap here may lie apart on other axes."
+    )
+    data = scores.assign(cluster=found.labels).rename_axis("sample")
+    yield Figure(
+        _KIND, name, "ordination", chart, data, caption, f"The samples on {chosen}, coloured by cluster."
+    )
+
+
+def _indices(results: StudyResults, name: str) -> Figure:
+    found = results.clusterings[name]
+    caption = (
+        "Indices by the number of clusters, k; higher is better, and orange marks the k in use. "
+        "Silhouette and Calinski–Harabasz cannot choose 1, and the gap statistic keeps rising along a "
+        "gradient, so a k counts only if its separation reaches the dashed line: a real gap between every "
+        "two clusters. "
+    )
+    references = found.parameters["references"]
+    caption += (
+        f"The gap statistic has its standard error, from {references} uniform clouds."
+        if references
+        else "The gap statistic was not computed: `resample: true` asks for it."
+    )
+    if results.settings[_KIND][name].get("distance"):
+        users = (
+            ["k-means"] * (found.method == "kmeans") + ["Calinski–Harabasz"] + ["the gap"] * bool(references)
+        )
+        coordinates = words.count(found.statistics["coordinates"], "positive principal coordinate")
+        caption += f" For {words.listing(users)}, the distance is represented by {coordinates}."
+    alt = f"Indices of cluster quality against k. {_verdict(found)}"
+    return Figure(_KIND, name, "indices", indices_by_k(found), found.validity, caption, alt)
+
+
+def _silhouettes(found: Clustering, name: str) -> Figure:
+    widths = _order(found)
+    misplaced = words.count(int((widths["silhouette"] < 0).sum()), "sample")
+    caption = (
+        "Silhouette widths, with their mean dashed. Near 1, a sample lies deep in its cluster; "
+        f"below 0 ({misplaced}), it is on average nearer to another."
+    )
+    alt = "Bars of the samples' silhouette widths, by cluster."
+    return Figure(_KIND, name, "silhouette", silhouette_plot(found, widths), widths, caption, alt)
+
+
+def _markers(results: StudyResults, name: str) -> Iterator[Figure]:
+    found = results.clusterings[name]
+    if found.markers is None:
+        return
+    largest = found.clusters["size"].nlargest(_MOST_MARKED).index
+    top = found.markers[found.markers["cluster"].isin(largest)].groupby("cluster").head(_MARKERS_EACH)
+    top = top.assign(name=_names(results, name, pd.Index(top["feature"])))
+    caption = (
+        f"The features that best mark each cluster{_basis(found)}, by their correlation with being in it. "
+        "They describe the clusters, and are no test of them."
+    )
+    alt = "Bars of the features that are highest in each cluster."
+    yield Figure(_KIND, name, "markers", marker_bars(found, top), top, caption, alt)
+
+
+def _agreement(found: Clustering) -> Iterator[DataTable]:
+    for column, each in found.agreement.items():
+        counts = each.cross_table.T.rename(columns=lambda cluster: f"Cluster {cluster}")
+        yield DataTable(
+            counts.rename_axis(index=column, columns=None).reset_index(allow_duplicates=True),
+            f"Samples by {column} and cluster. Rand index {words.fixed(each.rand)}; adjusted for chance, "
+            f"{words.fixed(each.adjusted_rand)} (1 is a perfect match, 0 is chance).",
+        )
