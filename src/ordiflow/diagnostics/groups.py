@@ -13,8 +13,8 @@ from ordiflow.model.table import Floats
 _MOST_STRAYS = 0.2
 # Samples come in clumps if their neighbours are this much nearer than in a Gaussian cloud.
 _CLUMPED = 0.6
-# A category divides the samples if it explains this much of an axis, beyond chance.
-_DIVIDING = 0.7
+# A category divides the samples if it explains this much beyond chance, counted in axes.
+_OF_ONE_AXIS, _OF_ALL_AXES = 0.7, 1.2
 # Neighbours are sought among this many samples, evenly spaced in id order.
 _ENOUGH = 400
 
@@ -54,10 +54,11 @@ def have_company(cloud: Floats, suspects: NDArray[np.bool_]) -> NDArray[np.bool_
 
 def _is_divided(cloud: Floats, metadata: pd.DataFrame) -> bool:
     links = associations(pd.DataFrame(cloud.T), metadata.select_dtypes("category"))
+    if links is None:
+        return False
     # Levels with about one sample each explain anything.
-    return links is not None and bool(
-        (beyond_chance(links[links["chance"] <= 0.5]) >= _DIVIDING).any(axis=None)
-    )
+    shares = beyond_chance(links[links["chance"] <= 0.5])
+    return bool(((shares.max(axis=1) >= _OF_ONE_AXIS) | (shares.sum(axis=1) >= _OF_ALL_AXES)).any())
 
 
 def _spacing(cloud: Floats) -> float:
