@@ -1,7 +1,7 @@
 """The result of any ordination."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -110,6 +110,10 @@ class Ordination:
         return self.eigenvalues / self.total_inertia
 
     @property
+    def stress(self) -> float | None:
+        return self.statistics.get("stress")
+
+    @property
     def has_scalings(self) -> bool:
         return self.method not in ("nmds", "dca")
 
@@ -147,7 +151,7 @@ class Ordination:
     def cos2(self) -> Scores:
         """The share of each sample's, and each feature's, inertia that each axis shows."""
         samples, features = self._inertia_on_axes()
-        whole = self.squared_norms * (1 if self.sample_weights is None else self.sample_weights)
+        whole = pd.Series(self.squared_norms) * (1 if self.sample_weights is None else self.sample_weights)
         if self.method == "pcoa":  # imaginary axes subtract from the whole, which can fall below its parts
             whole = np.maximum(whole, samples.sum(axis=1))
         return Scores(
@@ -161,10 +165,10 @@ class Ordination:
         samples = self.samples[axes] ** 2
         if self.features is None or self.feature_inertia is None:
             return samples, None
-        features = self.features[axes] ** 2
+        features = self.features.iloc[:, : len(axes)] ** 2
         if self.method in WITH_PROFILES:
             return samples.mul(self.sample_weights, axis=0), features.mul(self.feature_weights, axis=0)
-        return samples, features * self.eigenvalues[axes]
+        return samples, features * self.eigenvalues[features.columns]
 
     def top_loadings(self, n: int = 10, axes: int = LEADING_AXES) -> pd.DataFrame:
         """Columns axis, feature and loading: the `n` features that weigh most on each leading axis."""
@@ -236,10 +240,15 @@ class Ordination:
             tables |= {"fitted": model.fitted, "arrows": model.arrows, "centroids": model.centroids}
             tables |= {"vif": model.vif.to_frame(), "partition": model.partition.to_frame()}
         if self.squared_norms is not None:
-            for name, shares in ("contributions", self.contributions), ("cos2", self.cos2):
+            few = (
+                self
+                if self.features is None
+                else replace(self, features=self.features.iloc[:, :LEADING_AXES])
+            )
+            for name, shares in ("contributions", few.contributions), ("cos2", few.cos2):
                 tables[f"sample_{name}"] = shares.samples.iloc[:, :LEADING_AXES]
                 if shares.features is not None:
-                    tables[f"feature_{name}"] = shares.features.iloc[:, :LEADING_AXES]
+                    tables[f"feature_{name}"] = shares.features
         return tables
 
     def summary(self) -> dict[str, Any]:

@@ -3,8 +3,10 @@
 Both kinds offer the same inner products, which is all that partialling, constraining and testing need.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 
 # The most cells of a sparse table that are ever dense at once.
 DENSE_CELLS = 2**23
+# A table is best held sparse if it has more cells than this, and less than this share of them is not zero.
+_SMALL_CELLS, _FEW = 2**20, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +34,11 @@ class TableCloud:
 
     @classmethod
     def of(cls, values: "Floats | csr_array") -> "TableCloud":
+        """Dense or sparse, whichever is faster."""
         n, p = values.shape
-        if not isinstance(values, np.ndarray) and n * p <= DENSE_CELLS:
+        if isinstance(values, np.ndarray):
+            values = values if n * p <= _SMALL_CELLS else _sparse_if_few(values)
+        elif n * p <= min(DENSE_CELLS, max(_SMALL_CELLS, values.size / _FEW)):
             values = values.toarray()
         return cls(values, np.empty((n, 0)), np.empty((p, 0)))
 
@@ -71,19 +78,22 @@ class TableCloud:
         """The inner products of all pairs of points."""
         if isinstance(self.values, np.ndarray):
             return self.values @ self.values.T
-        gram, columns = np.zeros((self.size, self.size)), self.values.tocsc()
-        width = max(1, DENSE_CELLS // self.size)
-        for start in range(0, len(self.right), width):
-            part = slice(start, start + width)
-            block = _subtract(columns[:, part].toarray(), self.left, self.right[part])
+        gram = np.zeros((self.size, self.size))
+        for part in self.split(1 + self.size * len(self.right) // DENSE_CELLS):
+            block = part.dense()
             gram += block @ block.T
         return gram
+
+    def split(self, count: int) -> "Iterator[TableCloud]":
+        """The points on this many runs of their coordinates, whose inner products add up to the cloud's."""
+        for start, end in pairwise(np.linspace(0, len(self.right), count + 1).astype(int)):
+            yield TableCloud(self.values[:, start:end], self.left, self.right[start:end])
 
     def squared_norms(self) -> Floats:
         if isinstance(self.values, np.ndarray):
             return _row_products(self.values, self.values)
         crossed = self.left @ (self.right.T @ self.right) - 2 * (self.values @ self.right)
-        return np.maximum(self.values.power(2).sum(axis=1) + _row_products(self.left, crossed), 0)
+        return np.asarray(self.values.power(2).sum(axis=1) + _row_products(self.left, crossed)).clip(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +126,7 @@ class DistanceCloud:
     def gram(self) -> Floats:
         """The inner products of all pairs of points."""
         shifts = self._shifts()
-        gram = np.hstack([self.basis, shifts]) @ np.hstack([shifts, self.basis]).T
+        gram: Floats = np.hstack([self.basis, shifts]) @ np.hstack([shifts, self.basis]).T
         gram -= self.squared_distances
         gram /= 2
         return gram
@@ -143,6 +153,23 @@ def symmetric_times(matrix: Floats, vectors: Floats) -> Floats:
     from scipy.linalg.blas import dsymv
 
     return np.asarray(dsymv(1.0, matrix if matrix.flags.f_contiguous else matrix.T, vectors))
+
+
+def _sparse_if_few(values: Floats) -> "Floats | csr_array":
+    """Several times faster than SciPy's conversion, as it reads the cells in their order in memory."""
+    by_columns = values.flags.f_contiguous
+    lines = values.T if by_columns else values
+    filled = lines != 0
+    if np.count_nonzero(filled) > _FEW * values.size:
+        return values
+    from scipy.sparse import csr_array
+
+    cells, edges = np.flatnonzero(filled), np.arange(len(lines) + 1) * lines.shape[1]
+    starts = np.searchsorted(cells, edges)
+    data = lines.take(cells)
+    cells -= np.repeat(edges[:-1], np.diff(starts))
+    sparse = csr_array((data, cells.astype(np.int32), starts.astype(np.int32)), lines.shape)
+    return sparse.T if by_columns else sparse
 
 
 def _row_products(a: Floats, b: Floats) -> Floats:

@@ -39,7 +39,7 @@ def _lowest_axis(cloud: DistanceCloud) -> tuple[float, Floats]:
     from ordiflow.ordination.lanczos import Ritz, converge
 
     def product(vector: Floats) -> Floats:
-        return cloud.gram_times(vector) + lift * float(lift @ vector)
+        return np.asarray(cloud.gram_times(vector) + lift * (lift @ vector))
 
     ritz = converge(product, cloud.size, np.random.default_rng(0), 2, Ritz.has_lowest)
     return float(ritz.values[-1]), ritz.vectors(slice(-1, None))[:, 0]

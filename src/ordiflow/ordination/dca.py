@@ -1,7 +1,8 @@
-"""Detrended correspondence analysis (Hill and Gauch 1980), with the segments and rounds that are customary."""
+"""Detrended correspondence analysis (Hill and Gauch 1980), with the customary segments and rounds."""
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,12 +38,15 @@ def dca(table: TableLike, axes: int = 4) -> Ordination:
     )
     assert isinstance(table, Table) and isinstance(cloud, TableCloud)
     assert weights is not None and masses is not None
-    profiles, values, optima, segments = _Profiles.of(table), [], [], []
+    profiles, values, optima = _Profiles.of(table), [], []
+    segments: list[NDArray[np.intp]] = []
     for _ in range(min(axes, min(table.shape) - 1)):
         (value,), vector, _ = extremes(partial(_detrended_product, cloud, weights, segments), len(masses), 1)
         if value < 1e-12:
             break
-        scores = vector[:, 0] * signs(cloud.times(vector), table.samples) / np.sqrt(masses)
+        # Smoothing treats the two ends unlike, so the sign is Hill's: the farthest feature is positive.
+        scores = vector[:, 0] / np.sqrt(masses)
+        scores *= signs(scores[:, None], table.features)
         scores = (
             profiles.rescaled(scores)
             if value < 0.999
@@ -89,7 +93,7 @@ def _detrended_product(
 def _segments(scores: Floats, count: int) -> NDArray[np.intp]:
     """Rounded first, so that a score on a boundary always falls on the same side."""
     places = np.round((scores - scores.min()) / np.ptp(scores) * count, 9)
-    return np.minimum(places.astype(np.intp), count - 1)
+    return np.asarray(np.minimum(places, count - 1), dtype=np.intp)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,10 +138,10 @@ class _Profiles:
         return _smoothed(np.bincount(segments, spreads)) / _smoothed(np.bincount(segments, self.freedom))
 
 
-def _smoothed(values: Floats) -> Floats:
+def _smoothed(values: NDArray[Any]) -> Floats:
     """A 1-2-1 running mean, repeated until no segment is empty and then three times more."""
     left = 3
     while left:
-        left -= bool((values[1:] > 0).all() or not values.any())
+        left -= bool((values[2:] > 0).all() or not values.any())
         values = np.convolve(np.pad(values, 1, "edge"), [0.25, 0.5, 0.25], "valid")
     return values

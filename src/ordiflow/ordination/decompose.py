@@ -1,19 +1,24 @@
 """The principal axes of a cloud, by the cheapest exact route."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from ordiflow.model.table import Floats
 from ordiflow.ordination.clouds import DENSE_CELLS, Cloud, DistanceCloud, TableCloud, symmetric_times
+from ordiflow.parallel import map_threads, thread_count
 
 # An eigenvalue of inner products is rounding error below this share of the largest.
 NEGLIGIBLE = 1e-10
+# Two eigenvalues are equal if they differ by less than this share.
+EQUAL = 1e-9
 # Inner products square the rounding error, so a table whose eigenvalues span more than this needs an SVD.
 _WIDEST_SPAN = 1e5
 # Multiplications that a dense matrix product does while a Lanczos iteration deals with one stored value.
-_DENSE_ADVANTAGE = 10_000
+_DENSE_ADVANTAGE = 5000
+# Stored values, below which starting threads costs more than they save.
+_WORTH_THREADS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,18 +79,21 @@ def _of_wide_table(cloud: TableCloud, k: int | None) -> Axes:
         values, vectors = _leading_of_table(cloud, k)
     else:
         values, vectors = np.linalg.eigh(cloud.gram())
-        values, vectors = values[::-1][:k], vectors[:, ::-1][:, :k]
-    # Centring leaves one eigenvalue of zero, which says nothing of the others' accuracy.
-    clear = int((values > values[0] / _WIDEST_SPAN).sum())
-    products = cloud.transposed.times(np.ascontiguousarray(vectors))
-    lengths = np.linalg.norm(products, axis=0)
-    noise = 1e-12 * np.sqrt(abs(values[0])) + 1e-13 * np.sqrt(cloud.removed)
-    if (lengths[clear:] <= noise).all() and lengths[0] > noise:
-        axes = Axes(lengths**2, vectors, products).leading(clear)
-        return replace(axes, loadings=products[:, :clear] / lengths[:clear])
+        values, vectors = values[::-1], vectors[:, ::-1]
+        if k is not None and k < n:  # equal eigenvalues are oriented together, so none of them is cut off
+            k = max(k, int((values > abs(values[k - 1]) * (1 - EQUAL)).sum()))
+        values, vectors = values[:k], np.ascontiguousarray(vectors[:, :k])
+    features = cloud.transposed.times(vectors)
+    lengths = np.sqrt(np.einsum("ij,ij->j", features, features))
+    noise = 1e-12 * lengths[0] + 1e-13 * np.sqrt(cloud.removed)
+    # Eigenvalues of zero, such as the one that centring leaves, say nothing of the others' accuracy.
+    count = int((lengths > noise).sum())
+    if (lengths[:count] ** 2 > lengths[0] ** 2 / _WIDEST_SPAN).all():
+        features[:, :count] /= lengths[:count]
+        return Axes(lengths**2, vectors, features).leading(count)
     if len(values) < n and n * p <= DENSE_CELLS:
-        vectors, products = np.eye(n), cloud.dense().T
-    loadings, lengths, rotation = np.linalg.svd(products, full_matrices=False)
+        vectors, features = np.eye(n), cloud.dense().T
+    loadings, lengths, rotation = np.linalg.svd(features, full_matrices=False)
     return Axes(lengths**2, vectors @ rotation.T, loadings).leading(int((lengths > noise).sum()))
 
 
@@ -93,5 +101,13 @@ def _leading_of_table(cloud: TableCloud, k: int) -> tuple[Floats, Floats]:
     from ordiflow.ordination.lanczos import extremes
 
     gram_pays = cloud.size**2 * cloud.transposed.size < _DENSE_ADVANTAGE * cloud.values.size
-    product = partial(symmetric_times, cloud.gram()) if gram_pays else cloud.gram_times
+    if gram_pays:
+        return extremes(partial(symmetric_times, cloud.gram()), cloud.size, k)[:2]
+    if isinstance(cloud.values, np.ndarray) or cloud.values.size < _WORTH_THREADS or thread_count() == 1:
+        return extremes(cloud.gram_times, cloud.size, k)[:2]
+    parts = list(cloud.split(thread_count()))  # SciPy's sparse products use one core each
+
+    def product(vector: Floats) -> Floats:
+        return np.asarray(np.sum(map_threads(lambda part: part.gram_times(vector), parts), axis=0))
+
     return extremes(product, cloud.size, k)[:2]

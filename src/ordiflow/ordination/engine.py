@@ -113,7 +113,8 @@ def label(
 
 
 def _eigenvalues(method: str, solution: Solution) -> pd.Series:
-    real, imaginary = {}, {}
+    real: dict[str, float] = {}
+    imaginary: dict[str, float] = {}
     for prefix, axes in zip(_PREFIXES[method], (solution.constrained, solution.free), strict=True):
         names = axis_names(prefix, len(axes.values) + len(axes.negative))
         real |= dict(zip(names, axes.values, strict=False))

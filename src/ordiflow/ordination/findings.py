@@ -23,24 +23,22 @@ def negative_eigenvalues(result: Ordination) -> tuple[Finding, ...]:
     values, lowest = result.eigenvalues, result.statistics["most_negative_eigenvalue"]
     if lowest >= -_ROUNDED * values.max():
         return ()
-    first, negative = values.iloc[0], values[values < 0]
-    count = f"{len(negative):,} eigenvalues are negative, summing to {negative.sum():.4g}"
-    if len(negative) < 2:
-        count = "one eigenvalue is negative" if len(negative) else "some eigenvalues are negative"
-    other = (
-        f" (it is {first / values[values > 0].sum():.1%} of the positive ones alone)" if len(negative) else ""
-    )
+    name, first, negative = values.index[0], values.iloc[0], values[values < 0]
+    count = "one eigenvalue is negative" if len(negative) else "some eigenvalues are negative"
+    if len(negative) > 1:
+        count = f"{len(negative):,} eigenvalues are negative, summing to {negative.sum():.4g}"
+    share = f"{name} is {first / result.total_inertia:.1%} of it"
+    if len(negative) and result.method == "pcoa":
+        share += f" (and {first / values[values > 0].sum():.1%} of the positive ones alone)"
     # An imaginary axis that rivals one of the two drawn distorts the plot.
     distorts = -lowest > values[values > 0].iloc[:2].min() / 2
+    advice = "The leading axes are little affected; `correction: lingoes` leaves none negative."
+    if distorts:
+        advice = "The plot is distorted: compare it with NMDS, or set `correction: lingoes`."
     message = (
         f"The distances are not Euclidean: {count}; the lowest is {lowest:.4g}, against {first:.4g} for "
-        f"{values.index[0]}. Percentages are of the trace, the sum of all eigenvalues with the negative ones: "
-        f"{values.index[0]} is {first / result.total_inertia:.1%} of it{other}. "
-        + (
-            "The plot is distorted: compare it with NMDS, or set `correction: lingoes`."
-            if distorts
-            else "The leading axes are little affected; `correction: lingoes` leaves none negative."
-        )
+        f"{name}. Percentages are of the trace, the sum of all eigenvalues with the negative ones: "
+        f"{share}. {advice}"
     )
     return (Finding("negative_eigenvalues", "warning" if distorts else "note", message),)
 
@@ -52,11 +50,11 @@ def disconnected_in_ca(table: Table, first_eigenvalue: float) -> tuple[Finding, 
     from scipy.sparse import block_array
 
     links = table.sparse()
-    apart = outside_largest_group(block_array([[None, links], [links.T, None]]), table.samples)
-    return disconnected(apart, "The first axis has eigenvalue 1, and shows only this split.")
+    apart = _outside_largest_group(block_array([[None, links], [links.T, None]]), table.samples)
+    return _disconnected(apart, "The first axis has eigenvalue 1, and shows only this split.")
 
 
-def outside_largest_group(links: Any, ids: pd.Index) -> tuple[str, ...]:
+def _outside_largest_group(links: Any, ids: pd.Index) -> tuple[str, ...]:
     """The ids, which name the first nodes of a graph, that no path joins to its largest group of them."""
     from scipy.sparse.csgraph import connected_components
 
@@ -66,13 +64,14 @@ def outside_largest_group(links: Any, ids: pd.Index) -> tuple[str, ...]:
     return tuple(ids[order][groups != largest])
 
 
-def disconnected(ids: tuple[str, ...], effect: str) -> tuple[Finding, ...]:
+def _disconnected(ids: tuple[str, ...], effect: str) -> tuple[Finding, ...]:
     if not ids:
         return ()
-    who, them = (
-        (f"Sample {some(ids)} shares", "it") if len(ids) == 1 else (f"Samples {some(ids)} share", "them")
+    who, share, them = ("Sample", "shares", "it") if len(ids) == 1 else ("Samples", "share", "them")
+    message = (
+        f"{who} {some(ids)} {share} no feature with the rest. {effect} "
+        f"Leave {them} out with drop_samples, or analyse {them} apart."
     )
-    message = f"{who} no feature with the rest. {effect} Leave {them} out with drop_samples, or analyse {them} apart."
     return (Finding("disconnected_sample", "serious", message, ids),)
 
 
@@ -89,15 +88,15 @@ def disconnected_in_distances(distances: Distances) -> tuple[Finding, ...]:
 
     # The hub joins its neighbours, so their own links, which are most, add nothing.
     links[links[hub] & (np.arange(len(links)) != hub)] = False
-    apart = outside_largest_group(csr_array(links), distances.samples)
-    return disconnected(apart, "NMDS has nothing to place such samples by, and the stress means little.")
+    apart = _outside_largest_group(csr_array(links), distances.samples)
+    return _disconnected(apart, "NMDS has nothing to place such samples by, and the stress means little.")
 
 
 def judge_stress(stress: float, fit: Stress, samples: int, dimensions: int) -> tuple[Finding, ...]:
     merged = float((fit.shepard["distance"] < fit.shepard["dissimilarity"] / 20).mean())
     if stress < 0.02 and merged > 0.1:
         message = (
-            f"The solution has collapsed: {merged:.0%} of the pairs of samples lie on top of each other though "
+            f"The solution has collapsed: {merged:.0%} of the pairs of samples lie on one point though "
             f"they differ, so the stress of {stress:.2g} is no sign of a good fit. This happens when groups "
             "share almost nothing. Use PCoA, or ordinate each group apart with split_by."
         )
@@ -121,6 +120,14 @@ def judge_stress(stress: float, fit: Stress, samples: int, dimensions: int) -> t
     return (Finding("poor_fit", "warning", message),)
 
 
+def unsettled_loadings(settled: bool) -> tuple[Finding, ...]:
+    message = (
+        "The sparse loadings were still changing when the search stopped, so other choices of features "
+        "would serve about as well. Do not rely on any one feature, or ask for fewer axes."
+    )
+    return () if settled else (Finding("unsettled_loadings", "note", message),)
+
+
 def overlapping_terms(regression: Regression, vif: pd.Series) -> tuple[Finding, ...]:
     findings = []
     aliased = regression.names[~regression.independent]
@@ -129,7 +136,7 @@ def overlapping_terms(regression: Regression, vif: pd.Series) -> tuple[Finding, 
         terms = tuple(dict.fromkeys(owners[~regression.independent].tolist()))
         message = (
             f"Aliased, and left out of the model: {some(aliased)}. The terms before them determine them "
-            f"exactly, so the effect of {some(terms)} cannot be separated from theirs. Remove one or the other."
+            f"exactly, so the effect of {some(terms)} cannot be separated from theirs. Remove one of them."
         )
         findings.append(Finding("confounded_terms", "warning", message, terms))
     # The columns of one category, or of an interaction and its terms, overlap by construction.
@@ -137,8 +144,8 @@ def overlapping_terms(regression: Regression, vif: pd.Series) -> tuple[Finding, 
     plain = all(term.kind != "interaction" for term in regression.terms)
     if plain and len(high := vif[vif.index.isin(numbers) & (vif > _HIGH_VIF)]):
         message = (
-            f"The other terms nearly determine {some(high.index)} (variance inflation up to {high.max():.3g}, "
-            f"above {_HIGH_VIF}), so their separate effects are unstable. Remove one of those that overlap."
+            f"The other terms nearly determine {some(high.index)} (variance inflation up to "
+            f"{high.max():.3g}), so their separate effects are unstable. Remove one of those that overlap."
         )
         findings.append(Finding("collinear_terms", "note", message, tuple(high.index)))
     return tuple(findings)

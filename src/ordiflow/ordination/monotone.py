@@ -29,7 +29,7 @@ def fit_monotone(values: Floats, ties: NDArray[np.intp], fitted: Floats) -> None
 def _make_rising(values: Floats) -> None:
     """The fit steps up only where the running sum touches its lower convex hull.
 
-    The hull of whole chunks lies above that one, so it rules out most places without a hard-to-predict branch.
+    The hull of whole chunks lies above that one, so it rules out most places, and cheaply.
     """
     sums, ends = np.empty(len(values)), np.empty(len(values), dtype=np.intp)
     chunks = (len(values) + _CHUNK - 1) // _CHUNK
@@ -88,9 +88,9 @@ def _sort(values: Floats) -> None:
             values.sort()
             return
         for value in dealt:
-            i = np.uint32((value - low) * per_unit)
-            values[places[i]] = value
-            places[i] += 1
+            slot = np.uint32((value - low) * per_unit)
+            values[places[slot]] = value
+            places[slot] += 1
     for i in range(1, len(values)):
         value = values[i]
         while i and values[i - 1] > value:

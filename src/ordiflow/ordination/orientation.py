@@ -7,9 +7,7 @@ import pandas as pd
 
 from ordiflow.model.ids import id_order
 from ordiflow.model.table import Floats
-from ordiflow.ordination.decompose import Axes
-
-_EQUAL = 1e-9
+from ordiflow.ordination.decompose import EQUAL, Axes
 
 
 def oriented(axes: Axes, ids: pd.Index) -> Axes:
@@ -17,7 +15,7 @@ def oriented(axes: Axes, ids: pd.Index) -> Axes:
     turns = signs(axes.vectors, ids)
     vectors = axes.vectors * turns
     loadings = None if axes.loadings is None else axes.loadings * turns
-    steps = np.flatnonzero(-np.diff(axes.values) > _EQUAL * axes.values[1:]) + 1
+    steps = np.flatnonzero(-np.diff(axes.values) > EQUAL * axes.values[1:]) + 1
     for start, end in pairwise([0, *steps, len(axes.values)]):
         if end - start > 1:
             rotation = _towards_farthest(vectors[:, start:end], ids)

@@ -30,7 +30,7 @@ def partition(prepared: Prepared, regression: Regression, seed: int) -> tuple[fl
         chance = basis.shape[1] / (cloud.size - 1)
         if weighted and terms:
             chance = _by_permutation(r2, basis, roots, prepared.data.samples, seed)
-        return 1 - (1 - r2(basis)) / (1 - chance)
+        return float(1 - (1 - r2(basis)) / (1 - chance))
 
     conditions, terms = regression.conditions, regression.model.terms
     whole, removed = adjusted(regression.terms), adjusted(conditions)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,6 @@ from ordiflow.model.table import Floats, Table
 from ordiflow.ordination.checks import require_samples
 from ordiflow.ordination.clouds import Cloud, DistanceCloud, TableCloud
 from ordiflow.ordination.corrections import corrected
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +63,7 @@ def prepare_pca(table: Table, center: Center = "features", scale: bool = False) 
         scales = np.sqrt(cloud.transposed.squared_norms() / (n - 1))
         scales[scales == 0] = 1
         removed = n * float(np.sum((by_feature / scales) ** 2))
-        values = _scaled(cloud.values, np.ones(n), 1 / scales)
-        cloud = TableCloud(values, cloud.left, cloud.right / scales[:, None], removed)
+        cloud = replace(_scaled(cloud, np.ones(n), 1 / scales), removed=removed)
     centring = Centring(
         pd.Series(by_sample, table.samples.rename("sample")),
         pd.Series(by_feature, table.features.rename("feature")),
@@ -83,7 +79,7 @@ def prepare_ca(table: Table) -> Prepared:
     table, excluded = _drop(table, table.feature_totals() == 0, "ca", "absent from every sample")
     rows, columns = table.sample_totals(), table.feature_totals()
     total = float(rows.sum())
-    cloud = TableCloud.of(_scaled(table.values, rows**-0.5, columns**-0.5))
+    cloud = _scaled(TableCloud.of(table.values), rows**-0.5, columns**-0.5)
     cloud = cloud.minus(np.sqrt(rows / total)[:, None], np.sqrt(columns / total)[:, None])
     statistics = {"grand_total": total}
     return Prepared(cloud, table, 1, rows / total, columns / total, statistics=statistics, excluded=excluded)
@@ -115,7 +111,7 @@ def _is_constant(table: Table) -> Any:
     """Equal to within rounding, which a transform may have added."""
     low, high = table.values.min(axis=0), table.values.max(axis=0)
     if table.is_sparse:
-        low, high = low.toarray(), high.toarray()  # type: ignore[union-attr]
+        low, high = low.toarray(), high.toarray()
     return high - low <= 1e-13 * np.abs(high)
 
 
@@ -129,11 +125,10 @@ def _drop(table: Table, features: Any, step: str, reason: str) -> tuple[Table, t
     )
 
 
-def _scaled(values: "Floats | csr_array", rows: Floats, columns: Floats) -> "Floats | csr_array":
+def _scaled(cloud: TableCloud, rows: Floats, columns: Floats) -> TableCloud:
+    values = cloud.values * columns
     if isinstance(values, np.ndarray):
-        scaled = values * columns
-        scaled *= rows[:, None]
-        return scaled
-    scaled = values.copy()
-    scaled.data *= columns[values.indices] * np.repeat(rows, np.diff(values.indptr))
-    return scaled
+        values *= rows[:, None]
+    else:
+        values = (values * rows[:, None]).tocsr()
+    return TableCloud(values, cloud.left * rows[:, None], cloud.right * columns[:, None])

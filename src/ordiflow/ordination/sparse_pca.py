@@ -12,6 +12,7 @@ from ordiflow.ordination.checks import Sparsity, require_differences, sparsities
 from ordiflow.ordination.clouds import TableCloud
 from ordiflow.ordination.decompose import decompose
 from ordiflow.ordination.engine import axis_names
+from ordiflow.ordination.findings import unsettled_loadings
 from ordiflow.ordination.orientation import oriented, signs
 from ordiflow.ordination.prepare import prepare_pca
 
@@ -54,6 +55,7 @@ def sparse_pca(
         centring=prepared.centring,
         history=table.history,
         excluded=prepared.excluded,
+        findings=unsettled_loadings(settled),
     )
 
 

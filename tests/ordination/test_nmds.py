@@ -1,0 +1,114 @@
+import numpy as np
+import pandas as pd
+import pytest
+from reference import assert_close, expected, frames
+from scipy.optimize import isotonic_regression
+from scipy.spatial.distance import pdist
+
+import ordiflow as of
+from ordiflow.ordination.monotone import fit_monotone
+
+DUNE = frames("dune")[0]
+BRAY = of.distance(DUNE, "bray")
+
+
+def codes(result):
+    return [finding.code for finding in result.findings]
+
+
+def stress_of(samples, distances):
+    """Kruskal's stress-1 with weak ties, straight from its definition."""
+    found = pdist(samples)
+    found = found[np.lexsort((found, distances.condensed().round(12)))]
+    return np.sqrt(((found - isotonic_regression(found).x) ** 2).sum() / (found**2).sum())
+
+
+@pytest.mark.parametrize(
+    ("data", "method", "dimensions", "stored", "call"),
+    [
+        ("dune", "bray", 2, "dune", "metaMDS(bray, k=2, try=200)$stress"),
+        ("dune", "bray", 3, "dune", "metaMDS(bray, k=3, try=200)$stress"),
+        ("varespec", "bray", 2, "varespec", "metaMDS(bray, try=200)$stress"),
+        *(
+            (
+                data,
+                "jaccard_binary",
+                2,
+                "ordination-more",
+                f"metaMDS(vegdist({data}, 'jaccard', binary=TRUE), try=100)$stress",
+            )
+            for data in ("varespec", "pyrifos", "globalpatterns")
+        ),
+    ],
+)
+def test_stress_is_true_and_no_higher_than_vegans(data, method, dimensions, stored, call):
+    distances = of.distance(frames(data)[0], method)
+    result = of.nmds(distances, dimensions, compare_dimensions=False)
+    assert result.stress <= expected(stored)[call] + 1e-11
+    assert_close(result.stress, stress_of(result.samples, distances))
+
+
+def test_axes_are_principal_and_the_fit_is_described():
+    result = of.nmds(BRAY, table=DUNE)
+    covariance = result.samples.cov().to_numpy()
+    assert covariance[0, 0] > covariance[1, 1] and abs(covariance[0, 1]) < 1e-12
+    assert_close((pdist(result.samples) ** 2).sum(), (BRAY.condensed() ** 2).sum())
+    goodness = pd.Series(expected("ordination-more")["goodness(metaMDS(bray, try=200))"])
+    assert_close(result.fit.by_sample[goodness.index], goodness, rtol=1e-4)
+    shepard = result.fit.shepard.sort_values(["dissimilarity", "distance"])
+    assert len(shepard) == 190 and shepard["fitted"].is_monotonic_increasing
+    assert result.fit.by_dimensions[3] == pytest.approx(0.072269, abs=1e-6)
+    assert result.fit.by_dimensions.is_monotonic_decreasing
+    assert 1 < result.summary()["best_found"] <= 21
+    assert "axes" not in result.tables() and len(result.features) == 30 and not result.findings
+
+
+def test_order_threads_and_rounding_error_change_nothing(monkeypatch):
+    rng = np.random.default_rng(1)
+    # Noise has many local minima, and these distances many ties.
+    table = pd.DataFrame(rng.poisson(0.5, (60, 30))).rename(index="s{}".format)
+    frame = of.distance(table, "bray").to_frame()
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    first = of.nmds(frame)
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    ids = rng.permutation(frame.index)
+    second = of.nmds(frame.loc[ids, ids] * (1 + rng.normal(0, 3e-16, frame.shape)))
+    assert list(second.samples.index) == list(ids)
+    assert_close(second.samples.loc[frame.index], first.samples, rtol=1e-9)
+    assert second.summary() == first.summary()
+    assert codes(first) == ["poor_fit"]
+
+
+def test_a_disconnected_sample_is_named():
+    table = frames("disconnected")[0]
+    result = of.nmds(of.distance(table, "bray"))
+    assert codes(result) == ["disconnected_sample", "collapsed_solution"]
+    assert result.findings[0].subjects == ("s09",)
+    without = of.nmds(of.distance(table.drop("s09"), "bray"))
+    assert without.stress == pytest.approx(0.1690512, abs=1e-7) and not without.findings
+
+
+def test_two_far_groups_collapse_but_a_true_plane_does_not():
+    points = np.random.default_rng(2).normal(size=(30, 8))
+    assert not of.nmds(of.distance(pd.DataFrame(points[:, :2]), "euclidean")).findings
+    points[:15] += 10
+    assert codes(of.nmds(of.distance(pd.DataFrame(points), "euclidean"))) == ["collapsed_solution"]
+
+
+def test_too_few_samples():
+    assert "too few" in of.nmds(BRAY.take([0, 1, 2, 3])).findings[0].message
+    with pytest.raises(of.InputError, match="at least 4 samples, but has 3"):
+        of.nmds(BRAY.take([0, 1, 2]), 3)
+
+
+@pytest.mark.parametrize("size", [1, 5, 33, 5000])
+@pytest.mark.parametrize("levels", [1, 4, 100, 10**9])
+@pytest.mark.parametrize("spread", [0.1, 5])
+def test_monotone_regression_is_scipys(size, levels, spread):
+    rng = np.random.default_rng(size)
+    ranks = np.sort(rng.integers(levels, size=size))
+    values = ranks / levels + rng.lognormal(0, spread, size)
+    _, starts, counts = np.unique(ranks, return_index=True, return_counts=True)
+    order, fitted = np.lexsort((values, ranks)), np.empty(size)
+    fit_monotone(values, np.column_stack([starts, starts + counts]), fitted)
+    assert_close(fitted[order], isotonic_regression(values[order]).x)
