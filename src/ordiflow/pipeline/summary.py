@@ -47,7 +47,7 @@ def gather(plan: Plan, stored: Stored) -> StudyResults:
         for name, found in results("clustering", "clusterings").items()
     }
     audit = stored.result("audit")
-    evidence = [
+    evidence: list[tuple[str, Mapping[str, Any]]] = [
         ("data", {"": intake.overview}),
         ("data", {"" if name == CLEANED else name: part for name, part in tables.items()}),
         ("ordinations", ordinations),

@@ -77,17 +77,19 @@ class StudyKeys(Words):
     )
     derive: dict[str, Derived] = Field({}, description="New metadata columns.")
     design: DesignKeys = Field(
-        DesignKeys(), description="What permutations, bootstraps and folds must respect."
+        {}, validate_default=True, description="What permutations, bootstraps and folds must respect."
     )
     split_by: Text | None = Field(None, description="Make one study for each level of this column.")
     clean: list[Step] = Field([], description="Steps, applied in order.")
     tables: dict[Name, list[Step]] = Field({}, description="Further tables, each made from the cleaned one.")
-    distances: dict[Name, DistanceEntry] = Field({}, description="By name: a method, or a `file`.")  # type: ignore[valid-type]
-    ordinations: dict[Name, OrdinationEntry] = Field({}, description="By name.")  # type: ignore[valid-type]
-    diagnostics: Diagnostics = Field(Diagnostics(), description="For every ordination.")
-    tests: dict[Name, TestEntry] = Field({}, description="By name.")  # type: ignore[valid-type]
-    clusterings: dict[Name, ClusteringEntry] = Field({}, description="By name.")  # type: ignore[valid-type]
-    plot: PlotKeys = Field(PlotKeys(), description="How ordinations are drawn. It changes no statistic.")
+    distances: dict[Name, DistanceEntry] = Field({}, description="By name: a method, or a `file`.")
+    ordinations: dict[Name, OrdinationEntry] = Field({}, description="By name.")
+    diagnostics: Diagnostics = Field({}, validate_default=True, description="For every ordination.")
+    tests: dict[Name, TestEntry] = Field({}, description="By name.")
+    clusterings: dict[Name, ClusteringEntry] = Field({}, description="By name.")
+    plot: PlotKeys = Field(
+        {}, validate_default=True, description="How ordinations are drawn. It changes no statistic."
+    )
     write_distances: bool | None = Field(
         None, description="Write distances.tsv; by default up to 1,000 samples."
     )
