@@ -44,5 +44,7 @@ def test_kinds_of_data():
     assert overview(study(frames("marioni")[0])).advice.kind == "expression"
     assert overview(study(dune.clip(upper=1))).advice.kind == "presence"
     assert overview(study(dune.iloc[:, :0])).advice.kind == "distances"
+    assert overview(study(frames("deug")[0])).advice.kind == "measurements"
+    assert overview(study(frames("varespec")[0])).advice.kind == "abundances"
     measurements = overview(study(dune - 1))
     assert measurements.advice.family == "linear" and measurements.diversity is None

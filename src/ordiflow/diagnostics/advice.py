@@ -24,7 +24,8 @@ def advise(study: Study) -> Advice:
     absent = n - np.asarray((table.values != 0).sum(axis=0), dtype=float)
     zeros = float(absent.mean() / n)
     double_zeros = float((absent * (absent - 1)).mean() / max(n * (n - 1), 1))
-    kind = _kind(study, zeros)
+    if (kind := _kind(study, zeros)) == "measurements":
+        return Advice(kind, "linear", spread_ratio=_spread(table))
     cheap = kind != "expression" and n <= MANY_SAMPLES and (1 - zeros) * n * p <= _CHEAP
     length = _gradient_length(table) if cheap else None
     return Advice(kind, _family(kind, zeros, length), zeros, double_zeros, length)
@@ -32,12 +33,15 @@ def advise(study: Study) -> Advice:
 
 def _kind(study: Study, zeros: float) -> DataKind:
     table = study.table
+    taxa, wide = bool(study.ranks) or study.tree is not None, table.shape[1] >= 1000
     if not table.is_counts:
-        return "abundances"
+        # Marks and concentrations are never negative either, but are seldom zero and have no fixed sum.
+        totals = table.sample_totals()
+        proportions = np.ptp(totals) <= 0.02 * totals.max()
+        return "abundances" if taxa or wide or proportions or zeros >= 0.1 else "measurements"
     if table.stored.max(initial=0) <= 1:
         return "presence"
-    taxa = bool(study.ranks) or study.tree is not None
-    return "expression" if not taxa and table.shape[1] >= 1000 and zeros < SPARSE else "counts"
+    return "expression" if not taxa and wide and zeros < SPARSE else "counts"
 
 
 def _family(kind: DataKind, zeros: float, length: float | None) -> Family:

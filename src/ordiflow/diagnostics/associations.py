@@ -10,7 +10,7 @@ from ordiflow.model.table import Floats
 def associations(scores: pd.DataFrame, metadata: pd.DataFrame) -> pd.DataFrame | None:
     """r² for numbers and η² for categories, on the samples that have a value.
 
-    A column that is constant, or that has a level for each sample, says nothing and is left out.
+    A column that is constant, or that has nearly a level for each sample, says nothing and is left out.
     """
     rows, values = {}, scores.to_numpy()
     for name, column in metadata.items():
@@ -18,7 +18,7 @@ def associations(scores: pd.DataFrame, metadata: pd.DataFrame) -> pd.DataFrame |
         known = (column.notna() if category else np.isfinite(column)).to_numpy()
         n, distinct = int(known.sum()), column[known].nunique()
         degrees = distinct - 1 if category else 1
-        if distinct > 1 and degrees < n - 1:
+        if distinct > 1 and degrees <= 0.75 * (n - 1):
             explained = (_eta2 if category else _r2)(
                 values[known] - values[known].mean(axis=0), column[known]
             )

@@ -1,6 +1,7 @@
 """What the leading axes mean: their features, the metadata that they follow, and each against each."""
 
 from itertools import combinations
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -27,7 +28,7 @@ def loadings_chart(loadings: pd.DataFrame, title: str) -> alt.HConcatChart:
 def _loadings_panel(rows: pd.DataFrame, title: str, width: int) -> alt.LayerChart:
     rows = rows.iloc[np.argsort(-rows["loading"].to_numpy(np.float32), kind="stable")]
     base = style.chart(rows.drop(columns="axis"))
-    x = {"title": title, "axis": alt.Axis(tickCount=3, format=".5~g", labelFlush=False)}
+    x: dict[str, Any] = {"title": title, "axis": alt.Axis(tickCount=3, format=".5~g", labelFlush=False)}
     y = alt.Y(
         "name:N",
         title=None,
@@ -68,7 +69,7 @@ def associations_chart(associations: pd.DataFrame) -> alt.LayerChart:
             alt.Text("share:Q", format=".2f")
         ),
     ]
-    bare = {"title": None, "ticks": False, "domain": False, "labelPadding": 5}
+    bare: dict[str, Any] = {"title": None, "ticks": False, "domain": False, "labelPadding": 5}
     return alt.LayerChart(layer=layers, width=56 * shares.shape[1], height=22 * len(rows)).encode(
         alt.X(
             "axis:N",
@@ -92,7 +93,7 @@ def pairs_chart(scores: pd.DataFrame, color: pd.Series | None) -> alt.VConcatCha
     )
     channels = [] if color is None else [style.color(color)]
 
-    def position(i: int, labelled: bool) -> dict[str, object]:
+    def position(i: int, labelled: bool) -> dict[str, Any]:
         axis = alt.Axis(title=scores.columns[i], tickCount=3, format=".5~g") if labelled else None
         return {"shorthand": f"a{i}:Q", "axis": axis, "scale": alt.Scale(zero=False, nice=False, padding=7)}
 
@@ -100,5 +101,5 @@ def pairs_chart(scores: pd.DataFrame, color: pd.Series | None) -> alt.VConcatCha
     for i, j in combinations(range(last + 1), 2):
         x, y = alt.X(**position(i, j == last)), alt.Y(**position(j, i == 0))
         rows[j - 1].append(points.encode(x, y, *channels, tooltip=[style.tip("id", "sample")]))
-    panels = [alt.HConcatChart(hconcat=row, spacing=8) for row in rows]
-    return alt.VConcatChart(vconcat=panels, spacing=8, data=style.data(id=ids, **fields))
+    panels = [alt.HConcatChart(hconcat=row, spacing=12, bounds="flush") for row in rows]
+    return alt.VConcatChart(vconcat=panels, spacing=12, data=style.data(id=ids, **fields))

@@ -81,12 +81,11 @@ def _panel(
 ) -> alt.LayerChart:
     flagged, layers = table["outlier"].to_numpy(), list(guides)
     size = style.point_size(6 * len(table))
-    for chosen, color, shape in (~flagged, style.ACCENT, "circle"), (flagged, style.ALERT, "diamond"):
+    looks = (~flagged, style.ACCENT, "circle", size, 0.6), (flagged, style.ALERT, "diamond", size + 25, 0.9)
+    for chosen, color, shape, area, opacity in looks:
         marks = style.chart(id=table.index[chosen], x=points[chosen, 0], y=points[chosen, 1])
-        look = {"size": size, "opacity": 0.6} if shape == "circle" else {"size": size + 25, "opacity": 0.9}
-        layers.append(
-            marks.mark_point(color=color, shape=shape, **look).encode(tooltip=[style.tip("id", "sample")])
-        )
+        marks = marks.mark_point(color=color, shape=shape, size=area, opacity=opacity)
+        layers.append(marks.encode(tooltip=[style.tip("id", "sample")]))
     if flagged.any():
         pixels = np.abs(np.array([0, 1]) - (points - low) / (high - low)) * _SIDE
         layers.append(_labels(table.index[flagged], points[flagged], pixels[flagged], pixels))

@@ -40,8 +40,8 @@ def retention_chart(retention: pd.DataFrame, kept: int) -> alt.HConcatChart:
             _y("Bootstrap correlation", ".1f", alt.Scale(domain=[0, 1])),
         )
         panels.append(_panel(tested, ["stability", "stability_low"], kept, y, "Axis", narrow))
-    chart = alt.HConcatChart(hconcat=panels, spacing=14)
-    return chart.resolve_scale(color="independent", strokeDash="independent")
+    legends = alt.Resolve(scale={"color": "independent", "strokeDash": "independent"})
+    return alt.HConcatChart(hconcat=panels, spacing=14, resolve=legends)
 
 
 def _y(title: str, digits: str, scale: alt.Scale) -> alt.Y:

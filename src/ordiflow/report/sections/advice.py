@@ -71,7 +71,7 @@ def _of_measurements(advice: Advice) -> str:
     if advice.family == "distance":
         return "The table mixes numbers and categories, so use the gower distance, with PCoA, NMDS or dbRDA."
     text = (
-        "The table holds measurements, which suit linear methods (PCA, RDA) and Euclidean distance, "
+        "The values look like measurements, which suit linear methods (PCA, RDA) and Euclidean distance, "
         "and not CA or Bray–Curtis."
     )
     if advice.spread_ratio is None or advice.spread_ratio < 1.05:

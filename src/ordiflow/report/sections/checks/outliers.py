@@ -17,7 +17,8 @@ def conclusions(outliers: Outliers) -> Iterator[str]:
         return
     where = f"within the levels of {outliers.within}, on {axes}" if outliers.within else f"on {axes}"
     if ids := _flagged(outliers):
-        yield f"Judged {where}, {words.names(ids)} {words.plural(len(ids), 'is an outlier', 'are outliers')}."
+        verdict = words.plural(len(ids), "is an outlier", "are outliers")
+        yield f"Judged {where}, {words.plural(len(ids), 'sample')} {words.names(ids)} {verdict}."
     else:
         yield f"Judged {where}, no sample is an outlier."
     if count := len(outliers.grouped):
@@ -52,6 +53,8 @@ def _figure(outliers: Outliers, name: str) -> Figure:
     if outliers.ellipse is not None:
         caption += " Right: the robust cutoff on the first two axes"
         caption += " alone, inside which a sample may still be far on others." if outliers.axes > 2 else "."
+    if outliers.grouped:
+        caption += " Circles beyond a cutoff belong to a group."
     if len(table) > MOST_POINTS:
         caption += f" Of {len(table):,} samples, the {MOST_POINTS // 2} farthest and some others are drawn."
     alt = f"Chi-square Q-Q plot, distance plot and outlier ellipse, with {words.count(count, 'outlier')}."

@@ -95,8 +95,10 @@ def _figure(axes: AxisDiagnostics, name: str) -> Figure:
         f"what chance would give. {'Middle' if axes.bootstraps else 'Right'}: the squared error of "
         "rebuilding the data from the first axes, as a share of the total."
     )
+    if shown["cumulative"].iloc[0] < ENOUGH_VARIANCE:
+        caption += f" At the grey line, {words.percent(ENOUGH_VARIANCE)} is explained."
     if "cross_validation" in shown:
-        caption += " On held-out cells, it stops falling where the axes start to fit noise."
+        caption += " On held-out cells, the error stops falling where the axes start to fit noise."
     if axes.bootstraps:
         caption += f" Right: how each axis correlates with its counterpart in {axes.bootstraps} resamples."
     alt = f"Scree plot of {len(shown)} axes with criteria that favour keeping {axes.recommended}."
