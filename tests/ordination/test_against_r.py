@@ -67,7 +67,8 @@ def test_eigenvalues_and_scores_in_every_scaling(data, call):
             if kind == "biplot":  # vegan also gives arrows to the levels of categories
                 wanted = wanted[~wanted.index.str.startswith("Management")]
             assert set(found.index) == set(wanted.index)
-            assert_close(found.loc[wanted.index].iloc[:, :2] * signs, wanted)
+            if len(wanted):
+                assert_close(found.loc[wanted.index].iloc[:, :2] * signs, wanted)
 
 
 @pytest.mark.parametrize(("data", "call"), [key for key in FITS if "vif" in expected(key[0])[key[1]]])

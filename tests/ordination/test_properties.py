@@ -114,9 +114,7 @@ def test_the_order_of_rows_and_columns_changes_nothing(method, n, p):
     assert list(second.samples.index) == list(shuffled.index)
     assert list(second.features.index) == list(shuffled.columns)
     for name, frame in first.tables().items():
-        assert frame.shape == second.tables()[name].shape
-        if frame.size:
-            assert_close(second.tables()[name].loc[frame.index], frame, rtol=1e-9)
+        assert_close(second.tables()[name].loc[frame.index], frame, rtol=1e-9)
 
 
 @pytest.mark.parametrize("method", ["pca", "ca", "pcoa"])

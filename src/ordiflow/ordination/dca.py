@@ -16,7 +16,7 @@ from ordiflow.ordination.engine import axis_names
 from ordiflow.ordination.findings import disconnected_in_ca
 from ordiflow.ordination.lanczos import extremes
 from ordiflow.ordination.orientation import signs
-from ordiflow.ordination.prepare import prepare_ca
+from ordiflow.ordination.prepare import Prepared, prepare_ca
 
 _DETRENDING_SEGMENTS = 26
 _MEASURING_SEGMENTS = 20
@@ -30,51 +30,53 @@ def dca(table: TableLike, axes: int = 4) -> Ordination:
     require_count("axes", axes)
     given = as_table(table)
     prepared = prepare_ca(given.in_id_order())
-    table, cloud, weights, masses = (
-        prepared.data,
-        prepared.cloud,
-        prepared.sample_weights,
-        prepared.feature_weights,
-    )
-    assert isinstance(table, Table) and isinstance(cloud, TableCloud)
-    assert weights is not None and masses is not None
-    profiles, values, optima = _Profiles.of(table), [], []
-    segments: list[NDArray[np.intp]] = []
-    for _ in range(min(axes, min(table.shape) - 1)):
-        (value,), vector, _ = extremes(partial(_detrended_product, cloud, weights, segments), len(masses), 1)
-        if value < 1e-12:
-            break
-        # Smoothing treats the two ends unlike, so the sign is Hill's: the farthest feature is positive.
-        scores = vector[:, 0] / np.sqrt(masses)
-        scores *= signs(scores[:, None], table.features)
-        scores = (
-            profiles.rescaled(scores)
-            if value < 0.999
-            else scores * _SPLIT_LENGTH / np.ptp(profiles.means(scores))
-        )
-        values.append(value)
-        optima.append(scores - masses @ scores)
-        segments.append(_segments(profiles.means(scores), _DETRENDING_SEGMENTS))
+    table = prepared.data
+    assert isinstance(table, Table)
+    profiles = _Profiles.of(table)
+    values, optima = _detrended_axes(prepared, profiles, min(axes, min(table.shape) - 1))
     require_differences(table, "dca", bool(values))
     names, scores = axis_names("DCA", len(values)), np.column_stack(optima)
-    samples = (
-        pd.DataFrame(profiles.means(scores), table.samples, names).loc[given.samples].rename_axis("sample")
+    samples = pd.DataFrame(profiles.means(scores), table.samples, names).reindex(
+        given.samples.rename("sample")
     )
     kept = given.features[given.features.isin(table.features)].rename("feature")
     return Ordination(
         "dca",
         {"axes": axes},
         samples,
-        pd.DataFrame(scores, table.features, names).loc[kept],
+        pd.DataFrame(scores, table.features, names).reindex(kept),
         pd.Series(values, names, name="eigenvalue"),
-        float(cloud.squared_norms().sum()),
+        float(prepared.cloud.squared_norms().sum()),
         {"axis_lengths": np.ptp(samples.to_numpy(), axis=0).tolist()},
-        sample_weights=pd.Series(weights, table.samples).loc[samples.index],
-        feature_weights=pd.Series(masses, table.features).loc[kept],
+        sample_weights=pd.Series(prepared.sample_weights, table.samples).reindex(samples.index),
+        feature_weights=pd.Series(prepared.feature_weights, table.features).reindex(kept),
         history=table.history,
         excluded=prepared.excluded,
         findings=disconnected_in_ca(table, values[0]),
     )
+
+
+def _detrended_axes(prepared: Prepared, profiles: "_Profiles", axes: int) -> tuple[list[float], list[Floats]]:
+    """Eigenvalues and feature scores, each axis detrended against the rescaled ones before it."""
+    cloud, weights, masses = prepared.cloud, prepared.sample_weights, prepared.feature_weights
+    assert isinstance(cloud, TableCloud) and weights is not None and masses is not None
+    values, optima = [], []
+    segments: list[NDArray[np.intp]] = []
+    for _ in range(axes):
+        (value,), vector, _ = extremes(partial(_detrended_product, cloud, weights, segments), len(masses), 1)
+        if value < 1e-12:
+            break
+        # Smoothing treats the two ends unlike, so the sign is Hill's: the farthest feature is positive.
+        scores = vector[:, 0] / np.sqrt(masses)
+        scores *= signs(scores[:, None], profiles.table.features)
+        if weights @ profiles.means(scores) ** 2 < 0.999:  # the rest of the variance is within samples
+            scores = profiles.rescaled(scores)
+        else:
+            scores *= _SPLIT_LENGTH / np.ptp(profiles.means(scores))
+        values.append(value)
+        optima.append(scores - masses @ scores)
+        segments.append(_segments(profiles.means(scores), _DETRENDING_SEGMENTS))
+    return values, optima
 
 
 def _detrended_product(

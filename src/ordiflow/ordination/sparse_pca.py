@@ -40,8 +40,10 @@ def sparse_pca(
     assert dense.loadings is not None
     loadings, settled = _alternate(cloud, dense.loadings, settings)
     scores = cloud.times(loadings)
-    turns, names = signs(scores, table.samples), axis_names("SPC", loadings.shape[1])
     added = np.diag(np.linalg.qr(scores, mode="r")) ** 2 / prepared.divisor
+    new = added > 1e-20 * added.max()  # in a tiny table, an axis can repeat an earlier one
+    loadings, scores, added = loadings[:, new], scores[:, new], added[new]
+    turns, names = signs(scores, table.samples), axis_names("SPC", len(added))
     chosen = {"features_per_axis": features_per_axis, "penalty": penalty}
     return Ordination(
         "sparse_pca",
@@ -66,6 +68,8 @@ def _alternate(cloud: TableCloud, directions: Floats, settings: list[Sparsity]) 
     covariance = features.gram() / degrees if features.size < cloud.size else None
     loadings = directions
     for _ in range(_MOST_ROUNDS):
+        if not settings[0].penalty:  # with a number of features, the rounds can magnify rounding error
+            directions = directions.round(8)
         targets = (
             features.gram_times(directions) / degrees if covariance is None else covariance @ directions
         ).T
