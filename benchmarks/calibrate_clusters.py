@@ -25,7 +25,7 @@ def gradient(rng, n, length, even=False, peak=20):
     return pdist(rng.poisson(heights * np.exp(-((sites[:, None] - optima) ** 2) / 2)), "braycurtis")
 
 
-def three_clouds(rng, n, dimensions, apart, shares=(1, 1, 1), spreads=(1, 1, 1), in_line=False):
+def clouds(rng, n, dimensions, apart, shares=(1, 1, 1), spreads=(1, 1, 1), in_line=False):
     """Gaussian clouds whose nearest centres are `apart` standard deviations of the widest cloud."""
     groups = np.searchsorted(np.cumsum(shares) / sum(shares), (np.arange(n) + 0.5) / n)
     points = rng.standard_normal((n, dimensions)) * np.array(spreads)[groups, None]
@@ -48,16 +48,18 @@ SHAPES = {
     "Gradient, 12 SD": (1, partial(gradient, length=12)),
     "Gradient, 12 SD, even": (1, partial(gradient, length=12, even=True)),
     "Gradient, 6 SD, few counts": (1, partial(gradient, length=6, peak=2)),
-    "Three, 2-D, 6 SD": (3, partial(three_clouds, dimensions=2, apart=6)),
-    "Three, 2-D, 8 SD": (3, partial(three_clouds, dimensions=2, apart=8)),
-    "Three, 10-D, 6 SD": (3, partial(three_clouds, dimensions=10, apart=6)),
-    "Three, 10-D, 8 SD": (3, partial(three_clouds, dimensions=10, apart=8)),
-    "Three, 200-D, 15 SD": (3, partial(three_clouds, dimensions=200, apart=15)),
-    "Three in a line, 4-D, 10 SD": (3, partial(three_clouds, dimensions=4, apart=10, in_line=True)),
-    "Three, sizes 4:2:1, 4-D, 10 SD": (3, partial(three_clouds, dimensions=4, apart=10, shares=(4, 2, 1))),
+    "Two, 2-D, 8 SD": (2, partial(clouds, dimensions=2, apart=8, shares=(1, 1))),
+    "Two, 10-D, 8 SD": (2, partial(clouds, dimensions=10, apart=8, shares=(1, 1))),
+    "Three, 2-D, 6 SD": (3, partial(clouds, dimensions=2, apart=6)),
+    "Three, 2-D, 8 SD": (3, partial(clouds, dimensions=2, apart=8)),
+    "Three, 10-D, 6 SD": (3, partial(clouds, dimensions=10, apart=6)),
+    "Three, 10-D, 8 SD": (3, partial(clouds, dimensions=10, apart=8)),
+    "Three, 200-D, 15 SD": (3, partial(clouds, dimensions=200, apart=15)),
+    "Three in a line, 4-D, 10 SD": (3, partial(clouds, dimensions=4, apart=10, in_line=True)),
+    "Three, sizes 4:2:1, 4-D, 10 SD": (3, partial(clouds, dimensions=4, apart=10, shares=(4, 2, 1))),
     "Three, spreads 3:2:1, 4-D, 8 SD": (
         3,
-        partial(three_clouds, dimensions=4, apart=8, spreads=(1, 0.67, 0.33)),
+        partial(clouds, dimensions=4, apart=8, spreads=(1, 0.67, 0.33)),
     ),
 }
 

@@ -133,11 +133,11 @@ def test_coarse_values_are_no_clusters():
     assert [quick(distances_of(rng.poisson(2, (300, p)))).k for p in (2, 2, 3)] == [1, 1, 1]
 
 
-def test_a_method_that_cuts_through_a_cluster_is_reported():
-    rng = np.random.default_rng(0)
-    points = rng.normal(size=(90, 2)) + np.repeat([[-10, 0], [0, 0], [10, 0]], 30, axis=0)
-    ours = quick(distances_of(points), "divisive")
-    assert (ours.k, codes(ours)) == (3, ["clusters_miss_gaps"])
+def test_a_method_that_misses_the_gaps_is_reported():
+    points = np.random.default_rng(0).normal(size=(90, 2)) + np.repeat([[0, 0], [10, 0]], 45, axis=0)
+    bridge = np.column_stack([np.linspace(2, 8, 7), np.zeros(7)])
+    ours = quick(distances_of(np.vstack([points, bridge, [[0, 9]]])), "single", max_k=2)
+    assert (ours.k, codes(ours)) == (2, ["clusters_miss_gaps"])
 
 
 @methods

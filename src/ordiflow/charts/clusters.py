@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.charts import style
-from ordiflow.charts.names import level_labels
+from ordiflow.charts.names import level_labels, text_width
 from ordiflow.charts.palettes import level_colors
 from ordiflow.model.clustering import Clustering
 
@@ -44,7 +44,12 @@ def _index_panel(validity: pd.DataFrame, name: str, k: int) -> alt.LayerChart:
     base = style.chart(k=ks, value=values, low=values - error, high=values + error, used=ks == k)
     ticks = ks[:: 1 + (len(ks) - 1) // 10].tolist()
     x = alt.X("k:O", title="k", axis=alt.Axis(labelAngle=0, values=ticks, labelFontSize=9))
-    y = alt.Y("value:Q", title=None, scale=alt.Scale(zero=name == "separation"), axis=alt.Axis(tickCount=4))
+    y = alt.Y(
+        "value:Q",
+        title=None,
+        scale=alt.Scale(zero=name == "separation", nice=False, padding=8),
+        axis=alt.Axis(tickCount=4),
+    )
     color = alt.Color(
         "used:N", scale=alt.Scale(domain=[False, True], range=[style.ACCENT, style.ALERT]), legend=None
     )
@@ -69,7 +74,8 @@ def silhouette_plot(clustering: Clustering, widths: pd.DataFrame) -> alt.LayerCh
     column = cluster_column(clustering)
     chart = style.chart(
         start=starts,
-        end=np.append(starts[1:], len(widths)),
+        # Thin bars overlap, lest viewers draw seams.
+        end=np.minimum(np.append(starts[1:], len(widths)) + len(widths) // _MOST_BARS, len(widths)),
         width=bars["silhouette"],
         sample=bars.index,
         color=style.shown(column)[bars.index],
@@ -108,4 +114,5 @@ def marker_bars(clustering: Clustering, markers: pd.DataFrame) -> alt.ConcatChar
         .properties(title=f"Cluster {cluster}", width=70, height=alt.Step(13))
         for cluster, rows in markers.groupby("cluster")
     ]
-    return alt.concat(*panels, columns=2 if len(panels) == 4 else 3, spacing=12)
+    across = style.PAGE // (max(map(text_width, markers["name"])) + 90)
+    return alt.concat(*panels, columns=int(across), spacing=12)

@@ -43,7 +43,8 @@ def sample_map(
         rows[top + _STRIP / 2], top = name, top + _STRIP + 2
     if profiles is not None:
         top += _SPACE
-        layers.append(_heat_map(profiles.loc[order], top))
+        profiles = _along_diagonal(profiles.loc[order])
+        layers.append(_heat_map(profiles, top))
         rows |= {top + (i + 0.5) * _ROW: name for i, name in enumerate(profiles.columns)}
         top += _ROW * profiles.shape[1]
     names = style.chart(x=[-4] * len(rows), y=list(rows), text=list(rows.values()))
@@ -100,10 +101,8 @@ def _only(labels: np.ndarray) -> int:
 
 def _boxes(starts: np.ndarray, n: int, top: float | np.ndarray, height: float) -> pd.DataFrame:
     """One for each run of samples. They overlap a little, lest viewers draw seams."""
-    ends = np.append(starts[1:], n)
-    return pd.DataFrame(
-        {"x": starts * _WIDTH / n, "x2": ends * _WIDTH / n + 0.3, "y": top, "y2": top + height}
-    )
+    ends = np.minimum(np.append(starts[1:], n) * _WIDTH / n + 0.7, _WIDTH)
+    return pd.DataFrame({"x": starts * _WIDTH / n, "x2": ends, "y": top, "y2": top + height})
 
 
 def _runs(n: int, most: int) -> np.ndarray:
@@ -129,6 +128,13 @@ def _strip(column: pd.Series, top: float) -> alt.Chart:
     chart = style.chart(_boxes(starts, len(column), top, _STRIP), color=shown, sample=shown.index)
     tooltip = [style.tip("sample", "sample"), style.tip("color", column.name)]
     return chart.mark_rect().encode(*_BOX, style.color(column, legend=legend), tooltip=tooltip)
+
+
+def _along_diagonal(profiles: pd.DataFrame) -> pd.DataFrame:
+    """The features in the order of where in the row they are high."""
+    weights = np.maximum(profiles.to_numpy(), 0) ** 2
+    centres = np.arange(len(profiles)) @ weights / weights.sum(axis=0)
+    return profiles.iloc[:, np.argsort(centres.round(6), kind="stable")]
 
 
 def _heat_map(profiles: pd.DataFrame, top: float) -> alt.Chart:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ordiflow.clustering.indices import silhouettes
 from ordiflow.clustering.methods import partitions
-from ordiflow.clustering.separation import separation
+from ordiflow.clustering.separation import Separation, separations
 from ordiflow.model.clustering import Labels
 from ordiflow.model.table import Floats
 
@@ -33,11 +33,10 @@ def choose(distances: Floats, method: str, own: Mapping[int, Labels], rng: np.ra
     if method != "ward":
         families.append(partitions(distances, "ward", ks, rng, starts=1))
     widths = [silhouettes(distances, family) for family in families]
-    judged = []
+    judged: list[tuple[int, Labels, Separation]] = []
     for family, each in zip(families, widths, strict=True):
-        favoured = ks[int(np.argmax([width.mean() for width in each]))]
-        for k, labels in zip(ks, family, strict=True):
-            judged.append((k, labels, separation(distances, labels, draw, favoured=k == favoured)))
+        favourite = int(np.argmax([width.mean().round(11) for width in each]))
+        judged += zip(ks, family, separations(distances, family, favourite, draw), strict=True)
     passed = [(found.groups, -k, labels) for k, labels, found in judged if found.score >= 1]
     scores = pd.Series([found.score for *_, found in judged], [k for k, *_ in judged]).groupby(level=0).max()
     own_widths = dict(zip(ks, widths[0], strict=True))

@@ -23,9 +23,10 @@ def findings_of(result: Clustering, labels: Labels, choice: Choice, distances: F
         yield Finding(
             "no_clusters",
             "note",
-            f"There are no distinct clusters: however {title} cuts the samples into 2 to {tried} groups, no "
-            "real gaps lie between them. They form one cloud or a gradient, or are too few to show the "
-            "gaps. Describe them with an ordination, or set k if you need groups all the same.",
+            f"No distinct clusters were found: cut by {title} into any of 2 to {tried} groups, the samples "
+            "leave no real gap between some of them. They form one cloud or a gradient, or are too few to "
+            "show the gaps. "
+            "Describe them with an ordination, or set k if you need groups all the same.",
         )
     elif choice.k == 1:
         yield Finding(

@@ -43,7 +43,7 @@ def describe(table: Table, samples: pd.Index, labels: Labels) -> Description | N
         markers, shown = None, table.features[_first(spreads / spreads.max(), _IN_HEAT_MAP)]
     else:
         ranks = markers.groupby("cluster").cumcount().sort_values(kind="stable")
-        shown = markers["feature"][ranks.index].drop_duplicates()[:_IN_HEAT_MAP].sort_index()
+        shown = markers["feature"][ranks.index].drop_duplicates().iloc[:_IN_HEAT_MAP]
     values = table.take(features=table.features.get_indexer(shown)).to_frame()
     return Description(markers, (values - values.mean()) / values.std(), from_shares)
 

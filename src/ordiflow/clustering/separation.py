@@ -4,6 +4,7 @@ Two clusters are laid on a line, and the space between them is compared with the
 The thresholds were set on the simulations of benchmarks/calibrate_clusters.py.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -19,11 +20,9 @@ _MEMBERS = 50
 # The shares of each cluster that may stray into the gap.
 _OVERLAPS = (0, 0.06, 0.15)
 # A path between two samples takes no step longer than this many times the longest that cannot be avoided.
-_STEP = 1.3
-# Clusters with this share of their variance along the line may be stretches of one gradient.
-_THIN = 0.75
-# The silhouette's choice of three or more clusters has several gaps that vouch for each other.
-_VOUCHED = 2.5
+_STEP = 1.25
+# Samples form a chain if their second axis has less than this share of the first's variance.
+_CHAIN = 0.12
 
 
 @dataclass(frozen=True)
@@ -34,21 +33,34 @@ class Separation:
     groups: int
 
 
-def separation(distances: Floats, labels: Labels, draw: Labels, *, favoured: bool) -> Separation:
-    """`draw` is the samples in a random order; `favoured`, whether no other k has wider silhouettes."""
-    n, sizes = len(labels), np.bincount(labels)
-    large = sizes >= max(3, n / 100)
-    groups = [draw[labels[draw] == c][:_MEMBERS] for c in np.flatnonzero(large)]
-    strays = np.flatnonzero(~large[labels])
-    weight = _VOUCHED if favoured and len(groups) > 2 and large.all() else 1
-    weakest = np.inf if len(groups) > 1 else 0.0
+def separations(
+    distances: Floats, partitions: Sequence[Labels], favourite: int, draw: Labels
+) -> Iterator[Separation]:
+    """`favourite` indexes the one with the widest silhouettes; `draw` is the samples in random order."""
+    n, some = len(draw), draw[: 2 * _MEMBERS]
+    variances = _unbent(distances[np.ix_(some, some)]).var(axis=0)
+    chain = variances[1] < _CHAIN * variances[0]
+    for place, labels in enumerate(partitions):
+        large = np.bincount(labels) >= max(3, n / 100)
+        groups = [draw[labels[draw] == c][:_MEMBERS] for c in np.flatnonzero(large)]
+        # Several gaps vouch for each other, unless they come of cutting finer than the silhouette would.
+        vouched = len(groups) > 2 and large.all() and place <= favourite
+        weakest = np.inf if len(groups) > 1 else 0.0
+        for chance, thin in _gaps(distances, groups, np.flatnonzero(~large[labels])):
+            # Samples scattered along a gradient leave wide spaces by chance alone.
+            like_gradient = chain and thin
+            needed = (0.01 if like_gradient else 0.1) / len(some)
+            weight = 1 if not vouched else 2.75 if place == favourite and not like_gradient else 1.5
+            weakest = min(weakest, abs(weight * np.log(max(chance, 1e-30)) / np.log(needed)))
+            if weakest < 1:
+                break
+        yield Separation(float(weakest), len(groups))
+
+
+def _gaps(distances: Floats, groups: list[Labels], strays: Labels) -> Iterator[tuple[float, bool]]:
+    """Between every two groups, the nearest first."""
     for a, b in sorted(combinations(groups, 2), key=lambda pair: distances[np.ix_(*pair)].min()):
-        chance, thin = _gap_between(distances, *_with_bridges(distances, a, b, strays))
-        needed = (0.01 if thin else 0.1) / min(n, 2 * _MEMBERS)
-        weakest = min(weakest, weight * np.log(max(chance, 1e-30)) / np.log(needed))
-        if weakest < 1:
-            break
-    return Separation(abs(float(weakest)), len(groups))
+        yield _gap_between(distances, *_with_bridges(distances, a, b, strays))
 
 
 def _with_bridges(distances: Floats, a: Labels, b: Labels, strays: Labels) -> tuple[Labels, Labels]:
@@ -60,11 +72,13 @@ def _with_bridges(distances: Floats, a: Labels, b: Labels, strays: Labels) -> tu
 
 
 def _gap_between(distances: Floats, a: Labels, b: Labels) -> tuple[float, bool]:
-    """The chance of such a gap at one place in an even spread, and whether the clusters are thin."""
+    """The chance of such a gap at one place in an even spread, and whether both stretch mostly across it."""
     both = np.append(a, b)
     among = distances[np.ix_(both, both)]
     first, second = np.split(_unbent(among), [len(a)])
     line = np.median(second, axis=0) - np.median(first, axis=0)
+    # With a third axis to choose from, noise alone would open a gap.
+    line[2] = 0
     if not line.any():
         return 1.0, False
     line /= np.linalg.norm(line)
@@ -73,11 +87,11 @@ def _gap_between(distances: Floats, a: Labels, b: Labels) -> tuple[float, bool]:
     grain = _grain(among, len(a))
     chance = min(_chance(left, right, overlap, grain) for overlap in _OVERLAPS)
     along = len(a) * left.var() + len(b) * right.var()
-    return chance, along > _THIN * (len(a) * first.var(axis=0).sum() + len(b) * second.var(axis=0).sum())
+    return chance, 2 * along > (len(a) * first.var(axis=0).sum() + len(b) * second.var(axis=0).sum())
 
 
 def _unbent(distances: Floats) -> Floats:
-    """Two principal coordinates of the shortest paths. They straighten an arch, whose ends would crowd."""
+    """Three principal coordinates of shortest paths. They straighten an arch, whose ends would crowd."""
     longest = _STEP * agglomerate(distances, "single").heights.max()
     paths = np.where(distances <= longest, distances, np.inf)
     for via in paths:
@@ -85,7 +99,7 @@ def _unbent(distances: Floats) -> Floats:
     products = -(paths**2) / 2
     products -= products.mean(axis=0)
     values, vectors = np.linalg.eigh(products - products.mean(axis=1, keepdims=True))
-    return np.asarray(vectors[:, -2:] * np.sqrt(np.maximum(values[-2:], 0)))
+    return np.asarray(vectors[:, :-4:-1] * np.sqrt(np.maximum(values[:-4:-1], 0)))
 
 
 def _grain(among: Floats, split: int) -> float:

@@ -22,8 +22,7 @@ def cluster_blocks(results: StudyResults, name: str) -> list[Block]:
     found = results.clusterings[name]
     opening = Paragraph(" ".join([_verdict(found), *_quality(found)]))
     if found.k == 1:
-        pictured = [_map(results, name)] if found.dendrogram else []
-        return [opening, _indices(results, name), *(Details("The dendrogram", [each]) for each in pictured)]
+        return [opening, *([_map(results, name)] if found.dendrogram else []), _indices(results, name)]
     details = [_silhouettes(found, name), *_markers(results, name), *_agreement(found)]
     return [
         opening,
@@ -60,8 +59,10 @@ def _verdict(found: Clustering) -> str:
             return f"{verdict}, but this method does not cut them at the gaps."
         more = " There may be more: raise max_k." if found.k == found.parameters["max_k"] else ""
         return f"{verdict}, with real gaps between them.{more}"
-    supported = "no division at all" if found.supported_k == 1 else f"k = {found.supported_k}"
-    return f"The config asks for {clusters}; the gaps in the data support {supported}."
+    supported = (
+        "no real gaps divide them" if found.supported_k == 1 else f"real gaps leave {found.supported_k}"
+    )
+    return f"The config asks for {clusters}, but {supported}."
 
 
 def _quality(found: Clustering) -> Iterator[str]:
@@ -76,7 +77,7 @@ def _quality(found: Clustering) -> Iterator[str]:
         yield (
             f"The clusters {how} {best} (adjusted Rand index {words.fixed(index)})."
             if index >= 0.2
-            else f"They follow no named category (the best adjusted Rand index is {words.fixed(index)})."
+            else f"No named category follows the clusters (adjusted Rand index at best {words.fixed(index)})."
         )
     if found.k > 1:
         yield "No p-value is given: clusters always differ on the data that defined them."
