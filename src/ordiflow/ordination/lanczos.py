@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh_tridiagonal
+from threadpoolctl import ThreadpoolController
 
 from ordiflow.model.table import Floats
 
@@ -15,6 +16,9 @@ Product = Callable[[Floats], Floats]
 
 _ROUNDING = 1e-15
 _CHECK_EVERY = 8
+# Up to this size a step is so short that BLAS threads spend it waiting for each other.
+_ONE_THREAD = 3000
+_BLAS = ThreadpoolController().select(user_api="blas")
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +71,14 @@ def converge(
     product: Product, size: int, rng: np.random.Generator, at_least: int, done: Callable[[Ritz], bool]
 ) -> Ritz:
     check = at_least + _CHECK_EVERY
-    for diagonal, couplings, basis in _tridiagonalise(product, size, rng):
-        if len(basis) in (check, size):
-            values, coefficients = eigh_tridiagonal(diagonal, couplings[:-1], check_finite=False)
-            residuals = np.abs(couplings[-1] * coefficients[-1, ::-1])
-            if done(ritz := Ritz(values[::-1], residuals, coefficients[:, ::-1], basis)):
-                break
-            check += max(_CHECK_EVERY, check // 8)
+    with _BLAS.limit(limits=1 if size <= _ONE_THREAD else None):
+        for diagonal, couplings, basis in _tridiagonalise(product, size, rng):
+            if len(basis) in (check, size):
+                values, coefficients = eigh_tridiagonal(diagonal, couplings[:-1], check_finite=False)
+                residuals = np.abs(couplings[-1] * coefficients[-1, ::-1])
+                if done(ritz := Ritz(values[::-1], residuals, coefficients[:, ::-1], basis)):
+                    break
+                check += max(_CHECK_EVERY, check // 8)
     return ritz
 
 
