@@ -103,5 +103,5 @@ def draw(scene: Scene, axes: tuple[str, ...], shapes: Sequence[str] = (), featur
     chart = layers.assemble(
         scene, view, parts.values(), [domain[:2], domain[2:]], layers.axis_titles(scene, view)
     )
-    chart.datasets = datasets
-    return Drawing(scene, view, tuple(outlined), style.themed(chart))
+    chart.datasets, chart.config = datasets, style.THEME
+    return Drawing(scene, view, tuple(outlined), chart)

@@ -17,7 +17,20 @@ from ordiflow.charts.plane.view import View, make_view
 _AXES = 5
 # With more samples, a browser is too slow to redraw them as SVG.
 _MOST_FOR_SVG = 1500
-_FEATURE = "(datum.kind === 'feature' || datum.kind === 'highlighted')"
+# Dragging with Shift pans instead, and the wheel is left to the page.
+_DRAG = "[pointerdown[!event.shiftKey], window:pointerup] > window:pointermove!"
+_BOX = {"fill": style.ACCENT, "fillOpacity": 0.08, "stroke": style.ACCENT}
+_BRUSH: dict[str, Any] = {
+    "name": "brush",
+    "select": {"type": "interval", "on": _DRAG, "translate": _DRAG, "zoom": False, "mark": _BOX},
+}
+_LEGEND: dict[str, Any] = {
+    "name": "isolated",
+    "select": {"type": "point", "fields": ["color"]},
+    "bind": "legend",
+}
+# Around each sample that the search finds.
+_RING: dict[str, Any] = {"filled": False, "size": 260, "color": style.INK, "strokeWidth": 1.6, "opacity": 1}
 
 
 def explorer(drawing: Drawing) -> alt.HConcatChart:
@@ -66,38 +79,33 @@ def _plane(scene: Scene, view: View, members: list[dict[str, Any]]) -> dict[str,
 
 
 def _chart(scene: Scene, view: View, color: pd.Series | None, toggles: dict[str, bool]) -> alt.HConcatChart:
-    parts = layers.layers(scene, view, color, ["cloud", "marks", *toggles]) | _found()
+    isolating = color is not None and not is_continuous(color)
+    parts = layers.layers(scene, view, color, ["cloud", "marks", *toggles])
+    parts = {name: _switched(name, layer, toggles) for name, layer in parts.items()}
+    parts["found"] = alt.Chart(alt.NamedData("found"), mark=alt.MarkDef("point", **_RING))
     for name, layer in parts.items():
         layer.mark.clip = True
-        toggle = "paths" if name == "path heads" else name
-        if toggle in toggles:
-            parts[name] = layer.transform_filter(f"show_{toggle}")
-        elif "features" in toggles and layer.data.name in ("cloud", "marks"):
-            parts[name] = layer.transform_filter(f"show_features || datum.kind && !{_FEATURE}")
-
-    # Dragging with Shift pans, and the wheel is left to the page.
-    drag = "[pointerdown[!event.shiftKey], window:pointerup] > window:pointermove!"
-    box = alt.BrushConfig(fill=style.ACCENT, fillOpacity=0.08, stroke=style.ACCENT)
-    brush = alt.selection_interval(
-        "brush", encodings=["x", "y"], on=drag, translate=drag, zoom=False, mark=box
-    )
-    parts["samples"] = parts["samples"].add_params(brush)
-    if color is not None and not is_continuous(color):
-        group = alt.selection_point("isolated", fields=["color"], bind="legend")
-        parts["samples"] = parts["samples"].add_params(group)
-        for name in {"samples", "paths", "path heads", *OUTLINES} & set(parts):
-            opacity = alt.condition(group, alt.value(parts[name].mark._get("opacity", 1)), alt.value(0.07))
-            parts[name] = parts[name].encode(opacity=opacity)
+        if isolating and name in ("samples", "paths", "steps", *OUTLINES):
+            usual = {"param": "isolated", "value": layer.mark.to_dict(validate=False).get("opacity", 1)}
+            parts[name] = layer.encode(alt.OpacityValue(0.07, condition=usual))
+    selections = [_BRUSH, _LEGEND] if isolating else [_BRUSH]
+    parts["samples"].params = [alt.SelectionParameter(**selection) for selection in selections]
 
     domains = [alt.ExprRef("slice(frame, 0, 2)"), alt.ExprRef("slice(frame, 2)")]
     titles = [alt.ExprRef(f"titles[{number}]") for number in range(len(view.axes))]
+    chart = layers.assemble(scene, view, parts.values(), domains, titles)
     signals = {"frame": view.frame.domain, "titles": layers.axis_titles(scene, view)}
     signals |= {f"show_{name}": shown for name, shown in toggles.items()}
-    chart = layers.assemble(scene, view, parts.values(), domains, titles)
-    return chart.add_params(*(alt.param(name, value=value) for name, value in signals.items()))
+    # Set directly: `add_params` would copy every layer, which takes longer than all the rest.
+    chart.params = [alt.VariableParameter(name=name, value=value) for name, value in signals.items()]
+    return chart
 
 
-def _found() -> dict[str, alt.Chart]:
-    """A ring around each sample that the search finds."""
-    ring = alt.MarkDef("point", filled=False, size=260, color=style.INK, strokeWidth=1.6, opacity=1)
-    return {"found": alt.Chart(alt.NamedData("found"), mark=ring)}
+def _switched(name: str, layer: alt.Chart, toggles: dict[str, bool]) -> alt.Chart:
+    if (toggle := "paths" if name == "steps" else name) in toggles:
+        return layer.transform_filter(f"show_{toggle}")
+    if "features" in toggles and layer.data.name in ("cloud", "marks"):
+        return layer.transform_filter(
+            "show_features || indexof(['variable', 'level', 'sample'], datum.kind) >= 0"
+        )
+    return layer

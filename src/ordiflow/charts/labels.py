@@ -11,7 +11,7 @@ from ordiflow.charts.names import text_width
 Points = NDArray[np.float64]
 
 _ANGLES = np.arange(16) * np.pi / 8
-_GAPS = np.array([4.0, 9, 16, 26, 38, 54, 74, 100])
+_GAPS = np.array([4.0, 9, 16, 26, 38, 54, 74, 100, 130, 165])
 _DIRECTION = np.tile(np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]), (len(_GAPS), 1))
 _GAP = np.repeat(_GAPS, len(_ANGLES))
 _CELL = 3

@@ -3,19 +3,47 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 MISSING = "missing"
+_FEATURE_LENGTH = 26
+_OPAQUE = re.compile(r"[ACGTUN]{30,}|[0-9a-f]{30,}")
 _NARROW, _WIDE = set("fijlrtI.,:;'|!()[]/ -"), set("mwMW@%…")
 
 
 def shorten(names: Iterable[object], most: int = 24) -> list[str]:
     """Each name in at most `most` characters. Different names stay different, and equal ones equal."""
     texts = [str(name) for name in names]
-    distinct = sorted(set(texts))
+    short = _short_forms(frozenset(texts), most)
+    return [short[text] for text in texts]
+
+
+def full_names(features: pd.Index, labels: pd.Series) -> list[str]:
+    """Each feature's label, or else its id."""
+    found = labels.reindex(features)
+    return [str(name) for name in np.where(found.isna(), features, found)]
+
+
+def feature_names(features: pd.Index, among: pd.Index, labels: pd.Series) -> list[str]:
+    """Short names that are the same wherever they appear, since they tell a feature from all the others."""
+    names = full_names(features, labels)
+    if all(len(name) <= _FEATURE_LENGTH for name in names):
+        return names
+    everything = frozenset(full_names(among, labels))
+    # Nobody reads a sequence or a hash, so less of it will do.
+    return [
+        _short_forms(everything, 16 if _OPAQUE.fullmatch(name) else _FEATURE_LENGTH)[name] for name in names
+    ]
+
+
+@lru_cache(maxsize=16)
+def _short_forms(names: frozenset[str], most: int) -> dict[str, str]:
+    distinct = sorted(names)
     short = {text: _ends(text, most) for text in distinct}
     for group in _clashes(short):
         start = next(at for at, letters in enumerate(zip_longest(*group)) if len(set(letters)) > 1)
@@ -23,10 +51,10 @@ def shorten(names: Iterable[object], most: int = 24) -> list[str]:
     for group in _clashes(short):
         for number, text in enumerate(group, 1):
             if len(text) > most:
-                short[text] = f"{short[text][: most - len(str(number)) - 3]}… #{number}"
+                short[text] = f"{short[text][: most - len(str(number)) - 3].rstrip('…')}… #{number}"
     if _clashes(short):
         short = {text: f"{text[: most - 8]}… #{number}" for number, text in enumerate(distinct, 1)}
-    return [short[text] for text in texts]
+    return short
 
 
 def _ends(text: str, most: int) -> str:

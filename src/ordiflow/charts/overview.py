@@ -34,7 +34,7 @@ def _evenly(values: pd.Series) -> pd.Index:
 
 def _depth_axis(depth: pd.Series, title: str) -> dict[str, Any]:
     scale = alt.Scale(type="log", nice=False, padding=8) if is_wide_ranging(depth) else alt.Scale(zero=True)
-    axis = alt.Axis(format="~s" if depth.max() >= 10_000 else "~g", tickCount=4)
+    axis = alt.Axis(format="~s" if depth.max() >= 10_000 else ",~f", tickCount=4)
     return {"title": title, "scale": scale, "axis": axis}
 
 
@@ -115,13 +115,15 @@ def composition_chart(composition: pd.DataFrame, group: pd.Series | None) -> alt
     labels = pd.Series("", composition.index) if group is None else style.shown(group)
     named = len(composition) <= MOST_NAMED
     thickness = 12 if named else min(8, 300 / min(len(composition), MOST_BARS))
+    # Named bars stand apart. The others overlap a little, or seams would show between them.
+    overlap = -1 if named else 0.4
     ranked = composition.sort_index().round(9).sort_values(composition.columns[0], kind="stable")[::-1]
     blocks, headings, top = [], [], 0.0
     for level in [""] if group is None else style.levels(group):
         bars = _bars(ranked[labels[ranked.index] == level], len(composition))
         height = max(len(bars) * thickness, 12)
         edges = np.linspace(top, top + height, len(bars) + 1).round()
-        blocks.append(bars.set_axis(pd.MultiIndex.from_arrays([bars.index, edges[:-1], edges[1:] - named])))
+        blocks.append(bars.set_axis(pd.MultiIndex.from_arrays([bars.index, edges[:-1], edges[1:] + overlap])))
         headings.append((level, top + height / 2))
         top += height + 4
     stack = pd.concat(blocks)

@@ -4,7 +4,7 @@ Users' text goes into data values and titles only. Field names are ours, and Veg
 """
 
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 import altair as alt
 import numpy as np
@@ -48,7 +48,7 @@ THEME: dict[str, Any] = {
     "axisQuantitative": {"tickCount": 6},
     "legend": _GUIDE
     | {"titleFontSize": 11, "titleLimit": 200, "symbolLimit": 60, "symbolOpacity": 1}
-    | {"layout": {"expr": "{bottom: {direction: 'vertical'}}"}},
+    | {"layout": {"expr": "{direction: 'vertical', offset: 18}"}},
     "header": _GUIDE,
     "mark": {"color": ACCENT},
     "point": {"filled": True},
@@ -58,15 +58,6 @@ THEME: dict[str, Any] = {
     "scale": {"invalid": {"color": {"value": GREY}, "size": {"value": 8}}},
     "concat": {"spacing": 20},
 }
-
-_Chart = TypeVar("_Chart", bound=alt.TopLevelMixin)
-
-
-def themed(chart: _Chart) -> _Chart:
-    """The chart with the theme on it, after which it can be no part of another chart."""
-    styled: _Chart = chart.copy(deep=False)  # type: ignore[attr-defined]
-    styled.config = THEME  # type: ignore[attr-defined]
-    return styled
 
 
 def rows(frame: pd.DataFrame | None = None, /, **fields: Any) -> list[dict[str, Any]]:

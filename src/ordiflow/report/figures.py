@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import altair as alt
 import vl_convert
 
-from ordiflow.charts.style import themed
+from ordiflow.charts.style import THEME
 from ordiflow.io.atomic import write_bytes, write_text
 from ordiflow.io.tsv import frame_lines
 from ordiflow.report.document import Figure
@@ -18,11 +19,18 @@ _SUFFIXES = (".svg", ".png", ".tsv")
 _DPI = 300
 # vl-convert takes a pixel for 1/72 inch; browsers and the PDF take it for 1/96.
 _SCALE = 72 / 96
+# Vega fails on a title that names a member of every JavaScript object. A space after it does no harm.
+_FATAL_TITLE = re.compile(
+    r'("title": "(?:constructor|valueOf|to(?:Locale)?String|hasOwnProperty|isPrototypeOf|propertyIsEnumerable'
+    r'|__\w+__))"'
+)
+_NUMBERED_ID = re.compile(r'(?:(?<= id=")|(?<=="url\(#))(gradient_|clip)\d+')
 
 
 def spec(chart: alt.TopLevelMixin) -> dict[str, Any]:
     """The chart as themed Vega-Lite."""
-    return themed(chart).to_dict(validate=False, context={"pre_transform": False})
+    source = json.dumps(chart.to_dict(validate=False) | {"config": THEME})
+    return dict(json.loads(_FATAL_TITLE.sub(r'\1 "', source)))
 
 
 def export(figures: Sequence[Figure], folder: Path) -> None:
@@ -45,10 +53,16 @@ def _write_images(specification: dict[str, Any], svg: Path, png: Path) -> None:
     stamp = f"<!-- {digest} -->\n"
     if png.exists() and svg.exists() and svg.read_bytes().endswith(stamp.encode()):
         return
-    drawing = vl_convert.vegalite_to_svg(source, allowed_base_urls=[])
+    drawing = _renumbered(vl_convert.vegalite_to_svg(source, allowed_base_urls=[]))
     svg.unlink(missing_ok=True)
     write_bytes(png, vl_convert.svg_to_png(drawing, scale=_SCALE, ppi=_DPI))
     write_text(svg, drawing + stamp)
+
+
+def _renumbered(drawing: str) -> str:
+    """Vega counts its gradients and clips from the start of the process; count from that of the drawing."""
+    numbers: dict[str, int] = {}
+    return _NUMBERED_ID.sub(lambda id: f"{id[1]}{numbers.setdefault(id[0], len(numbers))}", drawing)
 
 
 def _remove_others(folder: Path, stems: set[Path]) -> None:

@@ -10,14 +10,17 @@ from ordiflow.charts import style
 from ordiflow.charts.names import is_continuous
 from ordiflow.charts.palettes import GREY
 from ordiflow.charts.plane import sidebar
+from ordiflow.charts.plane.frame import WIDTH
 from ordiflow.charts.plane.scene import Scene
-from ordiflow.charts.plane.view import WIDTH, View
+from ordiflow.charts.plane.view import CROWD, View
 
 Rows = list[dict[str, Any]]
 
-_INKS = {"feature": "#555555", "highlighted": "#b2182b", "variable": "#15317e", "level": "#15317e"}
+_INKS = {"feature": "#484848", "highlighted": "#b2182b", "variable": "#15317e", "level": "#15317e"}
 _INK = alt.ExprRef("datum.ink")
 _STRONG = "datum.kind !== 'feature' && datum.kind !== 'sample'"
+_MARK_TIPS = [style.tip("name", "name"), style.tip("id", "id")]
+_FEW_SAMPLES = 60
 # Its tip is at the point.
 _ARROWHEAD = "M0,0L.6,1.9L0,1.45L-.6,1.9Z"
 
@@ -69,8 +72,12 @@ def layers(
             found[name] = _outlines(name, curve, tint)
     if "paths" in wanted:
         found |= _paths(tint)
-    found["samples"] = _samples(scene).encode(**encoding)
-    return found | (_marks() if "marks" in wanted else {})
+    samples = {"samples": _samples(scene).encode(**encoding)}
+    symbols, labels = (_symbols(), _labels()) if "marks" in wanted else ({}, {})
+    # A few samples must not hide behind a feature, nor arrows and outlines behind many samples.
+    if len(scene.samples) <= _FEW_SAMPLES:
+        return found | symbols | samples | labels
+    return (samples | found if len(scene.samples) > CROWD else found | samples) | symbols | labels
 
 
 def _layer(dataset: str, mark: Any, **look: Any) -> alt.Chart:
@@ -104,12 +111,12 @@ def _paths(tint: Any) -> dict[str, alt.Chart]:
         x="(datum.x + datum.x2) / 2",
         y="(datum.y + datum.y2) / 2",
     ).mark_point(shape=_ARROWHEAD, size=48, angle=alt.ExprRef("datum.angle"), opacity=0.7, color=tint)
-    return {"paths": lines, "path heads": heads}
+    return {"paths": lines, "steps": heads}
 
 
 def _samples(scene: Scene) -> alt.Chart:
     count = len(scene.samples)
-    look = {"stroke": "white", "strokeWidth": 0.5, "opacity": 0.92} if count <= 1000 else {"opacity": 0.6}
+    look = {"stroke": "white", "strokeWidth": 0.5, "opacity": 0.92} if count <= CROWD else {"opacity": 0.6}
     tips = {
         column.name: style.tip(field, column.name, ",.6~g" if is_continuous(column) else None)
         for field, column in _metadata(scene).items()
@@ -118,29 +125,33 @@ def _samples(scene: Scene) -> alt.Chart:
     return points.encode(tooltip=[alt.Tooltip("id:N", title="sample"), *tips.values()])
 
 
-def _marks() -> dict[str, alt.Chart]:
-    def by_datum(**expressions: str) -> dict[str, alt.ExprRef]:
-        return {name: alt.ExprRef(expression) for name, expression in expressions.items()}
+def _by_datum(**expressions: str) -> dict[str, alt.ExprRef]:
+    return {name: alt.ExprRef(expression) for name, expression in expressions.items()}
 
-    shafts = _layer("marks", "rule", color=_INK, **by_datum(strokeWidth=f"{_STRONG} ? 1.3 : 0.8"))
-    ends = by_datum(x2Offset="datum.lx", y2Offset="datum.ly")
+
+def _symbols() -> dict[str, alt.Chart]:
+    ends = _by_datum(x2Offset="datum.lx", y2Offset="datum.ly")
     leaders = _layer("marks", "rule", color="#999999", strokeWidth=0.5, **ends)
-    symbol = by_datum(
+    shafts = _layer("marks", "rule", color=_INK, **_by_datum(strokeWidth=f"{_STRONG} ? 1.3 : 0.8"))
+    look = _by_datum(
         shape=f"datum.arrow ? '{_ARROWHEAD}' : datum.kind === 'level' ? 'diamond' : 'cross'",
         angle="datum.arrow ? datum.angle : 0",
         size=f"datum.arrow ? 80 : {_STRONG} ? 70 : 26",
     )
-    text = by_datum(text="datum.text", dx="datum.dx", dy="datum.dy", fontWeight=f"{_STRONG} ? 700 : 400")
-    halo = {"color": "white", "stroke": "white", "strokeWidth": 2.4, "strokeJoin": "round", "opacity": 0.8}
-    tips = [style.tip("name", "name"), style.tip("id", "id")]
+    symbols = _layer("marks", "point", color=_INK, opacity=1, **look).encode(tooltip=_MARK_TIPS)
     return {
         "leaders": leaders.transform_filter("datum.lx || datum.ly").encode(alt.X2("x"), alt.Y2("y")),
-        "shafts": shafts.transform_filter("datum.arrow").encode(alt.X2Datum(0), alt.Y2Datum(0)),
-        "symbols": _layer("marks", "point", color=_INK, opacity=1, **symbol)
-        .transform_filter("datum.kind !== 'sample'")
-        .encode(tooltip=tips),
+        "shafts": shafts.transform_filter("datum.arrow").encode(alt.X2("x2"), alt.Y2("y2")),
+        "symbols": symbols.transform_filter("datum.kind !== 'sample'"),
+    }
+
+
+def _labels() -> dict[str, alt.Chart]:
+    text = _by_datum(text="datum.text", dx="datum.dx", dy="datum.dy", fontWeight=f"{_STRONG} ? 700 : 400")
+    halo = {"color": "white", "stroke": "white", "strokeWidth": 2.4, "strokeJoin": "round", "opacity": 0.8}
+    return {
         "halos": _layer("marks", "text", **halo, **text),
-        "labels": _layer("marks", "text", color=_INK, **text).encode(tooltip=tips),
+        "labels": _layer("marks", "text", color=_INK, **text).encode(tooltip=_MARK_TIPS),
     }
 
 
@@ -158,8 +169,10 @@ def assemble(
             axis = alt.Axis(title=titles[number], tickCount=pixels / 60, labelFlush=False, **look)
         scale = alt.Scale(domain=domains[number], nice=False, zero=False)
         positions.append(channel(field=field, type="quantitative", scale=scale, axis=axis))
-    panel = alt.LayerChart(
-        layer=list(parts), width=WIDTH, height=view.frame.height, view=alt.ViewBackground(stroke=style.MUTED)
-    ).encode(*positions)
+    panel = alt.LayerChart(width=WIDTH, height=view.frame.height, view=alt.ViewBackground(stroke=style.MUTED))
+    panel = panel.encode(*positions)
     beside = [sidebar.scree(scene.ordination)] if sidebar.has_scree(scene.ordination) else []
-    return alt.HConcatChart(hconcat=[panel, *beside], spacing=sidebar.GAP)
+    chart = alt.HConcatChart(spacing=sidebar.GAP)
+    # Put in afterwards, since Altair's constructors would copy every layer several times.
+    panel.layer, chart.hconcat = list(parts), [panel, *beside]
+    return chart

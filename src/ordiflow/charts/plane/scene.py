@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ordiflow.charts.names import as_levels, is_continuous, shorten
+from ordiflow.charts.names import as_levels, feature_names, is_continuous, shorten
 from ordiflow.formula import metadata_for
 from ordiflow.model.errors import InputError, some, suggestion
 from ordiflow.model.inference import TestResult
@@ -32,7 +32,8 @@ class Scene:
     size: pd.Series | None
     # Columns path and step, by sample. NaN for a sample on no path.
     paths: pd.DataFrame | None
-    feature_names: pd.Series
+    # By id, for the features that have one.
+    labels: pd.Series
     highlighted: pd.Index
     # How many features to label beside the highlighted ones. None leaves it to the room.
     top: int | None
@@ -42,15 +43,25 @@ class Scene:
     def has_loadings(self) -> bool:
         return self.ordination.method in WITH_LOADINGS
 
-    def names_of(self, features: pd.Index) -> list[str]:
-        return [str(self.feature_names.get(feature, feature)) for feature in features]
+    @property
+    def is_uncentred(self) -> bool:
+        """Then the origin may be far from every sample, and arrows start from the samples' mean."""
+        return bool(self.ordination.parameters.get("center", "features") != "features")
+
+    @property
+    def centroid_column(self) -> str | None:
+        """The column whose levels the centroids are, if it is just one."""
+        columns = {name.partition(": ")[0] for name in self.centroids.index}
+        return columns.pop() if len(columns) == 1 else None
+
+    def levels_of(self, centroids: pd.Index) -> list[str]:
+        return [name.partition(": ")[2] if self.centroid_column else name for name in centroids]
 
     def labels_of(self, features: pd.Index) -> list[str]:
         """Short names. Features that share a name, as taxa of one genus do, get their id as well."""
-        names = pd.Series(self.names_of(features), dtype=object)
-        ids = shorten(features, 10)
-        short = zip(shorten(names, 22), ids, names.duplicated(keep=False), strict=True)
-        return [f"{name} ({feature})" if shared else name for name, feature, shared in short]
+        names = feature_names(features, self.features.index, self.labels)
+        pairs = zip(names, shorten(features, 12), strict=True)
+        return [f"{name} ({feature})" if names.count(name) > 1 else name for name, feature in pairs]
 
 
 def make_scene(
@@ -75,8 +86,12 @@ def make_scene(
     points = (scores.samples / unit).sort_index()
     none = points.iloc[:0]
     features = none if scores.features is None else (scores.features / unit).sort_index()
-    arrows = [scores.arrows, *(_turned(fit.arrows, stretch) for fit in fits if fit.arrows is not None)]
-    centroids = [scores.centroids, *(fit.centroids * stretch for fit in fits if fit.centroids is not None)]
+    arrows = [
+        _padded(scores.arrows, none),
+        *(_turned(fit.arrows, stretch) for fit in fits if fit.arrows is not None),
+    ]
+    centroids = [_padded(scores.centroids, none)]
+    centroids += [fit.centroids * stretch for fit in fits if fit.centroids is not None]
     metadata = _Metadata(samples, points.index)
     names = pd.Series({} if labels is None else labels, dtype=object).dropna().rename(index=str)
     if isinstance(highlight, Mapping):
@@ -120,8 +135,14 @@ def _paths(metadata: _Metadata, by: str | Sequence[str], order: str) -> pd.DataF
     return pd.DataFrame({"path": paths, "step": steps.rank(method="first")})
 
 
+def _padded(constraints: pd.DataFrame | None, none: pd.DataFrame) -> pd.DataFrame | None:
+    """Constraints are at zero on the unconstrained axes, which are uncorrelated with them."""
+    return None if constraints is None else constraints.reindex(columns=none.columns, fill_value=0.0)
+
+
 def _turned(arrows: pd.DataFrame, stretch: pd.Series) -> pd.DataFrame:
     """A gradient turns away from an axis that is stretched. Its arrow keeps its length."""
+    arrows = arrows.dropna(axis=1, how="all")
     turned = arrows / stretch[arrows.columns]
     lengths = np.linalg.norm(arrows, axis=1) / np.maximum(np.linalg.norm(turned, axis=1), 1e-300)
     return turned.mul(lengths, axis=0)

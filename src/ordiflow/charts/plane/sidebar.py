@@ -9,8 +9,8 @@ import pandas as pd
 
 from ordiflow.charts import style
 from ordiflow.charts.names import is_continuous, level_labels, shorten, text_width
+from ordiflow.charts.plane.frame import WIDTH
 from ordiflow.charts.plane.scene import Scene
-from ordiflow.charts.plane.view import WIDTH
 from ordiflow.model.limits import LEADING_AXES
 from ordiflow.model.ordination import WITH_LOADINGS, Ordination
 
@@ -34,19 +34,19 @@ def scree_rows(ordination: Ordination, axes: tuple[str, ...]) -> list[dict[str, 
     shares = ordination.proportions[ordination.proportions > 0]
     count = max([LEADING_AXES, *(shares.index.get_indexer(axes) + 1)])
     shares = shares.iloc[:count]
-    return style.rows(
-        axis=shares.index, number=range(1, len(shares) + 1), share=shares, shown=shares.index.isin(axes)
-    )
+    numbers = np.arange(1, len(shares) + 1)
+    free = numbers > (ordination.constraints.axes if ordination.constraints else len(shares))
+    inks = np.select([shares.index.isin(axes), free], [style.INK, "#dddddd"], "#a8a8a8")
+    return style.rows(axis=shares.index, number=numbers, share=shares, ink=inks)
 
 
 def scree(ordination: Ordination) -> alt.Chart:
-    ink = alt.ExprRef(f"datum.shown ? '{style.INK}' : '#c4c4c4'")
     title = "Variance by axis" if ordination.method in WITH_LOADINGS else "Inertia by axis"
     numbers = alt.Axis(labelAngle=0, labelFontSize=8, labelOverlap="greedy", ticks=False, labelPadding=3)
     shares = alt.Axis(format="~%", tickCount=2, orient="right", labelFontSize=9, domain=False, tickSize=3)
     return alt.Chart(
         alt.NamedData("scree"),
-        mark=alt.MarkDef("bar", color=ink),
+        mark=alt.MarkDef("bar", color=alt.ExprRef("datum.ink")),
         title=alt.Title(title, fontSize=11, offset=6),
         width=alt.Step(10.5),
         height=_SCREE_HEIGHT,
@@ -94,7 +94,7 @@ def _scale(channel: str, column: pd.Series) -> alt.Scale:
     else:
         values = [*(np.linspace(smallest**0.5, largest**0.5, len(labels)) ** 2).round(1), smallest / 3]
     by_label, domain = dict(zip([*labels, missing], values, strict=True)), style.levels(column)
-    return alt.Scale(domain=domain, range=[by_label[label] for label in domain])
+    return alt.Scale(type="ordinal", domain=domain, range=[by_label[label] for label in domain])
 
 
 class _Legends:

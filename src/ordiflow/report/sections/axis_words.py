@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ordiflow.charts.names import is_continuous
+from ordiflow.charts.names import feature_names, is_continuous, level_labels
+from ordiflow.model.diagnostics import beyond_chance
 from ordiflow.model.ordination import WITH_LOADINGS, Ordination
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
@@ -55,7 +56,7 @@ def by_features(results: StudyResults, name: str, axis: str) -> str:
     pull = (pull / pull.abs().max()).round(9)
     loadings = ordination.method in WITH_LOADINGS
     least = 0.5 if loadings else 0.3
-    low, high = (_leaders(results, side[side >= least]) for side in (-pull, pull))
+    low, high = (_leaders(side[side >= least], pull.index, results.feature_labels) for side in (-pull, pull))
     if not (low and high) or low == high:
         return f"is led by {low or high}"
     if not loadings:
@@ -65,10 +66,10 @@ def by_features(results: StudyResults, name: str, axis: str) -> str:
     return f"opposes {low} to {high}"
 
 
-def _leaders(results: StudyResults, pull: pd.Series) -> str:
+def _leaders(pull: pd.Series, among: pd.Index, labels: pd.Series) -> str:
     """Up to two names, the second only if it comes close to the first."""
     top = pull[pull >= 0.8 * pull.max()].nlargest(2).index
-    return words.names(dict.fromkeys(results.feature_labels.get(feature, feature) for feature in top))
+    return words.listing(dict.fromkeys(feature_names(top, among, labels)))
 
 
 def by_metadata(results: StudyResults, name: str, axis: str) -> str:
@@ -76,18 +77,20 @@ def by_metadata(results: StudyResults, name: str, axis: str) -> str:
     table = results.axes[name].associations
     if table is None or axis not in table:
         return ""
-    table = table[table.index.isin(results.samples.columns)]
-    beyond_chance = ((table[axis] - table["chance"]) / (1 - table["chance"])).astype(float).round(9)
-    if not (beyond_chance >= _CLEAR).any():
+    # A column with nearly a level for each sample goes with any axis.
+    table = table[table.index.isin(results.samples.columns) & (table["chance"] <= 0.5)]
+    strength = beyond_chance(table)[axis].round(9)
+    if not (strength >= _CLEAR).any():
         return ""
     scores = results.ordinations[name].samples[axis]
-    column = results.samples[beyond_chance.idxmax()].reindex(scores.index)
+    column = results.samples[strength.idxmax()].reindex(scores.index)
     title, share = words.shorten(column.name), words.fixed(table.at[column.name, axis])
     if is_continuous(column):
         return f"{'rises' if scores.corr(column) > 0 else 'falls'} with {title} (r² = {share})"
     levels = scores.groupby(column, observed=True).agg(["mean", "min", "max"])
+    levels.index = levels.index.astype(object).map(level_labels(column))
     levels = levels.iloc[np.argsort(levels["mean"].to_numpy(np.float32), kind="stable")]
-    ends = " to ".join(words.shorten(level) for level in levels.index[[0, -1]])
+    ends = " to ".join(levels.index[[0, -1]])
     return f"{_separation(levels, title) or f'follows {title}, from {ends}'} (η² = {share})"
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from ordiflow.charts.biplot import Drawing
 from ordiflow.charts.names import is_continuous
+from ordiflow.charts.plane.frame import MOST_IN_CLOUD
 from ordiflow.charts.plane.outlines import COVERAGE
+from ordiflow.charts.plane.scene import Scene
 from ordiflow.charts.plane.sidebar import SHAPES
-from ordiflow.charts.plane.view import MOST_IN_CLOUD
 from ordiflow.model.ordination import WITH_LOADINGS, WITH_PROFILES, Ordination
 from ordiflow.report import words
 
@@ -73,7 +74,7 @@ def _features(drawing: Drawing, scaling: int) -> Iterator[str]:
     if not (labelled := kinds.isin(["feature", "highlighted"]).sum()):
         return
     if method in WITH_LOADINGS:
-        yield _arrows(scene.ordination, scaling) if len(view.axes) == 2 else "Crosses show the loadings."
+        yield _arrows(scene, scaling) if len(view.axes) == 2 else "Crosses show the loadings."
     elif method in WITH_PROFILES:
         yield _profiles(scaling, view.feature_scale)
     elif method == "dca":
@@ -85,20 +86,21 @@ def _features(drawing: Drawing, scaling: int) -> Iterator[str]:
         chosen = f" and the {red} highlighted in red" if red else ""
         thinned = ", thinned where they crowd" if len(scene.features) > MOST_IN_CLOUD else ""
         yield (
-            f"Of {words.count(len(scene.features), 'feature')}, the {labelled - red} that weigh most in their "
+            f"Of {len(scene.features):,} features, the {labelled - red} that weigh most in their "
             f"direction{chosen} are labelled; faint dots are others{thinned}."
         )
     elif red:
         yield "Highlighted features are red."
 
 
-def _arrows(ordination: Ordination, scaling: int) -> str:
+def _arrows(scene: Scene, scaling: int) -> str:
+    ordination = scene.ordination
     rising = "A grey arrow, on a scale of its own, points to where its feature is higher"
+    if scene.is_uncentred:
+        return f"{rising}. Arrows start from the samples' mean, and their angles are not correlations."
     if scaling != 2 or ordination.method == "sparse_pca":
         faithful = "only roughly follow" if scaling == 3 else "are not"
         return f"{rising}; angles between arrows {faithful} correlations."
-    if ordination.parameters.get("center", "features") != "features":
-        return f"{rising}; as features keep their means, angles between arrows are not correlations."
     length = "is better shown" if ordination.parameters.get("scale") else "varies more"
     return (
         f"{rising}, and is longer if the feature {length} in this plane. The cosine of the angle between two "
@@ -114,7 +116,7 @@ def _profiles(scaling: int, scale: float) -> str:
         return f"Each sample lies at the weighted mean of its features (crosses), so {direction}."
     if scaling == 2:
         return (
-            "Each feature (cross) lies at the weighted mean of the samples that hold it, "
+            "Each feature (cross) lies amid the samples that hold it, "
             "and gaps between features approximate their chi-square distance."
         )
     return f"Features are crosses: {direction}."
@@ -123,7 +125,7 @@ def _profiles(scaling: int, scale: float) -> str:
 def _variables(drawing: Drawing, scaling: int) -> Iterator[str]:
     kinds, constrained = set(drawing.view.marks["kind"]), drawing.scene.ordination.constraints
     if constrained:
-        yield "Samples are placed by their observed values, not the fitted ones."
+        yield "Samples sit at their observed values, not the fitted ones; the scree's pale axes are free."
     if "variable" in kinds and len(drawing.view.axes) == 1:
         yield "Blue crosses show which way the numeric variables increase."
     elif "variable" in kinds and constrained:
@@ -132,7 +134,7 @@ def _variables(drawing: Drawing, scaling: int) -> Iterator[str]:
     elif "variable" in kinds:
         yield "Blue arrows, fitted afterwards, point to where a variable increases; longer ones fit better."
     if "level" in kinds:
-        yield "Blue diamonds are the centroids of the named levels."
+        yield f"Blue diamonds are the centroids of {drawing.scene.centroid_column or 'the named levels'}."
 
 
 def _groups(drawing: Drawing) -> Iterator[str]:
@@ -145,8 +147,8 @@ def _groups(drawing: Drawing) -> Iterator[str]:
     elif "hulls" in drawing.outlined:
         yield "Outlines are convex hulls, which enclose all of a group's samples."
     if color is not None and is_continuous(color) and color.isna().any():
-        yield f"Samples with no {color.name} are grey."
+        yield f"Samples are grey where {color.name} is missing."
     if scene.size is not None and is_continuous(scene.size) and scene.size.isna().any():
-        yield f"Samples with no {scene.size.name} are drawn smallest."
+        yield f"Samples are smallest where {scene.size.name} is missing."
     if scene.shape is not None and scene.shape.nunique() > len(SHAPES):
         yield f"Shapes repeat after {len(SHAPES)} levels."

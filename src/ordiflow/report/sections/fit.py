@@ -11,7 +11,7 @@ from ordiflow.report.document import Block, DataTable, Details, Figure, Paragrap
 
 _HIGH_VIF = 10
 # Clarke's (1993) rules of thumb.
-_STRESS_VERDICTS = {0.05: "an excellent map", 0.1: "a good map", goodness.STRESS_LIMIT: "a usable map"}
+_STRESS_VERDICTS = {0.05: "excellent", 0.1: "good", goodness.STRESS_LIMIT: "usable"}
 
 
 def inertia(ordination: Ordination) -> str:
@@ -64,10 +64,10 @@ def _stress(ordination: Ordination, source: str) -> Iterator[str]:
     verdicts = (verdict for limit, verdict in _STRESS_VERDICTS.items() if stress < limit)
     verdict = next(verdicts, "too high to read details from")
     if stress < 0.001:
-        verdict = "a perfect fit or, more often, a sign of too few samples or a collapsed map"
+        verdict = "a perfect fit or, more often, a sign of too few samples or a collapse"
     dimensions = words.count(ordination.samples.shape[1], "dimension")
-    yield f"In {dimensions}, the order of {source} is kept with stress {words.fixed(stress, 3)}: {verdict}."
-    starts = ordination.parameters["starts"] + 1
+    yield f"The map of {source} in {dimensions} has stress {words.fixed(stress, 3)}, which is {verdict}."
+    starts = ordination.parameters["starts"] + 1  # the one from PCoA
     if found > 1:
         yield f"This best solution came from {found} of the {starts} starts."
     else:
@@ -78,7 +78,7 @@ def _model(ordination: Ordination, model: Constraints, source: str) -> Iterator[
     figures, condition = ordination.statistics, ordination.parameters.get("condition")
     after = f", beyond what {condition} explains" if condition else ""
     adjusted = figures.get("adjusted_r2")
-    adjustment = "" if pd.isna(adjusted) else f" (adjusted R² {words.percent(adjusted)})"
+    adjustment = "" if pd.isna(adjusted) else f"; its adjusted R² is {words.percent(adjusted)}"
     yield (
         f"The model {ordination.parameters['formula']} explains {words.percent(figures['r2'])} of the "
         f"{inertia(ordination)} in {source}{after}{adjustment}."

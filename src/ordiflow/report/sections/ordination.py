@@ -42,7 +42,10 @@ def headline(results: StudyResults, name: str) -> str:
             share = f" ({words.percent(ordination.proportions[axis])}{of})"
         if (meaning := axis_words.meaning(results, name, axis)) and not _negligible(ordination, axis):
             clauses.append(f"{axis}{share} {meaning}")
-    return f"{'; '.join(clauses)}." if clauses else next(fit_sentences(ordination, _source(results, name)))
+    if not clauses:
+        return next(fit_sentences(ordination, _source(results, name)))
+    stress = f"On the map (stress {words.fixed(ordination.statistics['stress'])}), " if ordination.fit else ""
+    return f"{stress}{'; '.join(clauses)}."
 
 
 def _negligible(ordination: Ordination, axis: str) -> bool:

@@ -1,0 +1,48 @@
+import struct
+
+import pandas as pd
+import pytest
+from reference import frames
+
+import ordiflow as of
+from ordiflow.charts import style
+from ordiflow.report.document import Figure
+from ordiflow.report.figures import export
+
+
+def figure(name, color="Use", note="=1+2"):
+    table, samples = frames("dune")
+    chart = of.biplot(of.pca(table), samples, color=color)
+    return Figure("ordinations", name, "biplot", chart, pd.DataFrame({"note": [note]}), "", "")
+
+
+def files(folder, read=lambda path: path.stat().st_mtime_ns):
+    return {str(path.relative_to(folder)): read(path) for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_figure_is_an_svg_a_png_at_300_dpi_and_its_data(tmp_path):
+    export([figure("a")], tmp_path)
+    png = (tmp_path / "ordinations/a/biplot.png").read_bytes()
+    (pixels_per_metre,) = struct.unpack_from(">I", png, png.index(b"pHYs") + 4)
+    assert pixels_per_metre * 0.0254 == pytest.approx(300, abs=0.1)
+    assert 0.9 < struct.unpack_from(">I", png, 16)[0] / 300 * 96 / style.PAGE <= 1
+    assert ">Pasture</text>" in (tmp_path / "ordinations/a/biplot.svg").read_text()
+    assert (tmp_path / "ordinations/a/biplot.tsv").read_text() == "note\n'=1+2\n"
+
+
+def test_only_what_changed_is_written_and_what_is_gone_is_removed(tmp_path):
+    export([figure("a"), figure("b"), figure("c")], tmp_path)
+    before = files(tmp_path)
+    export([figure("a", note="new"), figure("b", color="Management")], tmp_path)
+    changed = {name for name, time in files(tmp_path).items() if time != before[name]}
+    assert changed == {"ordinations/a/biplot.tsv", "ordinations/b/biplot.svg", "ordinations/b/biplot.png"}
+    assert not (tmp_path / "ordinations/c").exists()
+
+
+def test_bytes_do_not_depend_on_what_was_drawn_before(tmp_path):
+    for folder in "first", "second":
+        export([figure("a", color="A1")], tmp_path / folder)
+    first, second = (
+        files(tmp_path / folder, lambda path: path.read_bytes()) for folder in ("first", "second")
+    )
+    assert first == second

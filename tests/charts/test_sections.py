@@ -1,0 +1,120 @@
+import numpy as np
+import pandas as pd
+import pytest
+import vl_convert
+from reference import frames
+from studies import results_of
+
+import ordiflow as of
+from ordiflow.model.diagnostics import Advice, Overview
+from ordiflow.report.document import Figure, walk
+from ordiflow.report.figures import spec
+from ordiflow.report.sections.ordination import headline, ordination_blocks
+from ordiflow.report.sections.overview import overview_figures
+
+TABLE, SAMPLES = frames("dune")
+BRAY = of.distance(TABLE, "bray")
+
+
+def section(*arguments, **plot):
+    """The lead, and the figures by name, each of which must draw."""
+    lead, *blocks = ordination_blocks(results_of(*arguments, **plot), "main")
+    figures = {block.name: block for block in walk(blocks) if isinstance(block, Figure)}
+    for figure in figures.values():
+        assert "NaN" not in vl_convert.vegalite_to_svg(spec(figure.chart))
+        assert not {"nan", "None"} & set(f"{lead.text} {figure.caption} {figure.alt}".split())
+    return lead.text, figures
+
+
+def test_the_students_first_axis_is_size_and_the_second_opposes_analysis_and_english():
+    table, samples = frames("deug")
+    sentence = headline(results_of(of.pca(table, scale=True), table, samples), "main")
+    size, contrast = sentence.split("; ")
+    assert "34% of the variance) is a size effect" in size
+    assert all(word in contrast for word in ("opposes", "Analysis", "English"))
+
+
+def test_an_uncentred_axis_is_not_called_a_size_effect():
+    table, samples = frames("deug")
+    assert "mean profile" in headline(results_of(of.pca(table, center="none"), table, samples), "main")
+
+
+def test_separated_groups_are_named():
+    table, samples = frames("marioni")
+    table = table.loc[:, (table > 1000).sum() >= 2]
+    sentence = headline(results_of(of.ca(table), table, samples), "main")
+    assert all(word in sentence for word in ("separates tissue", "Kidney", "Liver"))
+    assert "CA2" not in sentence
+
+
+def test_an_unnamed_column_is_never_mentioned():
+    results = results_of(of.ca(TABLE), TABLE, SAMPLES)
+    assert "Moisture" in headline(results, "main")
+    results.samples.drop(columns="Moisture", inplace=True)
+    assert "Moisture" not in ordination_blocks(results, "main")[0].text
+
+
+@pytest.mark.parametrize("method", [of.pca, of.ca])
+def test_each_scaling_is_read_in_its_own_way(method):
+    captions = [section(method(TABLE), TABLE, SAMPLES, scaling=n)[1]["biplot"].caption for n in (1, 2, 3)]
+    assert ["samples approximate their" in caption for caption in captions] == [True, False, False]
+    assert ["cosine" in caption for caption in captions] == [False, method is of.pca, False]
+
+
+def test_nmds():
+    lead, figures = section(of.nmds(BRAY, table=TABLE), BRAY, SAMPLES, color=("Management",))
+    assert "stress 0.118" in lead
+    assert "of the 21 starts" in lead
+    assert list(figures) == ["biplot", "shepard", "sample_fit", "dimensions"]
+    assert "convex hulls" in figures["biplot"].caption
+    assert figures["sample_fit"].data["share"].sum() == pytest.approx(1)
+
+
+def test_a_model_names_its_aliased_terms():
+    samples = SAMPLES.assign(twice=2 * SAMPLES["A1"])
+    lead, figures = section(of.rda(TABLE, samples, "A1 + twice + Management"), TABLE, samples)
+    assert "twice adds nothing" in lead
+    assert "Management alone" in figures["partition"].data.index
+    assert {"sample", "feature", "variable", "level"} == set(figures["biplot"].data["kind"])
+
+
+@pytest.mark.parametrize(
+    ("fit", "data", "phrase"),
+    [
+        (lambda: of.dca(TABLE), TABLE, "3.7 standard deviations"),
+        (lambda: of.dca(TABLE, axes=1), TABLE, "3.7 standard deviations"),
+        (lambda: of.nmds(BRAY, dimensions=1), BRAY, "too high"),
+        (lambda: of.sparse_pca(TABLE, features_per_axis=3), TABLE, "of the 30 features"),
+        (lambda: of.pcoa(BRAY), BRAY, "most negative eigenvalue"),
+        (lambda: of.pcoa(BRAY, correction="lingoes"), BRAY, "Lingoes"),
+        (lambda: of.dbrda(BRAY, SAMPLES, "A1", condition="Use"), BRAY, "Only dbRDA1 is constrained"),
+        (lambda: of.cca(TABLE, SAMPLES, "Use", axes=1), TABLE, "adjusted R²"),
+    ],
+)
+def test_each_method_has_its_own_lead(fit, data, phrase):
+    assert phrase in section(fit(), data, SAMPLES, color=("A1", "Use"), shape="Moisture")[0]
+
+
+@pytest.mark.parametrize("count", [3, 60, 3000])
+@pytest.mark.parametrize("color", [(), ("group",), ("pH",)])
+def test_the_overview_has_a_bounded_number_of_marks(count, color):
+    random, ids = np.random.default_rng(1), pd.Index(map(str, range(count)), name="sample")
+    diversity = pd.DataFrame(
+        random.uniform(1, 99, (count, 4)), ids, ["depth", "richness", "shannon", "simpson"]
+    )
+    taxa = pd.Index(["A", "B", "Other"], name="Phylum")
+    overview = Overview(
+        diversity, pd.DataFrame(random.dirichlet([1] * 3, count), ids, taxa), Advice("counts", "linear")
+    )
+    samples = pd.DataFrame({"group": random.choice(["a", "b", None], count), "pH": random.random(count)}, ids)
+    figures = overview_figures(
+        results_of(of.pca(diversity), diversity, samples, overview=overview, color=color)
+    )
+    assert [figure.name for figure in figures] == ["depth", "diversity", "composition"]
+    for figure in figures:
+        assert len(figure.data) == count
+        assert max(map(len, spec(figure.chart)["datasets"].values())) <= 1500
+    bars = pd.DataFrame(
+        max(spec(figures[2].chart)["datasets"].values(), key=lambda rows: len(rows and rows[0]))
+    )
+    assert np.allclose(bars.groupby("y")["share"].sum(), 1, atol=0.002)
