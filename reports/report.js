@@ -11,10 +11,14 @@
 
   async function draw(source) {
     const element = source.previousElementSibling;
+    const picture = element.querySelector("img");
     // Vega makes the description the chart's accessible name.
-    const spec = { ...JSON.parse(source.textContent), description: element.querySelector("img").alt };
+    const spec = { ...JSON.parse(source.textContent), description: picture.alt };
     const options = { actions: false, renderer: "svg" };
-    const { view } = await vegaEmbed(element, spec, options);
+    const { view } = await vegaEmbed(element, spec, options).catch((error) => {
+      element.replaceChildren(picture);
+      throw error;
+    });
     element.dispatchEvent(new CustomEvent("chart-ready", { bubbles: true, detail: { view, spec, options } }));
   }
 

@@ -34,7 +34,7 @@ def compose(results: StudyResults) -> list[Block]:
     ]
     return [
         Section("Summary", [summary.glance(results, body)], "summary"),
-        *_section("Findings", "findings", summary.finding_blocks(results.findings, body)),
+        *_section("Findings", "findings", summary.finding_blocks(results, body)),
         *body,
     ]
 
@@ -49,7 +49,7 @@ def cover(results: StudyResults) -> Cover:
         authors=results.front.authors,
         abstract=results.front.abstract,
         headline=summary.structure(results)[0],
-        warnings=len(summary.warnings(results.findings)),
+        warnings=len(summary.warnings(results)),
     )
 
 

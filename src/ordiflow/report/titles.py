@@ -10,6 +10,7 @@ CATALOGUES = {"ordinations": ORDINATIONS, "tests": TESTS, "clusterings": CLUSTER
 
 
 def analysis_title(results: StudyResults, kind: str, name: str) -> str:
-    """The method, and the name that the config and the result files know it by."""
-    title = CATALOGUES[kind][results.settings[kind][name]["method"]].title
-    return f"{title if title.startswith('k-') else words.capital(title)} · {name}"
+    """The method, and the name that the config and the result files know it by, unless that is the same."""
+    method = CATALOGUES[kind][results.settings[kind][name]["method"]]
+    title = method.title if method.title.startswith("k-") else words.capital(method.title)
+    return title if name == method.name else f"{title} · {name}"

@@ -97,9 +97,9 @@ def _transforms(entry: Mapping[str, Any]) -> Iterator[Piece]:
 
 def _on(results: StudyResults, entry: Mapping[str, Any], preposition: str) -> str:
     """What an analysis was given, with its preposition."""
-    if distances := entry.get("distances", [entry["distance"]] if "distance" in entry else []):
+    if distances := _inputs(entry, "distance"):
         return f"{preposition} {words.listing(_distance_title(results, name) for name in distances)}"
-    if ordinations := entry.get("ordinations", [entry["ordination"]] if "ordination" in entry else []):
+    if ordinations := _inputs(entry, "ordination"):
         names = words.listing(f"“{name}”" for name in ordinations)
         return f"{preposition} the {words.plural(len(ordinations), 'ordination')} {names}"
     return f"{preposition} the " + (f"table “{entry['table']}”" if "table" in entry else "cleaned table")
@@ -121,14 +121,31 @@ def _analyses(
     particulars: Callable[[StudyResults, str], Iterable[Piece]],
 ) -> Iterator[Piece]:
     entries = results.settings[kind]
-    for method in (catalogue[key] for key in dict.fromkeys(entry["method"] for entry in entries.values())):
-        names = [name for name, entry in entries.items() if entry["method"] == method.name]
+    for key in dict.fromkeys(entry["method"] for entry in entries.values()):
+        method, names = catalogue[key], [name for name, entry in entries.items() if entry["method"] == key]
         for name in names:
-            applied = f"We applied {method.title} (“{name}”) {_on(results, entries[name], 'to')}."
-            yield applied, method.references if name == names[0] else ()
+            label = f" (“{name}”)" if len(names) > 1 or _is_used(results, kind, name) else ""
+            target = f"{_on(results, entries[name], 'to')}{label}."
+            if name == names[0]:
+                article = "the " if method.title.endswith(" test") else ""
+                yield f"We applied {article}{method.title}", method.references
+                yield from _plain(f" {target}")
+            else:
+                yield from _plain(f"The same method was applied {target}")
             yield from _transforms(entries[name])
+            if name == names[0]:
+                yield method.summary, ()
             yield from particulars(results, name)
-        yield method.summary, ()
+
+
+def _is_used(results: StudyResults, kind: str, name: str) -> bool:
+    """Whether a later paragraph names it."""
+    later = [*results.settings["tests"].values(), *results.settings["clusterings"].values()]
+    return kind == "ordinations" and any(name in _inputs(entry, "ordination") for entry in later)
+
+
+def _inputs(entry: Mapping[str, Any], key: str) -> list[str]:
+    return [entry[key]] if key in entry else list(entry.get(f"{key}s", []))
 
 
 def _ordination(results: StudyResults, name: str) -> Iterator[Piece]:

@@ -1,6 +1,7 @@
 """The first screen: three questions answered, and the findings ranked."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 from ordiflow.model.diagnostics import beyond_chance
 from ordiflow.model.findings import LEVELS, Finding
@@ -31,7 +32,7 @@ def structure(results: StudyResults) -> list[str]:
     if results.clusterings:
         supported = sorted({clustering.supported_k for clustering in results.clusterings.values()})
         if supported == [1]:
-            sentences.append("The samples form no separate clusters.")
+            sentences.append("Clustering finds no groups with clear gaps between them.")
         elif supported[0] == 1:
             sentences.append("The clusterings disagree on whether the samples form separate groups.")
         else:
@@ -39,29 +40,46 @@ def structure(results: StudyResults) -> list[str]:
     return sentences
 
 
-def warnings(findings: Sequence[Finding]) -> list[str]:
-    """The distinct messages that are more than notes, most serious first."""
-    return list(dict.fromkeys(each.message for each in _ranked(findings) if each.level != "note"))
+def warnings(results: StudyResults) -> list[str]:
+    """The findings that are more than notes, most serious first."""
+    return [text for text, alike in _told(results).items() if alike[0].level != "note"]
 
 
-def finding_blocks(findings: Sequence[Finding], body: Sequence[Block]) -> list[Block]:
-    """A finding that several analyses share is told once, with a link to each."""
+def finding_blocks(results: StudyResults, body: Sequence[Block]) -> list[Block]:
     titles = {block.anchor: block.title for block in walk(body) if isinstance(block, Section)}
-    alerts: dict[str, Alert] = {}
-    for finding in _ranked(findings):
-        places = f"{finding.kind}-{finding.analysis}", f"ordinations-{finding.analysis}", finding.kind
-        places = places if finding.kind == "diagnostics" else places[::2]
-        anchor = next((place for place in places if place in titles), "data")
-        known = alerts.get(finding.message, Alert(finding.level, finding.message, {}))
-        alerts[finding.message] = Alert(known.level, known.text, {**known.evidence, anchor: titles[anchor]})
-    notes = [alert for alert in alerts.values() if alert.level == "note"]
+    alerts = [
+        Alert(alike[0].level, text, dict(_evidence(finding, titles) for finding in alike))
+        for text, alike in _told(results).items()
+    ]
+    notes = [alert for alert in alerts if alert.level == "note"]
     if len(notes) <= _MOST_OPEN_NOTES:
-        return list(alerts.values())
-    return [*list(alerts.values())[: -len(notes)], Details(words.count(len(notes), "note"), notes)]
+        return [*alerts]
+    return [*alerts[: -len(notes)], Details(words.count(len(notes), "note"), notes)]
 
 
-def _ranked(findings: Sequence[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: LEVELS.index(finding.level))
+def _told(results: StudyResults) -> dict[str, list[Finding]]:
+    """By what is said of them: one message for analyses that share it, naming them if there are others."""
+    by_message = defaultdict(list)
+    for finding in sorted(results.findings, key=lambda finding: LEVELS.index(finding.level)):
+        by_message[finding.message].append(finding)
+    return {_subject(results, alike) + message: alike for message, alike in by_message.items()}
+
+
+def _subject(results: StudyResults, alike: Sequence[Finding]) -> str:
+    kind = {"diagnostics": "ordinations", "data": "tables"}.get(alike[0].kind, alike[0].kind)
+    names = list(dict.fromkeys(finding.analysis for finding in alike))
+    if not all(names) or (kind != "tables" and len(results.settings[kind]) == 1):
+        return ""
+    return f"{words.capital(words.plural(len(names), kind[:-1]))} {words.listing(names)}: "
+
+
+def _evidence(finding: Finding, titles: Mapping[str, str]) -> tuple[str, str]:
+    """The anchor and title of the nearest section that the report has."""
+    places = [f"{finding.kind}-{finding.analysis}", finding.kind]
+    if finding.kind == "diagnostics":
+        places.append(f"ordinations-{finding.analysis}")
+    anchor = next((place for place in places if place in titles), "data")
+    return anchor, titles[anchor]
 
 
 def _explanations(results: StudyResults) -> list[str]:
@@ -71,27 +89,26 @@ def _explanations(results: StudyResults) -> list[str]:
         return ["The config names no metadata. Name a column under plot or tests to find out."]
     if not results.ordinations:
         return ["The config asks for no test."]
-    if links := list(_associations(results, next(iter(results.ordinations)))):
-        return [f"{words.listing(links)}. This describes the plot; no test was run."]
-    return [f"No leading axis goes clearly with {_columns(results)}. No test was run."]
+    if links := _associations(results, next(iter(results.ordinations))):
+        return [f"{'; '.join(links)}. This describes the plot: no test was run."]
+    columns = words.listing(results.samples.columns, _MOST_SENTENCES, "or")
+    return [f"No leading axis goes clearly with {columns}. No test was run."]
 
 
-def _columns(results: StudyResults) -> str:
-    return words.listing(results.samples.columns, _MOST_SENTENCES, "or")
-
-
-def _associations(results: StudyResults, name: str) -> Iterator[str]:
+def _associations(results: StudyResults, name: str) -> list[str]:
     if (table := results.axes[name].associations) is None:
-        return
+        return []
     named = beyond_chance(table[table.index.isin(results.samples.columns)])
+    spreads = defaultdict(list)
     for axis, shares in named.iloc[:, :2].items():
         if shares.max() >= _CLEAR_ASSOCIATION:
             column = shares.idxmax()
-            yield f"{column} accounts for {words.percent(table.at[column, axis])} of the spread along {axis}"
+            spreads[column].append(f"{words.percent(table.at[column, axis])} of {axis}")
+    return [f"{column} accounts for {words.listing(axes)}" for column, axes in spreads.items()]
 
 
 def _problems(results: StudyResults) -> list[str]:
-    messages = warnings(results.findings)
+    messages = warnings(results)
     sentences = _first_few(
         [message.split(". ")[0].rstrip(".") + "." for message in messages], 2, "under Findings"
     )

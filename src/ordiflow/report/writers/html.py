@@ -3,6 +3,7 @@
 import base64
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from ordiflow.report.draft import Cover
 from ordiflow.report.figures import spec
 from ordiflow.report.page import data_uri
 from ordiflow.report.writers.cells import Column, columns
-from ordiflow.report.writers.picture import HEAVY_BYTES
+from ordiflow.report.writers.picture import HEAVY_BYTES, Picture
 from ordiflow.report.writers.writer import LEVEL_NAMES, Writer
 
 
@@ -76,22 +77,26 @@ class HtmlWriter(Writer):
             f"<dt>{escape(question)}</dt>{_each('dd', sentences)}"
             for question, sentences in glance.answers.items()
         )
-        figure = glance.figure
-        preview = f'<a href="#{_anchor(figure)}">{self._image(figure)}</a>' if figure else ""
+        preview = ""
+        if figure := glance.figure:
+            # An SVG in an <img> cannot use the page's font.
+            picture = self.picture(figure)
+            pixels = replace(picture, path=picture.path.with_suffix(".png"))
+            preview = f'<a href="#{_anchor(figure)}">{self._image(pixels, figure.alt)}</a>'
         return f'<div class="glance"><dl>{answers}</dl>{preview}</div>'
 
     def _figure(self, figure: Figure) -> str:
+        image = self._image(self.picture(figure), figure.alt)
         return (
-            f'<figure id="{_anchor(figure)}"><div class="chart">{self._image(figure)}</div>{_live(figure)}'
+            f'<figure id="{_anchor(figure)}"><div class="chart">{image}</div>{_live(figure)}'
             f"<figcaption><b>Figure {self.number('figure')}.</b> {escape(figure.caption)}</figcaption>"
             "</figure>"
         )
 
-    def _image(self, figure: Figure) -> str:
-        picture = self.picture(figure)
+    def _image(self, picture: Picture, alt: str) -> str:
         return (
             f'<img src="{data_uri(self.figures_folder / picture.path)}" width="{picture.width}" '
-            f'height="{picture.height}" alt="{escape(figure.alt)}">'
+            f'height="{picture.height}" alt="{escape(alt)}">'
         )
 
     def _table(self, table: DataTable) -> str:
