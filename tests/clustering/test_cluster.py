@@ -111,6 +111,10 @@ def test_k_is_right_nine_times_in_ten(shape):
     assert calibration.share_right(shape, 80, "ward", 10) >= 0.9
 
 
+def test_the_long_tail_of_a_large_cloud_is_no_cluster():
+    assert calibration.share_right("Log-normal, 3-D", 2000, "average", 1) == 1
+
+
 @pytest.mark.slow
 @methods
 def test_k_is_right_nine_times_in_ten_for_every_method(method):

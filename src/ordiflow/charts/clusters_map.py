@@ -51,7 +51,8 @@ def sample_map(
     layers.append(names.mark_text(align="right", fontSize=9).encode(_X, _Y, alt.Text("text:N")))
     if len(order) <= _MOST_NAMED:
         layers.append(_sample_names(order, top))
-    return alt.LayerChart(layer=layers, width=_WIDTH, height=top).resolve_scale(color="independent")
+    own_colors = alt.Resolve(scale=alt.ScaleResolveMap(color="independent"))
+    return alt.LayerChart(layer=layers, width=_WIDTH, height=top, resolve=own_colors)
 
 
 def _tree(tree: Dendrogram, labels: np.ndarray, colors: dict[int, str]) -> alt.Chart:
@@ -65,7 +66,8 @@ def _tree(tree: Dendrogram, labels: np.ndarray, colors: dict[int, str]) -> alt.C
     )
     scale = alt.Scale(domain=[0, tree.heights.max()], range=[_TREE, 0], nice=False)
     axis = alt.Axis(title="Height", titleY=_TREE / 2, titleX=-42, tickCount=4, offset=4, labelFontSize=10)
-    return chart.mark_rect(strokeWidth=1 if len(labels) <= 100 else 0.6, fillOpacity=0.3).encode(
+    drawn: alt.Chart = chart.mark_rect(strokeWidth=1 if len(labels) <= 100 else 0.6, fillOpacity=0.3)
+    return drawn.encode(
         _X,
         alt.X2("x2"),
         alt.Y("low:Q", scale=scale, axis=axis),
@@ -125,9 +127,10 @@ def _strip(column: pd.Series, top: float) -> alt.Chart:
     starts = _runs(len(column), _WIDTH)
     shown = style.shown(column).iloc[starts]
     legend = is_continuous(column) or column.nunique() <= _MOST_IN_LEGEND
-    chart = style.chart(_boxes(starts, len(column), top, _STRIP), color=shown, sample=shown.index)
+    boxes = _boxes(starts, len(column), top, _STRIP)
+    chart: alt.Chart = style.chart(boxes, color=shown, sample=shown.index).mark_rect()
     tooltip = [style.tip("sample", "sample"), style.tip("color", column.name)]
-    return chart.mark_rect().encode(*_BOX, style.color(column, legend=legend), tooltip=tooltip)
+    return chart.encode(*_BOX, style.color(column, legend=legend), tooltip=tooltip)
 
 
 def _along_diagonal(profiles: pd.DataFrame) -> pd.DataFrame:
@@ -146,8 +149,8 @@ def _heat_map(profiles: pd.DataFrame, top: float) -> alt.Chart:
     legend = alt.Legend(
         title="Standard score", direction="horizontal", gradientLength=80, gradientThickness=8
     )
-    chart = style.chart(cells.round(1), score=means.T.ravel().round(2))
-    return chart.mark_rect().encode(*_BOX, alt.Color("score:Q", scale=scale, legend=legend))
+    chart: alt.Chart = style.chart(cells.round(1), score=means.T.ravel().round(2)).mark_rect()
+    return chart.encode(*_BOX, alt.Color("score:Q", scale=scale, legend=legend))
 
 
 def _sample_names(order: pd.Index, top: float) -> alt.Chart:
@@ -155,4 +158,5 @@ def _sample_names(order: pd.Index, top: float) -> alt.Chart:
     chart = style.chart(
         x=(np.arange(len(order)) + 0.5) * step, y=[top + 3] * len(order), text=shorten(order, 18)
     )
-    return chart.mark_text(angle=270, align="right", fontSize=min(9, step)).encode(_X, _Y, alt.Text("text:N"))
+    text: alt.Chart = chart.mark_text(angle=270, align="right", fontSize=min(9, step))
+    return text.encode(_X, _Y, alt.Text("text:N"))

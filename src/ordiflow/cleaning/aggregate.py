@@ -15,7 +15,7 @@ Lineage = tuple[str, ...]
 
 def aggregate(study: Study, column: str) -> Study:
     """A rank groups by the whole lineage, since one name can stand in two families."""
-    from scipy.sparse import csr_array
+    from scipy.sparse import eye_array
 
     table = study.table
     table.require_abundances("aggregate", allow_empty=True)
@@ -30,7 +30,7 @@ def aggregate(study: Study, column: str) -> Study:
     ids = pd.Index(list(name_of.values()))
     ids = ids[id_order(ids)]
     groups = ids.get_indexer([name_of[lineage] for lineage in lineages])
-    membership = csr_array((np.ones(len(groups)), (np.arange(len(groups)), groups)))
+    membership = eye_array(len(ids), format="csr")[groups]
     sums = table.values @ membership
     return replace(
         study,

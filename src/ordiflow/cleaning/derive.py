@@ -1,6 +1,6 @@
 """New metadata columns, made from existing ones."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -13,7 +13,7 @@ from ordiflow.cleaning.selectors import Condition, column_of, never_matched, num
 from ordiflow.model.errors import InputError, some, suggestion
 from ordiflow.model.study import Study
 
-_TRANSFORMS = {
+_TRANSFORMS: dict[str, Callable[[pd.Series], pd.Series]] = {
     "log": np.log,
     "log1p": np.log1p,
     "sqrt": np.sqrt,

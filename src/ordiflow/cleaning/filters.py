@@ -12,6 +12,7 @@ from ordiflow.cleaning.measures import centred_squares, largest, occurrences, ro
 from ordiflow.cleaning.selectors import Condition, column_of, conditions_of, matching, never_matched
 from ordiflow.model.errors import InputError
 from ordiflow.model.findings import Finding
+from ordiflow.model.mismatch import explain_mismatch
 from ordiflow.model.study import Study
 
 
@@ -69,6 +70,9 @@ def drop_unmatched(study: Study, which: str) -> Study:
     if study.tree is None:
         raise InputError("the study has no tree to match the features with. Add `tree`, or remove the step.")
     lacking = ~study.table.features.isin(study.tree.tips.index)
+    if lacking.all():
+        mismatch = explain_mismatch(study.table.features, study.tree.tips.index)
+        raise InputError(f"{study.tree.source} has none of the features. {mismatch} Correct the ids.")
     return drop(study, "feature", lacking, "drop_unmatched", "not in the tree")
 
 

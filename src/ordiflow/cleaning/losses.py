@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordiflow.cleaning.selectors import Condition, conditions_of, matching
+from ordiflow.cleaning.selectors import Condition, as_text, conditions_of, matching
 from ordiflow.model.errors import some
 from ordiflow.model.findings import Finding
 from ordiflow.model.ids import id_order
 
 _ALPHA = 0.05
+_MOST_NUMBERS = 6
 _REMEDY = "What remains may not represent it: find out why they were lost, or loosen the filter."
 
 
@@ -28,12 +29,12 @@ def uneven_exclusion(
     lost = pd.Series(~samples_before.index.isin(list(kept_ids)), index=samples_before.index)
     if not lost.any():
         return ()
-    columns = samples_before.select_dtypes(exclude="number")
-    names = sorted(name for name in columns if 2 <= columns[name].nunique() <= len(columns) / 2)
+    names = sorted(name for name, column in samples_before.items() if _forms_groups(column))
     selections = _selections(samples_before, steps)
     findings, unnamed = [], []
     for name in names:
-        groups = columns[name][~_on_purpose(columns[name], selections)].dropna()
+        column = samples_before[name]
+        groups = column[~_on_purpose(column, selections)].dropna()
         counts = lost[groups.index].groupby(groups, observed=True).agg(lost="sum", size="size")
         # The columns that the user did not name share one error rate.
         hit = counts[_hard_hit(counts, _ALPHA if name in named_columns else _ALPHA / len(names))]
@@ -49,6 +50,12 @@ def uneven_exclusion(
         )
         findings.append(Finding("uneven_exclusion", "warning", message, _in_order(lost.index[lost])))
     return tuple(findings)
+
+
+def _forms_groups(column: pd.Series) -> bool:
+    """Numbers do too if they are few, as when batches are numbered."""
+    most = _MOST_NUMBERS if pd.api.types.is_numeric_dtype(column) else len(column)
+    return bool(2 <= column.nunique() <= min(most, len(column) / 2))
 
 
 def _selections(
@@ -104,9 +111,9 @@ def _fisher(lost: int, size: int, all_lost: int, n: int) -> float:
 
 def _named_finding(name: str, hit: pd.DataFrame, others: pd.DataFrame, ids: pd.Index) -> Finding:
     message = (
-        f"The dropped samples fall unevenly on {name}: {some(hit.index)} lost {hit['lost'].sum():,} of "
-        f"{hit['size'].sum():,} samples, and the other groups {others['lost'].sum():,} of "
-        f"{others['size'].sum():,}. {_REMEDY}"
+        f"The dropped samples fall unevenly on {name}: {some(map(as_text, hit.index))} lost "
+        f"{hit['lost'].sum():,} of {hit['size'].sum():,} samples, and the other groups "
+        f"{others['lost'].sum():,} of {others['size'].sum():,}. {_REMEDY}"
     )
     return Finding("uneven_exclusion", "warning", message, _in_order(ids), column=name)
 

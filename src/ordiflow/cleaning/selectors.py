@@ -56,7 +56,7 @@ class Condition:
         return cls(name, values, tests)
 
     def mask(self) -> Mask:
-        return np.all([self._passes(test, wanted) for test, wanted in self.tests.items()], axis=0)
+        return np.asarray(np.all([self._passes(*test) for test in self.tests.items()], axis=0))
 
     def absent(self) -> list[str]:
         """The listed values that nothing has."""
@@ -125,7 +125,7 @@ def conditions_of(
 
 
 def matching(conditions: Sequence[Condition]) -> Mask:
-    return np.all([condition.mask() for condition in conditions], axis=0)
+    return np.asarray(np.all([condition.mask() for condition in conditions], axis=0))
 
 
 def numbers_of(values: pd.Series, name: str, use: str) -> pd.Series:

@@ -67,28 +67,20 @@ def cluster(
             space.distances, method, labels, units, for_stability.spawn(resamples)
         )
     result = Clustering(
-        method,
-        {"k": k, "max_k": max_k, "axes": axes, "references": references, "resamples": resamples},
-        len(clusters),
-        pd.Series(labels + 1, space.samples, name="cluster"),
-        _validity(space, method, cuts, choice, for_gap.spawn(references)),
-        choice.k,
-        clusters,
-        None if widths is None else widths[ids],
-        tree
-        and Dendrogram(
-            space.samples[tree.leaves], tree.heights, tree.cophenetic_correlation(space.distances)
-        ),
-        _statistics(space, method, labels, clusters, tree),
-        agreement_with(labels, metadata) if wanted > 1 else {},
+        method=method,
+        parameters={"k": k, "max_k": max_k, "axes": axes, "references": references, "resamples": resamples},
+        k=len(clusters),
+        labels=pd.Series(labels + 1, space.samples, name="cluster")[ids],
+        validity=_validity(space, method, cuts, choice, for_gap.spawn(references)),
+        supported_k=choice.k,
+        clusters=clusters,
+        silhouettes=None if widths is None else widths[ids],
+        dendrogram=_dendrogram(space, tree) if tree else None,
+        statistics=_statistics(space, method, labels, clusters, tree),
+        agreement=agreement_with(labels, metadata) if wanted > 1 else {},
+        features=None if table is None else describe(as_table(table), space.samples, labels),
     )
-    if table is not None and (described := describe(as_table(table), space.samples, labels)):
-        statistics = {**result.statistics, "markers_from_shares": described.from_shares}
-        result = replace(
-            result, markers=described.markers, profiles=described.profiles.loc[ids], statistics=statistics
-        )
-    findings = tuple(findings_of(result, labels, choice, space.distances))
-    return replace(result, labels=result.labels[ids], findings=findings)
+    return replace(result, findings=tuple(findings_of(result, labels, choice, space)))
 
 
 def _effort(n: int, resample: bool | None) -> tuple[int, int]:
@@ -118,6 +110,10 @@ def _fit(
         tree = grow(space.distances, method, len(space.samples))
         cuts = [tree.cut(k) for k in ks]
     return tree, {k: pd.factorize(labels)[0] for k, labels in zip(ks, cuts, strict=True)}
+
+
+def _dendrogram(space: Space, tree: Hierarchy) -> Dendrogram:
+    return Dendrogram(space.samples[tree.leaves], tree.heights, tree.cophenetic_correlation(space.distances))
 
 
 def _clusters(space: Space, labels: Labels, widths: pd.Series | None) -> pd.DataFrame:

@@ -8,16 +8,16 @@ import pandas as pd
 from ordiflow.catalogue.clusterings import CLUSTERINGS
 from ordiflow.clustering.agreement import cross_table, rand_indices
 from ordiflow.clustering.choice import Choice
+from ordiflow.clustering.space import Space
 from ordiflow.model.clustering import Clustering, Labels
 from ordiflow.model.errors import some
 from ordiflow.model.findings import Finding
-from ordiflow.model.table import Floats
 
 # Below this mean Jaccard similarity, a cluster is not found again.
 _UNSTABLE = 0.6
 
 
-def findings_of(result: Clustering, labels: Labels, choice: Choice, distances: Floats) -> Iterator[Finding]:
+def findings_of(result: Clustering, labels: Labels, choice: Choice, space: Space) -> Iterator[Finding]:
     title, tried = CLUSTERINGS[result.method].title, result.validity.index.max()
     if choice.k == 1 and result.k == 1:
         yield Finding(
@@ -44,7 +44,7 @@ def findings_of(result: Clustering, labels: Labels, choice: Choice, distances: F
             f"Rand index {agreement:.2f} with those groups). Use `method: ward`, which finds them.",
         )
     yield from _unstable(result.clusters, title)
-    yield from _identical(result.labels.index, distances)
+    yield from _identical(space)
 
 
 def _unstable(clusters: pd.DataFrame, title: str) -> Iterator[Finding]:
@@ -59,8 +59,8 @@ def _unstable(clusters: pd.DataFrame, title: str) -> Iterator[Finding]:
         )
 
 
-def _identical(samples: pd.Index, distances: Floats) -> Iterator[Finding]:
-    if len(twins := samples[[np.count_nonzero(row) < len(row) - 1 for row in distances]]):
+def _identical(space: Space) -> Iterator[Finding]:
+    if len(twins := space.samples[[np.count_nonzero(row) < len(row) - 1 for row in space.distances]]):
         yield Finding(
             "identical_samples",
             "note",

@@ -1,13 +1,11 @@
 """The features that describe clusters. They defined the clusters, so nothing here is a test."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from ordiflow.cleaning.measures import centred_squares
 from ordiflow.clustering.indices import memberships
-from ordiflow.model.clustering import Labels
+from ordiflow.model.clustering import Features, Labels
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.ids import id_order
 from ordiflow.model.table import Floats, Table
@@ -17,15 +15,7 @@ _PER_CLUSTER = 10
 _IN_HEAT_MAP = 24
 
 
-@dataclass(frozen=True, eq=False)
-class Description:
-    markers: pd.DataFrame | None
-    profiles: pd.DataFrame
-    # Whether counts were read as the square roots of their shares.
-    from_shares: bool
-
-
-def describe(table: Table, samples: pd.Index, labels: Labels) -> Description | None:
+def describe(table: Table, samples: pd.Index, labels: Labels) -> Features | None:
     """None if no feature varies."""
     table = _numbers_of(table, samples)
     totals = table.sample_totals()
@@ -45,7 +35,7 @@ def describe(table: Table, samples: pd.Index, labels: Labels) -> Description | N
         ranks = markers.groupby("cluster").cumcount().sort_values(kind="stable")
         shown = markers["feature"][ranks.index].drop_duplicates().iloc[:_IN_HEAT_MAP]
     values = table.take(features=table.features.get_indexer(shown)).to_frame()
-    return Description(markers, (values - values.mean()) / values.std(), from_shares)
+    return Features(markers, (values - values.mean()) / values.std(), from_shares)
 
 
 def _numbers_of(table: Table, samples: pd.Index) -> Table:

@@ -42,25 +42,41 @@ def separations(
     chain = variances[1] < _CHAIN * variances[0]
     for place, labels in enumerate(partitions):
         large = np.bincount(labels) >= max(3, n / 100)
-        groups = [draw[labels[draw] == c][:_MEMBERS] for c in np.flatnonzero(large)]
-        # Several gaps vouch for each other, unless they come of cutting finer than the silhouette would.
-        vouched = len(groups) > 2 and large.all() and place <= favourite
+        groups = [draw[labels[draw] == c] for c in np.flatnonzero(large)]
+        several = len(groups) > 2 and bool(large.all())
         weakest = np.inf if len(groups) > 1 else 0.0
         for chance, thin in _gaps(distances, groups, np.flatnonzero(~large[labels])):
             # Samples scattered along a gradient leave wide spaces by chance alone.
             like_gradient = chain and thin
             needed = (0.01 if like_gradient else 0.1) / len(some)
-            weight = 1 if not vouched else 2.75 if place == favourite and not like_gradient else 1.5
+            weight = _weight(place - favourite, several, like_gradient)
             weakest = min(weakest, abs(weight * np.log(max(chance, 1e-30)) / np.log(needed)))
             if weakest < 1:
                 break
         yield Separation(float(weakest), len(groups))
 
 
+def _weight(beyond_favourite: int, several: bool, like_gradient: bool) -> float:
+    """Several gaps vouch for each other, but cutting finer than the silhouette would is a search for luck."""
+    if beyond_favourite > 0:
+        return 0.8
+    if not several:
+        return 1
+    return 2.75 if beyond_favourite == 0 and not like_gradient else 1.5
+
+
 def _gaps(distances: Floats, groups: list[Labels], strays: Labels) -> Iterator[tuple[float, bool]]:
     """Between every two groups, the nearest first."""
-    for a, b in sorted(combinations(groups, 2), key=lambda pair: distances[np.ix_(*pair)].min()):
-        yield _gap_between(distances, *_with_bridges(distances, a, b, strays))
+
+    def apart(pair: tuple[Labels, Labels]) -> float:
+        return float(distances[np.ix_(pair[0][:_MEMBERS], pair[1][:_MEMBERS])].min())
+
+    for pair in sorted(combinations(groups, 2), key=apart):
+        small, large = sorted(pair, key=len)
+        # Both are thinned alike, or the larger would seem to keep away from the gap.
+        small, large = small[:_MEMBERS], large[: len(large) * _MEMBERS // max(len(small), _MEMBERS)]
+        near = np.argsort(distances[np.ix_(large, small)].min(axis=1), kind="stable")[: 2 * _MEMBERS]
+        yield _gap_between(distances, *_with_bridges(distances, small, large[near], strays))
 
 
 def _with_bridges(distances: Floats, a: Labels, b: Labels, strays: Labels) -> tuple[Labels, Labels]:

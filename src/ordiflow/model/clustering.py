@@ -36,6 +36,18 @@ class Dendrogram:
 
 
 @dataclass(frozen=True, eq=False)
+class Features:
+    """What describes the clusters in the table."""
+
+    # Columns cluster, feature, correlation, mean_inside, mean_outside. None for one cluster.
+    markers: pd.DataFrame | None
+    # Samples by a few features, as standard scores.
+    profiles: pd.DataFrame
+    # Whether counts were read as the square roots of their shares.
+    from_shares: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Clustering:
     method: str
     parameters: Mapping[str, Any]
@@ -55,10 +67,7 @@ class Clustering:
     statistics: Mapping[str, Any] = field(default_factory=dict)
     # By metadata column. No other field holds values of the metadata.
     agreement: Mapping[str, Agreement] = field(default_factory=dict)
-    # Columns cluster, feature, correlation, mean_inside, mean_outside: what marks each cluster.
-    markers: pd.DataFrame | None = None
-    # Samples by a few features, as standard scores.
-    profiles: pd.DataFrame | None = None
+    features: Features | None = None
     findings: tuple[Finding, ...] = ()
 
     @property
@@ -68,6 +77,10 @@ class Clustering:
     @property
     def silhouette(self) -> float | None:
         return None if self.silhouettes is None else float(self.silhouettes.mean())
+
+    @property
+    def markers(self) -> pd.DataFrame | None:
+        return self.features.markers if self.features else None
 
     def agreement_table(self) -> pd.DataFrame:
         rows = [(column, each.rand, each.adjusted_rand) for column, each in self.agreement.items()]

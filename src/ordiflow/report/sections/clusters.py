@@ -23,7 +23,7 @@ def cluster_blocks(results: StudyResults, name: str) -> list[Block]:
     opening = Paragraph(" ".join([_verdict(found), *_quality(found)]))
     if found.k == 1:
         return [opening, *([_map(results, name)] if found.dendrogram else []), _indices(results, name)]
-    details = [_silhouettes(found, name), *_markers(results, name), *_agreement(found)]
+    details: list[Block] = [_silhouettes(found, name), *_markers(results, name), *_agreement(found)]
     return [
         opening,
         _map(results, name),
@@ -104,9 +104,11 @@ def _map(results: StudyResults, name: str) -> Figure:
         caption += f" Below the top {MOST_BRANCHES} merges, branches are drawn as blocks."
     data = pd.concat([found.labels[order], metadata], axis=1)
     profiles = None
-    if found.profiles is not None:
-        profiles = found.profiles.set_axis(_names(results, name, found.profiles.columns), axis=1)
-        data = pd.concat([data, found.profiles.loc[order]], axis=1)
+    if found.features:
+        profiles = found.features.profiles.set_axis(
+            _names(results, name, found.features.profiles.columns), axis=1
+        )
+        data = pd.concat([data, found.features.profiles.loc[order]], axis=1)
         which = "vary most" if found.markers is None else "best mark the clusters"
         caption += f" The heat map shows the features that {which}{_basis(found)}, each as standard scores"
         caption += ", averaged over neighbouring samples." if len(order) > MOST_COLUMNS else "."
@@ -121,8 +123,10 @@ def _map(results: StudyResults, name: str) -> Figure:
 def _names(results: StudyResults, name: str, features: pd.Index) -> list[str]:
     """Labels, with the id added where two features share one."""
     found = results.clusterings[name]
-    assert found.profiles is not None
-    among = found.profiles.columns.union([] if found.markers is None else found.markers["feature"].unique())
+    assert found.features
+    among = found.features.profiles.columns.union(
+        [] if found.markers is None else found.markers["feature"].unique()
+    )
     names = pd.Series(feature_names(among, among, results.feature_labels), among)
     ids = feature_names(among, among, pd.Series(dtype=object))
     longer = [
@@ -132,7 +136,8 @@ def _names(results: StudyResults, name: str, features: pd.Index) -> list[str]:
 
 
 def _basis(found: Clustering) -> str:
-    return " (square roots of their shares of each sample)" if found.statistics["markers_from_shares"] else ""
+    from_shares = found.features and found.features.from_shares
+    return " (square roots of their shares of each sample)" if from_shares else ""
 
 
 def _cluster_table(found: Clustering) -> DataTable:
