@@ -2,6 +2,11 @@
 (() => {
   const MOST_LISTED = 200;
   const NARROW = 520;
+  const HINTS = {
+    usage: "Drag to list samples. Click the legend to isolate a group. Ctrl + scroll zooms; Shift + drag pans.",
+    ellipses: "An ellipse holds 95% of a normal distribution fitted to its group.",
+    caption: "The caption describes the opening view.",
+  };
 
   function make(tag, properties = {}, ...children) {
     const node = Object.assign(document.createElement(tag), properties);
@@ -64,18 +69,21 @@
       this.brush = {};
       view.addSignalListener("brush", (_, brush) => {
         this.brush = brush;
-        this.listSamples();
+        this.describe();
       });
-      this.listSamples();
+      this.describe();
     }
 
     // A new colouring or layout needs new scales and legends, and so a new view. Draws take turns.
     draw() {
       this.queue = this.queue.then(async () => {
-        const { hconcat, params } = structuredClone([this.spec, ...this.recolored].map(({ hconcat, params }) => ({ hconcat, params }))[this.color]);
+        const colored = [this.spec, ...this.recolored][this.color];
+        const [hconcat, params] = structuredClone([colored.hconcat, colored.params]);
         const [x, y] = this.plane.axes.map((axis) => this.scores[axis]);
-        this.samples = this.samples.map((row, i) => ({ ...row, x: x[i], y: y ? y[i] : row.y, color: row[`color${this.color}`] }));
-        const datasets = { ...this.plane.datasets, ...this.plane.outlines[this.color], samples: this.samples, found: this.found() };
+        const moved = (row, i) => ({ ...row, x: x[i], y: y?.[i] ?? row.y, color: row[`color${this.color}`] });
+        this.samples = this.samples.map(moved);
+        const points = { samples: this.samples, found: this.found() };
+        const datasets = { ...this.plane.datasets, ...this.plane.outlines[this.color], ...points };
         for (const param of params) param.value = this.signals()[param.name] ?? param.value;
         const usermeta = { embedOptions: this.spec.usermeta.embedOptions };
         const spec = { ...this.spec, usermeta, params, datasets, hconcat: this.narrow ? stacked(hconcat) : hconcat };
@@ -114,12 +122,13 @@
     show(name, on) {
       this.toggles[name] = on;
       this.update((view) => view.signal(`show_${name}`, on));
+      this.describe();
     }
 
     find(text) {
       this.query = text.trim().toLowerCase();
       this.update((view) => view.data("found", this.found()));
-      this.listSamples();
+      this.describe();
     }
 
     found() {
@@ -172,14 +181,15 @@
       });
     }
 
-    listSamples() {
+    describe() {
       const within = (value, ends) => value >= Math.min(...ends) && value <= Math.max(...ends);
       const { x, y } = this.brush;
       const parts = [];
       if (this.query) parts.push(listing(this.found(), "found"));
       if (x && y) parts.push(listing(this.samples.filter((row) => within(row.x, x) && within(row.y, y)), "selected"));
-      const hint = "Drag to list samples. Click the legend to isolate a group. Ctrl + scroll zooms; Shift + drag pans.";
-      this.list.replaceChildren(...(parts.length ? parts : [make("p", { className: "explorer-hint" }, hint)]));
+      const changed = this.color > 0 || this.plane !== this.planes[0];
+      const notes = [!parts.length && HINTS.usage, this.toggles.ellipses && HINTS.ellipses, changed && HINTS.caption];
+      this.list.replaceChildren(...parts, make("p", { className: "explorer-hint" }, notes.filter(Boolean).join(" ")));
     }
   }
 
@@ -196,10 +206,11 @@
   // On a phone there is no room beside the panel: the scree goes, and the legends move below.
   function stacked([panel]) {
     const channels = panel.layer.flatMap((layer) => Object.values(layer.encoding ?? {}));
-    for (const { legend, type } of channels.filter((channel) => channel.legend)) {
+    for (const { legend, scale } of channels.filter((channel) => channel.legend)) {
       delete legend.legendX;
       delete legend.legendY;
-      Object.assign(legend, { orient: "bottom", direction: "horizontal", columns: type === "nominal" ? 3 : 0 });
+      const longest = Math.max(...(scale.domain ?? []).map((level) => level.length), 4);
+      Object.assign(legend, { orient: "bottom", direction: "horizontal", columns: Math.floor(64 / (longest + 5)) });
     }
     return [panel];
   }

@@ -58,7 +58,7 @@ def page(open_report):
 
 
 def settled(page, expression):
-    """Evaluates with `view` and `items(dataset's field)`, once the chart has caught up."""
+    """Once the chart has caught up, evaluates with its `view`, `items` and `samples`."""
     return page.evaluate(
         """async (expression) => {
             const explorer = document.querySelector(".chart").explorer;

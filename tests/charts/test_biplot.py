@@ -136,7 +136,9 @@ def test_users_text_is_drawn_and_never_run(name):
 def test_the_smallest_tables_are_drawn(shape):
     table = pd.DataFrame(np.random.default_rng(1).uniform(1, 9, shape)).rename(index=str, columns=str)
     samples = pd.DataFrame({"same": "a", "none": np.nan}, table.index)
-    chart = of.biplot(of.pca(table), samples, color="same", size="none", ellipses=True, hulls=True)
+    chart = of.biplot(
+        of.pca(table), samples, color="none", shape="same", size="none", ellipses=True, hulls=True
+    )
     points = [item for item in marks(chart, "symbol") if item.get("stroke") == "white"]
     assert len({(item["x"], item["y"]) for item in points}) == shape[0]
 

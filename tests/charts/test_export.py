@@ -7,7 +7,7 @@ from reference import frames
 import ordiflow as of
 from ordiflow.charts import style
 from ordiflow.report.document import Figure
-from ordiflow.report.figures import export
+from ordiflow.report.figures import export, spec
 
 
 def figure(name, color="Use", note="=1+2"):
@@ -46,3 +46,9 @@ def test_bytes_do_not_depend_on_what_was_drawn_before(tmp_path):
         files(tmp_path / folder, lambda path: path.read_bytes()) for folder in ("first", "second")
     )
     assert first == second
+
+
+def test_control_characters_become_spaces():
+    chart = style.chart(text=["a\x01b\x0b\f", "C:\\bin\\u0001"]).mark_point()
+    (rows,) = spec(chart)["datasets"].values()
+    assert [row["text"] for row in rows] == ["a b  ", "C:\\bin\\u0001"]

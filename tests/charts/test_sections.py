@@ -30,7 +30,7 @@ def test_the_students_first_axis_is_size_and_the_second_opposes_analysis_and_eng
     table, samples = frames("deug")
     sentence = headline(results_of(of.pca(table, scale=True), table, samples), "main")
     size, contrast = sentence.split("; ")
-    assert "34% of the variance) is a size effect" in size
+    assert "34.5% of the variance) is a size effect" in size
     assert all(word in contrast for word in ("opposes", "Analysis", "English"))
 
 

@@ -1,5 +1,7 @@
 """How well an ordination fits: NMDS's stress, and the shares of a constrained model's terms."""
 
+from typing import Any
+
 import altair as alt
 import numpy as np
 import pandas as pd
@@ -59,7 +61,7 @@ def partition_chart(shares: pd.Series, own: int) -> alt.LayerChart:
     inks = [style.ACCENT] * own + [GREY] * (len(shares) - own)
     labels = shorten(shares.index, 32)
     base = style.chart(part=labels, share=shares, end=shares.clip(lower=0), ink=inks)
-    axis = {"title": "Share of the total (adjusted R²)", "axis": alt.Axis(format="~%")}
+    axis: dict[str, Any] = {"title": "Share of the total (adjusted R²)", "axis": alt.Axis(format="~%")}
     bars = base.mark_bar(color=alt.ExprRef("datum.ink")).encode(alt.X("share:Q", **axis))
     values = base.mark_text(align="left", dx=4).encode(
         alt.X("end:Q", **axis), alt.Text("share:Q", format=".1%")

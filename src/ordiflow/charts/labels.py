@@ -67,7 +67,8 @@ def place(
 
 def spread(values: Points) -> Points:
     """Between 0 and 1, and far apart for neighbours: the golden ratio's multiples, by rank."""
-    return np.argsort(np.argsort(values.astype(np.float32), kind="stable")) * 0.618034 % 1
+    ranks = np.argsort(np.argsort(values.astype(np.float32), kind="stable"))
+    return np.asarray(ranks * 0.618034 % 1, dtype=float)
 
 
 def _inside(points: Points, boxes: Points) -> NDArray[np.bool_]:
@@ -77,7 +78,7 @@ def _inside(points: Points, boxes: Points) -> NDArray[np.bool_]:
 
 def _overlap(boxes: Points, others: Points) -> NDArray[np.bool_]:
     meet = (boxes[:, None, :2] < others[:, 2:]) & (boxes[:, None, 2:] > others[:, :2])
-    return np.asarray(meet.all(axis=2).any(axis=1))
+    return np.asarray((meet[..., 0] & meet[..., 1]).any(axis=1))
 
 
 class _Crowding:

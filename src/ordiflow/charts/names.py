@@ -100,7 +100,7 @@ def _em(letter: str) -> float:
 
 
 def is_continuous(column: pd.Series) -> bool:
-    return column.dtype.kind in "fiu"
+    return column.dtype.kind in "fiu" and bool(column.notna().any())
 
 
 def level_labels(column: pd.Series) -> dict[Any, str]:

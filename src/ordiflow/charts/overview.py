@@ -55,7 +55,8 @@ def depth_chart(depth: pd.Series, title: str, color: pd.Series | None) -> alt.Ch
     tips = [style.tip("id", "sample"), style.tip("depth", title, ",.6~r")]
     points = style.chart(**fields).mark_point(size=min(style.point_size(len(ids)), 50), opacity=1)
     y = alt.Y("depth:Q", **_depth_axis(depth, title))
-    return points.encode(x, y, *encoding, tooltip=tips).properties(width=style.WIDTH, height=130)
+    chart: alt.Chart = points.encode(x, y, *encoding, tooltip=tips)
+    return chart.properties(width=style.WIDTH, height=130)
 
 
 def diversity_by_group(diversity: pd.DataFrame, indices: list[str], group: pd.Series) -> alt.HConcatChart:
@@ -63,7 +64,7 @@ def diversity_by_group(diversity: pd.DataFrame, indices: list[str], group: pd.Se
     labels, levels = style.shown(group), style.levels(group)
     step = 26 if len(levels) <= 5 else 17 if len(levels) <= 15 else 13
     room = style.PAGE - 30 - max(text_width(level, 11) for level in levels) - 16 * len(indices)
-    panels = []
+    panels: list[alt.LayerChart] = []
     for index in indices:
         values, ids = diversity[index], _evenly(diversity[index])
         quartiles = values.groupby(labels).quantile([0.25, 0.5, 0.75]).unstack()
@@ -158,7 +159,8 @@ def _stacked_bars(stack: pd.DataFrame) -> alt.Chart:
         id=ids, y=tops, y2=bottoms, x=ends - share, x2=ends, share=share, taxon=np.array(taxa)[taxon]
     )
     rank = str(stack.columns.name)
-    return cells.mark_rect().encode(
+    bars: alt.Chart = cells.mark_rect()
+    return bars.encode(
         alt.X("x:Q", title="Share of the sample", scale=alt.Scale(domain=[0, 1]), axis=alt.Axis(format="%")),
         alt.X2("x2"),
         alt.Y2("y2"),

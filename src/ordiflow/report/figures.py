@@ -24,12 +24,15 @@ _FATAL_TITLE = re.compile(
     r'("title": "(?:constructor|valueOf|to(?:Locale)?String|hasOwnProperty|isPrototypeOf|propertyIsEnumerable'
     r'|__\w+__))"'
 )
+# Control characters, as JSON writes them, abort vl-convert. Group 1 steps over an escaped backslash.
+_NOT_XML = re.compile(r"(\\\\)|\\(?:u00[01][0-9a-f]|ufff[ef]|[bf])")
 _NUMBERED_ID = re.compile(r'(?:(?<= id=")|(?<=="url\(#))(gradient_|clip)\d+')
 
 
 def spec(chart: alt.TopLevelMixin) -> dict[str, Any]:
     """The chart as themed Vega-Lite."""
     source = json.dumps(chart.to_dict(validate=False) | {"config": THEME})
+    source = _NOT_XML.sub(lambda found: found[1] or " ", source)
     return dict(json.loads(_FATAL_TITLE.sub(r'\1 "', source)))
 
 
@@ -49,7 +52,7 @@ def export(figures: Sequence[Figure], folder: Path) -> None:
 def _write_images(specification: dict[str, Any], svg: Path, png: Path) -> None:
     """The SVG ends with a digest of what it was drawn from, and is written last."""
     source = json.dumps(specification)
-    digest = hashlib.sha256(f"{vl_convert.__version__} {_DPI} {source}".encode()).hexdigest()
+    digest = hashlib.sha256(f"{vl_convert.get_vega_version()} {_DPI} {source}".encode()).hexdigest()
     stamp = f"<!-- {digest} -->\n"
     if png.exists() and svg.exists() and svg.read_bytes().endswith(stamp.encode()):
         return

@@ -20,6 +20,12 @@ _INKS = {"feature": "#484848", "highlighted": "#b2182b", "variable": "#15317e", 
 _INK = alt.ExprRef("datum.ink")
 _STRONG = "datum.kind !== 'feature' && datum.kind !== 'sample'"
 _MARK_TIPS = [style.tip("name", "name"), style.tip("id", "id")]
+_ZERO_LINE: dict[str, Any] = {
+    "grid": True,
+    "gridColor": "#d0d0d0",
+    "gridDash": [3, 3],
+    "gridOpacity": alt.ExprRef("datum.value === 0 ? 1 : 0"),
+}
 _FEW_SAMPLES = 60
 # Its tip is at the point.
 _ARROWHEAD = "M0,0L.6,1.9L0,1.45L-.6,1.9Z"
@@ -98,7 +104,7 @@ def _outlines(name: str, curve: str, tint: Any) -> alt.Chart:
 
 def _paths(tint: Any) -> dict[str, alt.Chart]:
     """A line from each sample to the next, and halfway along it an arrowhead."""
-    following = [alt.WindowFieldDef(op="lead", field=axis, **{"as": f"{axis}2"}) for axis in "xy"]
+    following: list[Any] = [{"op": "lead", "field": axis, "as": f"{axis}2"} for axis in "xy"]
     steps = (
         alt.Chart(alt.NamedData("samples"))
         .transform_filter("isValid(datum.path)")
@@ -159,14 +165,12 @@ def assemble(
     scene: Scene, view: View, parts: Collection[alt.Chart], domains: list[Any], titles: list[Any]
 ) -> alt.HConcatChart:
     """The panel with its axes, and the scree beside it."""
-    through_zero = alt.ExprRef("datum.value === 0 ? 1 : 0")
     positions = []
     for number, (channel, field) in enumerate([(alt.X, "x"), (alt.Y, "y")]):
         axis = None
         if number < len(titles):
             pixels = view.frame.height if number else WIDTH
-            look = {"grid": True, "gridColor": "#d0d0d0", "gridDash": [3, 3], "gridOpacity": through_zero}
-            axis = alt.Axis(title=titles[number], tickCount=pixels / 60, labelFlush=False, **look)
+            axis = alt.Axis(title=titles[number], tickCount=pixels / 60, labelFlush=False, **_ZERO_LINE)
         scale = alt.Scale(domain=domains[number], nice=False, zero=False)
         positions.append(channel(field=field, type="quantitative", scale=scale, axis=axis))
     panel = alt.LayerChart(width=WIDTH, height=view.frame.height, view=alt.ViewBackground(stroke=style.MUTED))

@@ -1,16 +1,19 @@
 """What a biplot shows, on all the ordination's axes."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ordiflow.charts.names import as_levels, feature_names, is_continuous, shorten
-from ordiflow.formula import metadata_for
+from ordiflow.charts.names import as_levels, feature_names, shorten
+from ordiflow.formula import is_category, metadata_for
 from ordiflow.model.errors import InputError, some, suggestion
 from ordiflow.model.inference import TestResult
-from ordiflow.model.ordination import WITH_LOADINGS, Ordination
+from ordiflow.model.ordination import WITH_LOADINGS, WITH_PROFILES, Ordination
+
+MOST_CENTROIDS = 24
 
 Path = tuple[str | Sequence[str], str]
 
@@ -64,6 +67,16 @@ class Scene:
         return [f"{name} ({feature})" if names.count(name) > 1 else name for name, feature in pairs]
 
 
+def pull(ordination: Ordination, axes: Sequence[str]) -> pd.DataFrame:
+    """The features' scores, weighted so that a rare feature far out does not outrank the common ones."""
+    assert ordination.features is not None
+    scores, weights = ordination.features[list(axes)], ordination.feature_weights
+    if weights is None:
+        return scores
+    # In CA this is the root of a contribution. Common features' weighted averages huddle at the centre.
+    return scores.mul(weights ** (0.5 if ordination.method in WITH_PROFILES else 0.25), axis=0)
+
+
 def make_scene(
     ordination: Ordination,
     samples: pd.DataFrame | None = None,
@@ -91,7 +104,7 @@ def make_scene(
         *(_turned(fit.arrows, stretch) for fit in fits if fit.arrows is not None),
     ]
     centroids = [_padded(scores.centroids, none)]
-    centroids += [fit.centroids * stretch for fit in fits if fit.centroids is not None]
+    centroids += [_renamed(fit.centroids) * stretch for fit in fits if fit.centroids is not None]
     metadata = _Metadata(samples, points.index)
     names = pd.Series({} if labels is None else labels, dtype=object).dropna().rename(index=str)
     if isinstance(highlight, Mapping):
@@ -101,7 +114,7 @@ def make_scene(
         points,
         features,
         _stacked(arrows, none),
-        _stacked(centroids, none) / unit,
+        _outermost(_stacked(centroids, none)) / unit,
         tuple(metadata.column(name, "color") for name in colors),
         None if shape is None else as_levels(metadata.column(shape, "shape")),
         None if size is None else metadata.column(size, "size"),
@@ -130,7 +143,7 @@ class _Metadata:
 def _paths(metadata: _Metadata, by: str | Sequence[str], order: str) -> pd.DataFrame:
     keys = [metadata.column(name, "path") for name in ([by] if isinstance(by, str) else by)]
     when = metadata.column(order, "path")
-    steps = when if is_continuous(when) else when.cat.codes.where(when.notna())
+    steps = when.cat.codes.where(when.notna()) if is_category(when) else when
     paths = when.groupby(keys, observed=True).ngroup().where(steps.notna())
     return pd.DataFrame({"path": paths, "step": steps.rank(method="first")})
 
@@ -138,6 +151,11 @@ def _paths(metadata: _Metadata, by: str | Sequence[str], order: str) -> pd.DataF
 def _padded(constraints: pd.DataFrame | None, none: pd.DataFrame) -> pd.DataFrame | None:
     """Constraints are at zero on the unconstrained axes, which are uncorrelated with them."""
     return None if constraints is None else constraints.reindex(columns=none.columns, fill_value=0.0)
+
+
+def _renamed(centroids: pd.DataFrame) -> pd.DataFrame:
+    """From a test's "column[level]" to an ordination's "column: level"."""
+    return centroids.rename(index=lambda name: re.sub(r"(?s)^(.*?)\[(.*)\]$", r"\1: \2", name))
 
 
 def _turned(arrows: pd.DataFrame, stretch: pd.Series) -> pd.DataFrame:
@@ -153,6 +171,11 @@ def _stacked(frames: Sequence[pd.DataFrame | None], none: pd.DataFrame) -> pd.Da
     given = [frame.reindex(columns=none.columns) for frame in frames if frame is not None and len(frame)]
     stack = pd.concat(given) if given else none
     return stack[~stack.index.duplicated()].sort_index()
+
+
+def _outermost(centroids: pd.DataFrame) -> pd.DataFrame:
+    squares = (centroids.iloc[:, :2] ** 2).sum(axis=1).astype(np.float32)
+    return centroids[centroids.index.isin(squares.nlargest(MOST_CENTROIDS).index)]
 
 
 def _highlighted(features: pd.Index, names: pd.Series, wanted: Iterable[object]) -> pd.Index:

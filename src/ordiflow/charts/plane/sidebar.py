@@ -17,13 +17,14 @@ from ordiflow.model.ordination import WITH_LOADINGS, Ordination
 GAP = 18
 # Their number shares no factor with that of the colours, so that a pair of the two does not soon recur.
 SHAPES = (
-    *("circle", "triangle-up", "square", "diamond", "triangle-down", "cross"),
+    *("circle", "triangle-up", "square", "diamond", "triangle-down"),
+    "M-.9,-.9H.9L-.9,.9H.9Z",  # an hourglass, since crosses are features
     "M0,-1.15L.3,-.4L1.1,-.35L.47,.15L.68,.93L0,.5L-.68,.93L-.47,.15L-1.1,-.35L-.3,-.4Z",  # a star
     *("triangle-left", "triangle-right"),
 )
 _COLORS_ALONE = 10
 _SCREE_HEIGHT, _SCREE_ROOM = 42, 80
-_ROW, _TITLE = 14, 30
+_ROW, _TITLE = 16, 28
 
 
 def has_scree(ordination: Ordination) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 from ordiflow.charts.labels import Points, place, spread
 from ordiflow.charts.names import full_names, shorten
 from ordiflow.charts.plane.frame import WIDTH, Frame, frame_around, thinned
-from ordiflow.charts.plane.scene import Scene
+from ordiflow.charts.plane.scene import Scene, pull
 from ordiflow.model.errors import InputError
 from ordiflow.model.ordination import WITH_PROFILES
 
@@ -65,7 +65,7 @@ def make_view(
     scores = _on(scene.features if features else scene.features.iloc[:0], axes, samples)
     if scene.has_loadings:  # a sparse axis leaves most features out
         scores = scores[scores[["x", "y"][: len(axes)]].any(axis=1) | scores.index.isin(scene.highlighted)]
-    labelled = _labelled(scene, scores)
+    labelled = _labelled(scene, scores, axes)
     hub = samples.mean(axis=0) * [1, len(axes) - 1] if scene.is_uncentred else np.zeros(2)
     scale = _feature_scale(scene, scores.loc[labelled].to_numpy(), samples - hub, len(axes))
     scores = hub + scores * [scale, scale if len(axes) == 2 else 1]
@@ -86,7 +86,7 @@ def _on(scores: pd.DataFrame, axes: Sequence[str], samples: Points) -> pd.DataFr
     return plane
 
 
-def _labelled(scene: Scene, scores: pd.DataFrame) -> pd.Index:
+def _labelled(scene: Scene, scores: pd.DataFrame, axes: Sequence[str]) -> pd.Index:
     """The highlighted features, then those that weigh most, shared out among the directions."""
     highlighted = scores.index[scores.index.isin(scene.highlighted)]
     every, top = (_ALL_ARROWS, _TOP_ARROWS) if scene.has_loadings else (_ALL_POINTS, _TOP_POINTS)
@@ -96,8 +96,10 @@ def _labelled(scene: Scene, scores: pd.DataFrame) -> pd.Index:
         top = every
     others = scores.drop(highlighted)
     x, y = others.to_numpy().T
-    weights = scene.ordination.feature_weights
-    size = np.hypot(x, y) * (1 if weights is None else np.sqrt(weights[others.index].to_numpy()))
+    weighted = (
+        others if scene.has_loadings or others.empty else pull(scene.ordination, axes).loc[others.index]
+    )
+    size = np.linalg.norm(weighted.iloc[:, : len(axes)], axis=1)
     order = np.argsort(-size.astype(np.float32), kind="stable")
     sectors = (np.arctan2(y, x)[order] / (np.pi / 4)).round() % 8
     ahead = pd.Series(sectors).groupby(sectors).cumcount().to_numpy()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.charts.names import feature_names, is_continuous, level_labels
+from ordiflow.charts.plane import scene
 from ordiflow.model.diagnostics import beyond_chance
 from ordiflow.model.ordination import WITH_LOADINGS, Ordination
 from ordiflow.model.results import StudyResults
@@ -48,9 +49,7 @@ def by_features(results: StudyResults, name: str, axis: str) -> str:
     ordination = results.ordinations[name]
     if ordination.features is None:
         return ""
-    pull = ordination.features[axis].sort_index()
-    if ordination.feature_weights is not None:
-        pull = pull * np.sqrt(ordination.feature_weights)
+    pull = scene.pull(ordination, [axis])[axis].sort_index()
     if not pull.any():
         return ""
     pull = (pull / pull.abs().max()).round(9)
@@ -69,7 +68,8 @@ def by_features(results: StudyResults, name: str, axis: str) -> str:
 def _leaders(pull: pd.Series, among: pd.Index, labels: pd.Series) -> str:
     """Up to two names, the second only if it comes close to the first."""
     top = pull[pull >= 0.8 * pull.max()].nlargest(2).index
-    return words.listing(dict.fromkeys(feature_names(top, among, labels)))
+    names = dict.fromkeys(feature_names(top, among, labels))
+    return words.listing(f"feature {name}" if name.isdigit() else name for name in names)
 
 
 def by_metadata(results: StudyResults, name: str, axis: str) -> str:

@@ -6,7 +6,7 @@ from ordiflow.charts.biplot import Drawing
 from ordiflow.charts.names import is_continuous
 from ordiflow.charts.plane.frame import MOST_IN_CLOUD
 from ordiflow.charts.plane.outlines import COVERAGE
-from ordiflow.charts.plane.scene import Scene
+from ordiflow.charts.plane.scene import MOST_CENTROIDS, Scene
 from ordiflow.charts.plane.sidebar import SHAPES
 from ordiflow.model.ordination import WITH_LOADINGS, WITH_PROFILES, Ordination
 from ordiflow.report import words
@@ -134,7 +134,8 @@ def _variables(drawing: Drawing, scaling: int) -> Iterator[str]:
     elif "variable" in kinds:
         yield "Blue arrows, fitted afterwards, point to where a variable increases; longer ones fit better."
     if "level" in kinds:
-        yield f"Blue diamonds are the centroids of {drawing.scene.centroid_column or 'the named levels'}."
+        which = f"the {MOST_CENTROIDS} outermost" if len(drawing.scene.centroids) == MOST_CENTROIDS else "the"
+        yield f"Blue diamonds are {which} centroids of {drawing.scene.centroid_column or 'the named levels'}."
 
 
 def _groups(drawing: Drawing) -> Iterator[str]:

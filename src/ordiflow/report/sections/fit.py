@@ -10,6 +10,7 @@ from ordiflow.report import words
 from ordiflow.report.document import Block, DataTable, Details, Figure, Paragraph
 
 _HIGH_VIF = 10
+_PERFECT = 0.001
 # Clarke's (1993) rules of thumb.
 _STRESS_VERDICTS = {0.05: "excellent", 0.1: "good", goodness.STRESS_LIMIT: "usable"}
 
@@ -41,7 +42,7 @@ def fit_sentences(ordination: Ordination, source: str) -> Iterator[str]:
 
 def _shares(ordination: Ordination, source: str) -> str:
     axes = ordination.samples.columns[:2]
-    shares = words.listing(map(words.percent, ordination.proportions[axes]))
+    shares = words.listing(words.percent(share, 1) for share in ordination.proportions[axes])
     held = f"{words.plural(len(axes), 'holds', 'hold')} {shares} of the {inertia(ordination)} in {source}"
     if ordination.method == "sparse_pca" and ordination.features is not None:
         used = words.listing((ordination.features[axes] != 0).sum())
@@ -63,21 +64,21 @@ def _stress(ordination: Ordination, source: str) -> Iterator[str]:
     stress, found = ordination.statistics["stress"], ordination.statistics["best_found"]
     verdicts = (verdict for limit, verdict in _STRESS_VERDICTS.items() if stress < limit)
     verdict = next(verdicts, "too high to read details from")
-    if stress < 0.001:
+    if stress < _PERFECT:
         verdict = "a perfect fit or, more often, a sign of too few samples or a collapse"
     dimensions = words.count(ordination.samples.shape[1], "dimension")
     yield f"The map of {source} in {dimensions} has stress {words.fixed(stress, 3)}, which is {verdict}."
     starts = ordination.parameters["starts"] + 1  # the one from PCoA
     if found > 1:
         yield f"This best solution came from {found} of the {starts} starts."
-    else:
+    elif stress >= _PERFECT:
         yield f"Only one of the {starts} starts reached it, so a better one may exist: raise starts."
 
 
 def _model(ordination: Ordination, model: Constraints, source: str) -> Iterator[str]:
     figures, condition = ordination.statistics, ordination.parameters.get("condition")
     after = f", beyond what {condition} explains" if condition else ""
-    adjusted = figures.get("adjusted_r2")
+    adjusted = figures["adjusted_r2"]
     adjustment = "" if pd.isna(adjusted) else f"; its adjusted R² is {words.percent(adjusted)}"
     yield (
         f"The model {ordination.parameters['formula']} explains {words.percent(figures['r2'])} of the "
@@ -129,7 +130,7 @@ def _stress_figures(ordination: Ordination, fit: Stress, name: str) -> Iterator[
         f"scatter about it (non-metric R² = 1 − stress² = {words.fixed(1 - stress**2, 3)}).",
         "Scatter plot of distance in the ordination against dissimilarity, with a rising step line.",
     )
-    if stress >= 0.001:
+    if stress >= _PERFECT:
         shares = (fit.by_sample**2 / (fit.by_sample**2).sum()).sort_index()
         worst = f"{words.shorten(shares.round(9).idxmax())} fits worst, with {words.percent(shares.max())}"
         yield Figure(

@@ -19,7 +19,8 @@ from ordiflow.report.document import Block, Figure, Paragraph
 from ordiflow.report.sections import axis_words, biplot_words
 from ordiflow.report.sections.fit import fit_blocks, fit_sentences, inertia
 
-_MOST_SAMPLES_NAMED = 30
+_MOST_NAMED = 30
+_FEATURES_AMONG_PATHS = 6
 # Procrustes correlation above which two plots tell one story.
 _ALIKE = 0.95
 
@@ -34,12 +35,12 @@ def headline(results: StudyResults, name: str) -> str:
     """One sentence on the main structure."""
     ordination = results.ordinations[name]
     axes = ordination.samples.columns[:2]
-    clauses = []
+    clauses: list[str] = []
     for axis in axes:
         share = ""
         if ordination.has_scalings:
             of = "" if clauses else f" of the {inertia(ordination)}"
-            share = f" ({words.percent(ordination.proportions[axis])}{of})"
+            share = f" ({words.percent(ordination.proportions[axis], 1)}{of})"
         if (meaning := axis_words.meaning(results, name, axis)) and not _negligible(ordination, axis):
             clauses.append(f"{axis}{share} {meaning}")
     if not clauses:
@@ -131,7 +132,8 @@ def _scene(results: StudyResults, name: str) -> Scene:
         scaling=plot.scaling,
         highlight=[feature for feature in plot.highlight if feature in features],
         labels=results.feature_labels,
-        sample_names=not plot.color and len(ordination.samples) <= _MOST_SAMPLES_NAMED,
+        top=_FEATURES_AMONG_PATHS if plot.path_order and len(features) > _MOST_NAMED else None,
+        sample_names=not plot.color and len(ordination.samples) <= _MOST_NAMED,
         path=(plot.path_by, plot.path_order) if plot.path_order else None,
         fits=fits,
     )
