@@ -75,23 +75,28 @@ for (name in names(entries <- analyses("tests", "permanova"))) {
   names(data) <- paste0("x", seq_along(columns))
   labels <- sapply(parts, function(part) paste(names(data)[match(part, columns)], collapse = ":"))
   d <- as.dist(bray[[settings$distance]][rownames(data), rownames(data)])
-  fit <- function(labels) {
-    adonis2(terms(reformulate(labels, "d"), keep.order = TRUE), data, permutations = 0, by = "terms")
+  # What a model of these terms leaves unexplained.
+  left <- function(labels) {
+    if (!length(labels)) return(list(Df = nrow(data) - 1, SumOfSqs = sum(d^2) / nrow(data)))
+    adonis2(reformulate(labels, "d"), data, permutations = 0, by = NULL)["Residual", ]
   }
-  residual <- fit(labels)["Residual", ]
+  residual <- left(labels)
   for (i in which(!is.na(ours$statistic))) {
     contains <- sapply(parts, function(other) all(parts[[i]] %in% other))
     before <- if (settings$terms == "sequential") labels[seq_len(i - 1)] else labels[!contains]
-    vegans <- fit(c(before, labels[i]))
-    vegans <- vegans[nrow(vegans) - 2, ]
+    without <- left(before)
+    with <- left(c(before, labels[i]))
+    explained <- without$SumOfSqs - with$SumOfSqs
     what <- paste0("PERMANOVA ", name, ", ", ours$term[i])
-    compare(paste0(what, ": R2"), ours$r2[i], vegans$R2)
+    compare(paste0(what, ": R2"), ours$r2[i], explained / left(NULL)$SumOfSqs)
     if (ours$df_residual[i] == residual$Df) {
-      compare(paste0(what, ": F"), ours$statistic[i], (vegans$SumOfSqs / vegans$Df) / (residual$SumOfSqs / residual$Df))
+      f <- (explained / (without$Df - with$Df)) / (residual$SumOfSqs / residual$Df)
+      compare(paste0(what, ": F"), ours$statistic[i], f)
     } else {
       skip(paste0(what, ": F"), "adonis2 has no strata of units")
     }
   }
 }
 
+if (!length(verdicts)) cat("The study has no Bray-Curtis result to check.\n")
 quit(status = if (length(verdicts) && all(verdicts)) 0 else 1)

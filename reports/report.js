@@ -1,19 +1,25 @@
-// Brings the report to life. Without it the page still reads: every chart starts as a picture.
+// Brings the report to life. Without it the page still reads: all but the heaviest charts start as pictures.
 (() => {
   const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
   // Charts
 
-  // In characters of JSON. A chart this large is slow to draw, so it waits until the reader nears it.
-  const HEAVY = 300_000;
   // Vega measures text, so it waits for the font.
   let queue = Promise.all(["", "bold"].map((weight) => document.fonts.load(`${weight} 10px "Liberation Sans"`)));
+
+  const isHeavy = (source) => source.type === "application/gzip";
+
+  async function read(source) {
+    if (!isHeavy(source)) return JSON.parse(source.textContent);
+    const bytes = Uint8Array.from(atob(source.textContent), (letter) => letter.charCodeAt(0));
+    return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  }
 
   async function draw(source) {
     const element = source.previousElementSibling;
     const picture = element.querySelector("img");
     // Vega makes the description the chart's accessible name.
-    const spec = { ...JSON.parse(source.textContent), description: picture.alt };
+    const spec = { ...(await read(source)), description: picture.alt };
     const options = { actions: false, renderer: "svg" };
     const { view } = await vegaEmbed(element, spec, options).catch((error) => {
       element.replaceChildren(picture);
@@ -37,9 +43,8 @@
     watcher.observe(source.parentElement);
   }
 
-  for (const source of all(".chart + script")) {
-    (source.textContent.length > HEAVY ? drawWhenNear : drawSoon)(source);
-  }
+  // A heavy chart is slow to draw, so it waits until the reader nears it.
+  for (const source of all(".chart + script")) (isHeavy(source) ? drawWhenNear : drawSoon)(source);
 
   // Tables
 

@@ -1,11 +1,15 @@
 """Reports that the tests of their files and the tests in a browser share. Each is rendered once."""
 
 import os
+import subprocess
+import sys
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from pypdf import PdfReader
 
 # Text that means something to HTML, Quarto, Typst, Markdown, Vega or a spreadsheet.
@@ -34,13 +38,6 @@ Sampled in *spring*, see [the protocol](https://example.org/protocol) and [this]
 ```
 """
 LOGO = '<svg xmlns="http://www.w3.org/2000/svg" width="90" height="30"><circle cx="15" cy="15" r="14"/></svg>'
-
-
-def need(tool, how):
-    """Skip without a tool, except where the tools are meant to be installed."""
-    if not tool:
-        (pytest.fail if os.environ.get("ORDIFLOW_REQUIRE_TOOLS") else pytest.skip)(how)
-    return tool
 
 
 def squeezed(text):
@@ -78,6 +75,60 @@ def sampler(base):
                 folder / "logo.svg",
             )
     return folder
+
+
+@cache
+def study(base):
+    """The results folder of a small study, run by the workflow, whose ids and levels are hostile."""
+    folder = base / "project"
+    ids = [*HOSTILE, *(f"s{n}" for n in range(16)), "shallow"]
+    counts, metadata = simulated(ids, [LONG_ID, *HOSTILE, *(f"f{n}" for n in range(8))], HOSTILE[:3])
+    counts.loc["shallow"] = [1, *[0] * 15]
+    counts["absent"] = 0
+    metadata["patient"] = [f"{SECRET}-{n % 3}" for n in range(len(ids))]
+    plot = {"color": ["group", HOSTILE[1]], "highlight": [HOSTILE[0]]}
+    settings = {
+        "design": {"unit": False},
+        "factors": {"batch": []},
+        "clean": [{"min_depth": 50}],
+        "distances": {"bray": {"method": "bray", "transform": ["sqrt", "wisconsin"]}},
+        "ordinations": {"pcoa": {"method": "pcoa", "distance": "bray"}},
+        "tests": {
+            "main": {"method": "permanova", "distance": "bray", "formula": "group * body-mass + batch"}
+        },
+        "clusterings": {"tree": {"method": "ward", "distance": "bray"}},
+        "plot": plot,
+    }
+    return run_project(folder, counts, metadata.assign(**{HOSTILE[1]: metadata["body-mass"]}), settings)
+
+
+def simulated(ids, features, levels):
+    rng = np.random.default_rng(1)
+    groups = np.arange(len(ids)) % len(levels)
+    means = rng.gamma(1, 30, (len(levels), len(features)))[groups] * rng.gamma(
+        9, 1 / 9, (len(ids), len(features))
+    )
+    metadata = {
+        "group": np.array(levels)[groups],
+        "body-mass": rng.normal(60, 9, len(ids)).round(1),
+        "batch": rng.integers(1, 4, len(ids)),
+    }
+    return pd.DataFrame(rng.poisson(means), ids, features), pd.DataFrame(metadata, ids)
+
+
+def run_project(folder, counts, metadata, settings):
+    folder.mkdir(exist_ok=True)
+    files = {"table": folder / "table.tsv", "samples": folder / "samples.tsv"}
+    for frame, path in zip((counts, metadata), files.values(), strict=True):
+        frame.to_csv(path, sep="\t", index_label="id")
+    config = {
+        "title": HOSTILE[1],
+        "studies": {"study": {key: str(path) for key, path in files.items()} | settings},
+    }
+    (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    command = [Path(sys.executable).with_name("ordiflow"), "run", folder / "config.yaml"]
+    subprocess.run(command, env=os.environ | {"REPORT_SECRET": SECRET}, check=True)
+    return folder / "results" / "study"
 
 
 def _blocks():

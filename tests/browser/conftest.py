@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -5,10 +6,13 @@ import rendered
 from playwright.sync_api import sync_playwright
 
 
-@pytest.fixture(scope="session")
+# Not for the session: Playwright keeps an event loop running, under which Snakemake cannot start.
+@pytest.fixture(scope="module")
 def browser():
-    found = shutil.which("chromium") or shutil.which("chromium-browser")
-    chromium = rendered.need(found, "Needs Chromium on PATH: on Debian, `apt-get install chromium`.")
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        stop = pytest.fail if os.environ.get("ORDIFLOW_REQUIRE_TOOLS") else pytest.skip
+        stop("Needs Chromium on PATH: on Debian, `apt-get install chromium`.")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
@@ -38,3 +42,8 @@ def visit(browser):
 @pytest.fixture
 def sampler(tmp_path_factory):
     return rendered.sampler(tmp_path_factory.getbasetemp())
+
+
+@pytest.fixture
+def study(tmp_path_factory):
+    return rendered.study(tmp_path_factory.getbasetemp())

@@ -124,18 +124,21 @@ def _analyses(
     for key in dict.fromkeys(entry["method"] for entry in entries.values()):
         method, names = catalogue[key], [name for name, entry in entries.items() if entry["method"] == key]
         for name in names:
-            label = f" (“{name}”)" if len(names) > 1 or _is_used(results, kind, name) else ""
+            label = f" (analysis “{name}”)" if len(names) > 1 or _is_used(results, kind, name) else ""
             target = f"{_on(results, entries[name], 'to')}{label}."
             if name == names[0]:
-                article = "the " if method.title.endswith(" test") else ""
-                yield f"We applied {article}{method.title}", method.references
-                yield from _plain(f" {target}")
+                yield from _introduction(method, target, _transforms(entries[name]))
             else:
                 yield from _plain(f"The same method was applied {target}")
-            yield from _transforms(entries[name])
-            if name == names[0]:
-                yield method.summary, ()
+                yield from _transforms(entries[name])
             yield from particulars(results, name)
+
+
+def _introduction(method: Method, target: str, transforms: Iterable[Piece]) -> list[Piece]:
+    if method.summary.lower().startswith(method.title.lower()):
+        return [(method.summary, method.references), (f"It was applied {target}", ()), *transforms]
+    title = f"the {method.title}" if method.title.endswith(" test") else method.title
+    return [(f"We applied {title}", method.references), (f" {target}", ()), *transforms, (method.summary, ())]
 
 
 def _is_used(results: StudyResults, kind: str, name: str) -> bool:

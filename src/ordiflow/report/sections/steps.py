@@ -21,8 +21,11 @@ def step_pieces(steps: Sequence[Mapping[str, Any]]) -> Iterator[Piece]:
 def transform_pieces(settings: Mapping[str, Any]) -> Iterator[Piece]:
     """For a step or an analysis that may have `transform` and `pseudocount`."""
     for name in settings.get("transform", []):
-        yield TRANSFORMS[name].summary, TRANSFORMS[name].references
-        if "pseudocount" in TRANSFORMS[name].options and "pseudocount" in settings:
+        method = TRANSFORMS[name]
+        # One that has a source is known by its name.
+        named = f"{method.summary[:-1]}: the {method.title}."
+        yield named if method.references else method.summary, method.references
+        if "pseudocount" in method.options and "pseudocount" in settings:
             yield f"The pseudocount was {settings['pseudocount']:g}.", ()
 
 

@@ -1,11 +1,12 @@
 """The HTML report. reports/report.js brings its charts and tables to life."""
 
 import base64
+import gzip
 import json
 from collections.abc import Iterable
-from dataclasses import replace
 from html import escape
 from pathlib import Path
+from urllib.parse import quote
 
 import pandas as pd
 
@@ -25,8 +26,10 @@ from ordiflow.report.draft import Cover
 from ordiflow.report.figures import spec
 from ordiflow.report.page import data_uri
 from ordiflow.report.writers.cells import Column, columns
-from ordiflow.report.writers.picture import HEAVY_BYTES, Picture
+from ordiflow.report.writers.picture import Picture, blank_svg
 from ordiflow.report.writers.writer import LEVEL_NAMES, Writer
+
+_HEAVY_CHARACTERS = 250_000
 
 
 class HtmlWriter(Writer):
@@ -79,25 +82,32 @@ class HtmlWriter(Writer):
         )
         preview = ""
         if figure := glance.figure:
-            # An SVG in an <img> cannot use the page's font.
+            # As pixels, since an SVG in an <img> cannot use the page's font.
             picture = self.picture(figure)
-            pixels = replace(picture, path=picture.path.with_suffix(".png"))
-            preview = f'<a href="#{_anchor(figure)}">{self._image(pixels, figure.alt)}</a>'
+            preview = f'<a href="#{_anchor(figure)}">{self._image(picture, ".png", figure.alt)}</a>'
         return f'<div class="glance"><dl>{answers}</dl>{preview}</div>'
 
     def _figure(self, figure: Figure) -> str:
-        image = self._image(self.picture(figure), figure.alt)
+        """A picture, and the chart that replaces it. A heavy chart is packed, and starts as a blank."""
+        picture = self.picture(figure)
+        source = json.dumps(spec(figure.explorer or figure.chart), separators=(",", ":"))
+        if len(source) > _HEAVY_CHARACTERS:
+            kind, source = "gzip", base64.b64encode(gzip.compress(source.encode(), 6, mtime=0)).decode()
+        else:
+            kind, source = "json", source.replace("<", "\\u003c")
+        image = self._image(picture, None if picture.is_heavy else ".svg", figure.alt)
         return (
-            f'<figure id="{_anchor(figure)}"><div class="chart">{image}</div>{_live(figure)}'
+            f'<figure id="{_anchor(figure)}"><div class="chart">{image}</div>'
+            f'<script type="application/{kind}">{source}</script>'
             f"<figcaption><b>Figure {self.number('figure')}.</b> {escape(figure.caption)}</figcaption>"
             "</figure>"
         )
 
-    def _image(self, picture: Picture, alt: str) -> str:
-        return (
-            f'<img src="{data_uri(self.figures_folder / picture.path)}" width="{picture.width}" '
-            f'height="{picture.height}" alt="{escape(alt)}">'
-        )
+    def _image(self, picture: Picture, suffix: str | None, alt: str) -> str:
+        size = f'width="{picture.width}" height="{picture.height}"'
+        blank = f"data:image/svg+xml,{quote(blank_svg(picture.width, picture.height))}"
+        source = data_uri(self.figures_folder / picture.path.with_suffix(suffix)) if suffix else blank
+        return f'<img src="{source}" {size} alt="{escape(alt)}">'
 
     def _table(self, table: DataTable) -> str:
         number, shown = self.number("table"), columns(table.frame)
@@ -130,14 +140,6 @@ def _alert(alert: Alert) -> str:
 
 def _anchor(figure: Figure) -> str:
     return escape(f"figure-{figure.kind}-{figure.analysis}-{figure.name}")
-
-
-def _live(figure: Figure) -> str:
-    """The chart that takes the picture's place, unless it is heavy and has no controls."""
-    source = json.dumps(spec(figure.explorer or figure.chart), separators=(",", ":"))
-    if figure.explorer is None and len(source) > HEAVY_BYTES / 2:
-        return ""
-    return '<script type="application/json">' + source.replace("<", "\\u003c") + "</script>"
 
 
 def _align(column: Column) -> str:

@@ -8,32 +8,35 @@ import vl_convert
 
 from ordiflow.report.document import Figure
 
-# A drawing with thousands of marks is lighter, and quicker to show, as pixels.
-HEAVY_BYTES = 400_000
-_BLANK = '<svg xmlns="http://www.w3.org/2000/svg" width="4" height="3"/>'
+_HEAVY_BYTES = 300_000
 
 
 @dataclass(frozen=True)
 class Picture:
-    # Within the figures folder.
+    # Of the SVG, within the figures folder.
     path: Path
     # In CSS pixels.
     width: int
     height: int
+    # It has thousands of marks, and would make a report large and slow.
+    is_heavy: bool
 
 
 def picture(folder: Path, figure: Figure) -> Picture:
     path = _svg_path(figure)
     drawing = (folder / path).read_bytes()
     width, height = re.findall(rb' (?:width|height)="([\d.]+)"', drawing[:500])[:2]
-    if len(drawing) > HEAVY_BYTES:
-        path = path.with_suffix(".png")
-    return Picture(path, round(float(width)), round(float(height)))
+    return Picture(path, round(float(width)), round(float(height)), len(drawing) > _HEAVY_BYTES)
 
 
 def thumbnail(folder: Path, figure: Figure | None) -> bytes:
     """A PNG for the index, at the screen's resolution."""
-    return vl_convert.svg_to_png((folder / _svg_path(figure)).read_text("utf-8") if figure else _BLANK)
+    drawing = (folder / _svg_path(figure)).read_text("utf-8") if figure else blank_svg(4, 3)
+    return vl_convert.svg_to_png(drawing)
+
+
+def blank_svg(width: int, height: int) -> str:
+    return f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"/>'
 
 
 def _svg_path(figure: Figure) -> Path:

@@ -70,7 +70,8 @@ class TypstWriter(Writer):
 
     def _picture(self, figure: Figure) -> str:
         picture = self.picture(figure)
-        path = escape(f"figures/{picture.path.as_posix()}")
+        file = picture.path.with_suffix(".png") if picture.is_heavy else picture.path
+        path = escape(f"figures/{file.as_posix()}")
         return f"(path: {path}, width: {picture.width}, height: {picture.height}, alt: {escape(figure.alt)})"
 
     def _table(self, table: DataTable) -> str:
@@ -118,6 +119,7 @@ def _part(part: list[Column]) -> str:
     share = min(1, max(_PAGE - sum(least), 0) / max(sum(most) - sum(least), 1))
     return _array(
         f"(name: {escape(column.name)}, width: {low + share * (high - low):.1f}pt, "
-        f"align: {'right' if column.numeric else 'left'}, cells: {_strings(column.texts)})"
+        f"align: {'right' if column.numeric and column is not part[0] else 'left'}, "
+        f"cells: {_strings(column.texts)})"
         for column, low, high in zip(part, least, most, strict=True)
     )
