@@ -111,6 +111,12 @@ def test_rna_seq(init):
     assert study["ordinations"] == {"pca": {"method": "pca", "table": "vst"}}
 
 
+def test_too_few_genes_for_vst(init):
+    assert init(counts("ENSG00000", 2, mean=300, spread=50))["tables"] == {
+        "log_cpm": [{"transform": "log_cpm"}]
+    }
+
+
 def test_tpm_are_not_counts(init):
     table = counts("ENSG00000", 700, mean=300, spread=5)
     assert init(1e6 * table.div(table.sum(axis=1), axis=0))["tables"] == {"logged": [{"transform": "log1p"}]}

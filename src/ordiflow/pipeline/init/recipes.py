@@ -7,12 +7,13 @@ import numpy as np
 
 from ordiflow.cleaning.selectors import conditions_of, matching
 from ordiflow.cleaning.steps import FEWEST_SAMPLES, clean
-from ordiflow.model.errors import some
+from ordiflow.model.errors import InputError, some
 from ordiflow.model.limits import MANY_SAMPLES
 from ordiflow.model.study import Study
 from ordiflow.pipeline.init.draft import Draft
 from ordiflow.pipeline.init.nature import Nature
 from ordiflow.pipeline.init.phylogeny import add_unifrac, drop_off_tree
+from ordiflow.transforms.apply import transform
 
 _FEW_IDS = 10
 # Two dimensions fit so few samples perfectly, whatever their distances.
@@ -113,7 +114,15 @@ def _reads(draft: Draft, study: Study) -> Study:
     why = (
         "As in DESeq2's usual plot: correct for depth, stabilise the variance, keep the most variable genes."
     )
-    return _of_genes(draft, study, "vst", [{"transform": "vst"}], 500, why)
+    name, cleaned = "vst", clean(study, draft.steps())
+    try:
+        transform(cleaned.table, name)
+    except InputError:
+        name, why = (
+            "log_cpm",
+            "vst cannot be fitted to these counts, so they are logged as counts per million.",
+        )
+    return _of_genes(draft, study, name, [{"transform": name}], 500, why)
 
 
 def _cells(draft: Draft, study: Study) -> Study:
