@@ -1,8 +1,8 @@
 """Say how many axes of an ordination to read, and how far to trust them."""
 
 import pandas as pd
-from ordiflow.diagnostics.axes import diagnose_axes
 
+from ordiflow.diagnostics.axes import diagnose_axes
 from ordiflow.model.design import Design
 from ordiflow.pipeline.settings import design_of
 from ordiflow.pipeline.task import Task, run
@@ -21,6 +21,7 @@ def main(task: Task) -> None:
         seed=task.seed,
     )
     task.write_tables("diagnostics", diagnostics.tables())
+    task.write_json(diagnostics.summary(), "diagnostics", task.name, "result.json")
     task.keep(diagnostics)
 
 

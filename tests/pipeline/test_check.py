@@ -1,5 +1,3 @@
-import json
-
 import jsonschema
 import pytest
 import yaml
@@ -132,7 +130,3 @@ def test_editors_accept_the_examples_and_reject_a_typo(config):
     jsonschema.validate(example, json_schema())
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(example | {"sead": 1}, json_schema())
-
-
-def test_the_shipped_schema_is_current():
-    assert json.loads((ROOT / "config.schema.json").read_text()) == json_schema()

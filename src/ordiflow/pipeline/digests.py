@@ -17,7 +17,7 @@ _CODE: dict[str, tuple[str | Path, ...]] = {
     "table": _PREPARING,
     "distance": ("distances", "transforms", "io"),
     "ordination": ("ordination", "transforms"),
-    "axes": ("diagnostics",),
+    "axes": ("diagnostics", "ordination", "transforms", "distances/pitfalls.py"),
     "outliers": ("diagnostics",),
     "test": ("inference", "ordination"),
     "audit": ("inference",),

@@ -26,6 +26,11 @@ class JobId:
         return self._file(WORK, "store")
 
     @property
+    def table_file(self) -> Path:
+        """Of the jobs that make tables."""
+        return RESULTS / self.study / (f"tables/{self.name}" if self.name else "clean") / "table.tsv.gz"
+
+    @property
     def receipt(self) -> Path:
         return self._file(WORK, "json")
 

@@ -70,7 +70,7 @@ class _Jobs:
         self.checksums |= {path: checksum(self.folder / path) for path in paths if path not in self.checksums}
         contents = [self.checksums[path] for path in paths]
         key = digest(rule_code(job.rule), depends_on, contents, [self.all[other].key for other in earlier])
-        reads = [*paths, *sorted({str(table.store) for table in tables})]
+        reads = [*paths, *sorted({str(table.table_file) for table in tables})]
         needs = needs or resources(job.rule, "", Extent(), [])
         self.all[job] = Job(job, key, [str(other.store) for other in earlier], reads, *needs)
         return job
