@@ -49,7 +49,7 @@
   show regex("\\S{31,}"): it => it.text.clusters().chunks(6).map(part => box(part.join())).join()
 
 $if(own-logo)$
-  image("$own-logo$", width: 5cm, height: 1.1cm, fit: "contain", alt: "Logo")
+  image("$own-logo$", height: 1.1cm, fit: "contain", alt: "Logo")
 $endif$
   block(below: 10pt, text(font: sans, size: 20pt, weight: "bold", title))
   if subtitle != "" { block(text(font: sans, size: 9.5pt, fill: muted, subtitle)) }

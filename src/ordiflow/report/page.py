@@ -4,6 +4,7 @@ import base64
 import mimetypes
 from contextlib import suppress
 from html import escape
+from importlib.metadata import version
 from pathlib import Path
 
 import vl_convert
@@ -47,10 +48,11 @@ def _font(style: str, weight: int) -> str:
 
 def _vega() -> str:
     """Vega, Vega-Lite and Vega-Embed. Bundling them takes longer than rendering, so the bundle is kept."""
-    kept = quarto.cache_folder() / f"vega-{vl_convert.__version__}.js"
+    kept = quarto.cache_folder() / f"vega-{version('vl-convert-python')}.js"
     if kept.exists():
         return kept.read_text("utf-8")
-    bundle = vl_convert.javascript_bundle()
+    code = vl_convert.javascript_bundle("Object.assign(window, { vega, vegaLite, vegaEmbed });")
+    bundle = f"(() => {{{code}}})();"  # it declares hundreds of short names
     with suppress(OSError):  # the cache may be read-only
         write_text(kept, bundle)
     return bundle

@@ -13,7 +13,8 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 VERSION = "1.9.38"
-_OLDEST = (1, 8)
+# Before this, a PDF's bytes differ from one render to the next.
+_OLDEST = (1, 9)
 # conda-forge's build finds its parts through variables that activating its environment would set.
 _CONDA_PARTS = {
     "QUARTO_DENO": "bin/deno",

@@ -83,7 +83,7 @@ def _describe(column: pd.Series) -> tuple[str, str]:
 
 
 def _dropped(results: StudyResults, kind: str) -> _Dropped:
-    groups = defaultdict(list)
+    groups: dict[tuple[str, str], list[str]] = defaultdict(list)
     for exclusion in results.excluded:
         if exclusion.kind == kind and exclusion.ids:
             groups[exclusion.step, exclusion.reason] += exclusion.ids
