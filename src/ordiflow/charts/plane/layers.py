@@ -75,7 +75,7 @@ def layers(
         found["cloud"] = _cloud(len(view.cloud))
     for name, curve in ("hulls", "linear-closed"), ("ellipses", "cardinal-closed"):
         if name in wanted and color is not None and not is_continuous(color):
-            found[name] = _outlines(name, curve, tint)
+            found[name] = _outlines(name, curve, tint, len(scene.samples) > CROWD)
     if "paths" in wanted:
         found |= _paths(tint)
     samples = {"samples": _samples(scene).encode(**encoding)}
@@ -96,9 +96,9 @@ def _cloud(count: int) -> alt.Chart:
     return points.encode(tooltip=[style.tip("name", "feature")])
 
 
-def _outlines(name: str, curve: str, tint: Any) -> alt.Chart:
-    look = {"stroke": tint, "strokeWidth": 0.9, "fill": tint, "fillOpacity": 0.09}
-    lines = _layer(name, "line", interpolate=curve, order=False, **look)
+def _outlines(name: str, curve: str, tint: Any, crowded: bool) -> alt.Chart:
+    look = {"strokeWidth": 1.6} if crowded else {"strokeWidth": 0.9, "fill": tint, "fillOpacity": 0.09}
+    lines = _layer(name, "line", interpolate=curve, order=False, stroke=tint, **look)
     return lines.transform_flatten(["x", "y"]).encode(alt.Detail("group:O"))
 
 
@@ -176,7 +176,7 @@ def assemble(
     panel = alt.LayerChart(width=WIDTH, height=view.frame.height, view=alt.ViewBackground(stroke=style.MUTED))
     panel = panel.encode(*positions)
     beside = [sidebar.scree(scene.ordination)] if sidebar.has_scree(scene.ordination) else []
-    chart = alt.HConcatChart(spacing=sidebar.GAP)
+    chart = alt.HConcatChart(spacing=sidebar.GAP, bounds="flush")
     # Put in afterwards, since Altair's constructors would copy every layer several times.
     panel.layer, chart.hconcat = list(parts), [panel, *beside]
     return chart

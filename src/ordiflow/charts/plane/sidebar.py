@@ -86,14 +86,14 @@ def _scale(channel: str, column: pd.Series) -> alt.Scale:
     if channel == "color":
         return style.color_scale(column)
     usual = style.point_size(len(column))
-    smallest, largest = 0.35 * usual, 2.4 * usual
+    smallest, largest = (0.55 if column.nunique() <= 3 else 0.35) * usual, 2 * usual
     if is_continuous(column):
         return alt.Scale(range=[smallest, largest], zero=False)
     *labels, missing = level_labels(column).values()
     if channel == "shape":
         values: list[Any] = [*islice(cycle(SHAPES), len(labels)), "M-1,-.3H1V.3H-1Z"]
     else:
-        values = [*(np.linspace(smallest**0.5, largest**0.5, len(labels)) ** 2).round(1), smallest / 3]
+        values = [*(np.linspace(smallest**0.5, largest**0.5, len(labels)) ** 2).round(1), smallest / 2]
     by_label, domain = dict(zip([*labels, missing], values, strict=True)), style.levels(column)
     return alt.Scale(type="ordinal", domain=domain, range=[by_label[label] for label in domain])
 
@@ -105,7 +105,11 @@ class _Legends:
         self.top, self.bottom = top, max(height + 40, 330)
 
     def next(self, column: pd.Series, channel: str) -> alt.Legend:
-        look: dict[str, Any] = {"title": shorten([column.name])[0], "gradientLength": 84}
+        look: dict[str, Any] = {
+            "title": shorten([column.name])[0],
+            "gradientLength": 84,
+            "symbolStrokeWidth": 0,
+        }
         if channel != "color":
             look |= {"symbolFillColor": style.MUTED}
         if is_continuous(column):

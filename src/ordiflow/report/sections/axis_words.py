@@ -26,9 +26,7 @@ def meaning(results: StudyResults, name: str, axis: str) -> str:
 
 
 def full_meaning(results: StudyResults, name: str, axis: str) -> str:
-    features = _common_part(results.ordinations[name], axis) or by_features(results, name, axis)
-    clauses = [clause for clause in (features, by_metadata(results, name, axis)) if clause]
-    return "; it ".join(clauses)
+    return "; it ".join(filter(None, [by_features(results, name, axis), by_metadata(results, name, axis)]))
 
 
 def _common_part(ordination: Ordination, axis: str) -> str:
@@ -49,6 +47,8 @@ def by_features(results: StudyResults, name: str, axis: str) -> str:
     ordination = results.ordinations[name]
     if ordination.features is None:
         return ""
+    if common := _common_part(ordination, axis):
+        return common
     pull = scene.pull(ordination, [axis])[axis].sort_index()
     if not pull.any():
         return ""
@@ -100,6 +100,6 @@ def _separation(levels: pd.DataFrame, title: str) -> str:
     if gaps.max() <= 0.05 * (levels["max"].max() - levels["min"].min()):
         return ""
     cut = int(gaps.argmax()) + 1
-    fewer, more = sorted([levels.index[:cut], levels.index[cut:]], key=len)
+    fewer, more = sorted([sorted(levels.index[:cut]), sorted(levels.index[cut:])], key=len)
     rest = words.names(more) if len(more) <= 2 else "the rest"
     return f"separates {title} {words.names(fewer, 3)} from {rest}"

@@ -125,7 +125,8 @@ def _profiles(scaling: int, scale: float) -> str:
 def _variables(drawing: Drawing, scaling: int) -> Iterator[str]:
     kinds, constrained = set(drawing.view.marks["kind"]), drawing.scene.ordination.constraints
     if constrained:
-        yield "Samples sit at their observed values, not the fitted ones; the scree's pale axes are free."
+        yield "Samples sit at their observed values, not the fitted ones."
+        yield "The scree's pale axes are unconstrained."
     if "variable" in kinds and len(drawing.view.axes) == 1:
         yield "Blue crosses show which way the numeric variables increase."
     elif "variable" in kinds and constrained:

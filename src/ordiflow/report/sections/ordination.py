@@ -61,12 +61,14 @@ def _axes(results: StudyResults, name: str) -> Iterator[str]:
     earlier = list(results.ordinations)[: list(results.ordinations).index(name)]
     likeness = {other: _likeness(ordination, results.ordinations[other]) for other in earlier}
     twin = max(likeness, key=lambda other: round(likeness[other], 6), default=None)
+    describe = axis_words.full_meaning
     if twin is not None and likeness[twin] >= _ALIKE:
+        describe = axis_words.by_features  # the metadata's story has been told
         yield f"The samples lie much as in “{twin}” (Procrustes correlation {words.fixed(likeness[twin])})."
     for axis in ordination.samples.columns[:2]:
         if _negligible(ordination, axis):
             yield f"{axis} adds next to nothing."
-        elif meaning := axis_words.full_meaning(results, name, axis):
+        elif meaning := describe(results, name, axis):
             yield f"{axis} {meaning}."
 
 
