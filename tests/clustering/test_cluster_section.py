@@ -43,7 +43,7 @@ def drawn(figure):
 def test_every_figure_draws(method, first):
     figures, text = section(*frames("dune"), method, k=4, labels={"Airaprae": "Twin", "Hyporadi": "Twin"})
     assert list(figures) == [first, "ordination", "indices", "silhouette", "markers"]
-    assert "no real gaps" in text
+    assert "not all are distinct" in text
     assert "ordination same" in figures["ordination"].caption
     assert "positive principal coordinates" in figures["indices"].caption
     pictures = {name: drawn(figure) for name, figure in figures.items()}
@@ -53,7 +53,7 @@ def test_every_figure_draws(method, first):
 def test_one_cluster_shows_the_evidence_alone():
     figures, text = section(*frames("dune"), "ward")
     assert list(figures) == ["dendrogram", "indices"]
-    assert text.startswith("There are no distinct clusters")
+    assert text.startswith("No k up to 10 divides")
 
 
 def test_a_large_dendrogram_has_few_marks():

@@ -73,10 +73,17 @@ def _gaps(distances: Floats, groups: list[Labels], strays: Labels) -> Iterator[t
 
     for pair in sorted(combinations(groups, 2), key=apart):
         small, large = sorted(pair, key=len)
-        # Both are thinned alike, or the larger would seem to keep away from the gap.
-        small, large = small[:_MEMBERS], large[: len(large) * _MEMBERS // max(len(small), _MEMBERS)]
-        near = np.argsort(distances[np.ix_(large, small)].min(axis=1), kind="stable")[: 2 * _MEMBERS]
-        yield _gap_between(distances, *_with_bridges(distances, small, large[near], strays))
+        # A gap among some of the members must show again among others.
+        for step in (1, -1) if len(small) > _MEMBERS else (1,):
+            a, b = _thinned(distances, small[::step], large[::step])
+            yield _gap_between(distances, *_with_bridges(distances, a, b, strays))
+
+
+def _thinned(distances: Floats, small: Labels, large: Labels) -> tuple[Labels, Labels]:
+    """Both at one rate, or the larger would seem to keep away from the gap. Its near side is enough."""
+    small, large = small[:_MEMBERS], large[: len(large) * _MEMBERS // max(len(small), _MEMBERS)]
+    near = np.argsort(distances[np.ix_(large, small)].min(axis=1), kind="stable")
+    return small, large[near[: 2 * _MEMBERS]]
 
 
 def _with_bridges(distances: Floats, a: Labels, b: Labels, strays: Labels) -> tuple[Labels, Labels]:

@@ -50,7 +50,13 @@ def how_chosen(found: Clustering) -> str:
 
 def _verdict(found: Clustering) -> str:
     if found.k == found.supported_k == 1:
-        return f"There are no distinct clusters: no k up to {found.validity.index.max()} leaves real gaps."
+        most = found.validity.index.max()
+        caution = (
+            " Groups of two or three may be too small to show it." if len(found.labels) <= 4 * most else ""
+        )
+        return (
+            f"No k up to {most} divides the samples into clusters with real gaps between them all.{caution}"
+        )
     sizes = words.listing((f"{size:,}" for size in found.clusters["size"]), 10)
     clusters = f"{words.count(found.k, 'cluster')} of {sizes} samples"
     if found.k == found.supported_k:
@@ -59,9 +65,7 @@ def _verdict(found: Clustering) -> str:
             return f"{verdict}, but this method does not cut them at the gaps."
         more = " There may be more: raise max_k." if found.k == found.parameters["max_k"] else ""
         return f"{verdict}, with real gaps between them.{more}"
-    supported = (
-        "no real gaps divide them" if found.supported_k == 1 else f"real gaps leave {found.supported_k}"
-    )
+    supported = "not all are distinct" if found.supported_k == 1 else f"the gaps support {found.supported_k}"
     return f"The config asks for {clusters}, but {supported}."
 
 
