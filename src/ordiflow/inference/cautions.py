@@ -1,0 +1,137 @@
+"""Findings about a design: terms that cannot be told apart, groups of one, and too few permutations."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.formula import Model, Term
+from ordiflow.inference.hypotheses import ALIASED, FIXED, SATURATED, Hypothesis, basis
+from ordiflow.inference.inputs import Grouping, Setup, groupings
+from ordiflow.inference.strata import Layout
+from ordiflow.inference.units import twins_of, unit_question
+from ordiflow.model.errors import some
+from ordiflow.model.findings import Finding, Level
+from ordiflow.model.inference import ALPHA
+
+
+def cautions(
+    setup: Setup, model: Model, planned: Sequence[Hypothesis], table: pd.DataFrame
+) -> tuple[Finding, ...]:
+    """All that a test of this model must tell."""
+    return (
+        *setup.findings,
+        *confounding(model, planned, setup.samples),
+        *(finding for grouping in groupings(model) for finding in _groups_of_one(grouping, setup.layout)),
+        *few_permutations(table),
+        *_undeclared_units(setup, model),
+    )
+
+
+def confounding(model: Model, planned: Sequence[Hypothesis], samples: pd.DataFrame) -> Iterator[Finding]:
+    aliased = [_aliases(hypothesis) for hypothesis in planned if hypothesis.obstacle == ALIASED]
+    for labels in dict.fromkeys(aliased):
+        message = (
+            f"{_listed(labels)} cannot be separated: the design makes one follow from the rest, so no "
+            "p-value is given for a term that has nothing of its own. Keep one of them in the formula, "
+            "and read its effect as that of all."
+        )
+        yield _confounded("serious", message, labels)
+    for hypothesis in planned:
+        yield from _against_design(hypothesis)
+    for name in model.data:
+        for twin in twins_of(name, samples):
+            if twin not in (*model.data, *vars(planned[0].layout.design).values()):
+                message = (
+                    f"'{name}' matches the column '{twin}' one to one, so an effect of one may as well be an "
+                    "effect of the other. If they are different things, only more samples can part them."
+                )
+                yield _confounded("warning", message, (name, twin))
+
+
+def few_permutations(table: pd.DataFrame) -> Iterator[Finding]:
+    for row in table[table["p"].notna() & (table["smallest_p"] >= ALPHA)].itertuples():
+        cause, remedy = (
+            (
+                f"The design allows only {row.permutations:,} distinct arrangements",
+                "More replicates are needed.",
+            )
+            if row.exact
+            else (f"Only {row.permutations:,} permutations were drawn", "Raise `permutations`.")
+        )
+        message = (
+            f"{cause} for '{row.term}', so the smallest possible p is {row.smallest_p:.3g}, however large "
+            f"the effect: 'not significant' does not mean 'no difference' here. {remedy}"
+        )
+        yield Finding("few_permutations", "warning", message, (row.term,), kind="tests")
+
+
+def _aliases(hypothesis: Hypothesis) -> tuple[str, ...]:
+    """The term, and a smallest set of the others that leaves nothing of it."""
+    needed: Sequence[Term] = hypothesis.adjusted_for
+    for term in reversed(hypothesis.adjusted_for):
+        rest = [other for other in needed if other is not term]
+        if not basis([hypothesis.term], hypothesis.stratum, basis(rest, hypothesis.stratum)).size:
+            needed = rest
+    labels = {hypothesis.term.label, *(term.label for term in needed)}
+    if hypothesis.stratum.is_within_units:
+        labels.add(str(hypothesis.layout.design.unit))
+    return tuple(sorted(labels))
+
+
+def _against_design(hypothesis: Hypothesis) -> Iterator[Finding]:
+    term, design = hypothesis.term, hypothesis.layout.design
+    if hypothesis.obstacle == SATURATED and design.unit and design.unit not in term.columns:
+        message = (
+            f"'{term.label}' cannot be separated from the variation {hypothesis.stratum.name}: no replicates "
+            "are left to test it against, so it gets no p-value. Sample more units, or fit fewer terms."
+        )
+        yield _confounded("serious", message, (term.label, design.unit))
+    elif hypothesis.obstacle == FIXED and design.blocks and design.blocks not in term.columns:
+        message = (
+            f"'{term.label}' is constant within each '{design.blocks}', so permuting within blocks cannot "
+            f"test it. If whole blocks were sampled for it, test it with `design: {{unit: {design.blocks}}}`."
+        )
+        yield _confounded("serious", message, (term.label, design.blocks))
+    elif term.kind == "category" and not hypothesis.obstacle and hypothesis.others:
+        whole = basis([term], hypothesis.stratum).shape[1]
+        if hypothesis.df < whole:
+            others = [other.label for other in hypothesis.adjusted_for]
+            message = (
+                f"'{term.label}' is partly confounded with {some(others)}: only {hypothesis.df} of its "
+                f"{whole} degrees of freedom are its own, and its test says nothing about the others."
+            )
+            yield _confounded("warning", message, (term.label, *others))
+
+
+def _groups_of_one(grouping: Grouping, layout: Layout) -> Iterator[Finding]:
+    term, levels = grouping.term, grouping.levels
+    if len(term.columns) > 1 or layout.design.unit in term.columns:
+        return
+    codes, stratum = levels.cat.codes.to_numpy(), layout.stratum_of(term.matrix)
+    sizes = np.bincount(codes[stratum.representatives()])
+    if (sizes == 1).any():
+        ids, names = levels.index[sizes[codes] == 1], levels.cat.categories[sizes == 1]
+        what = "sample" if stratum.pooling is None else layout.design.unit
+        message = (
+            f"In '{term.label}', a single {what} stands for {some(names)}: {some(ids)}. It is tested with the "
+            "rest, but a group of one has no spread, so what sets it apart may be its own. "
+            "Add replicates, or merge or drop the level."
+        )
+        yield Finding("group_of_one", "warning", message, tuple(ids), kind="tests", column=term.label)
+
+
+def _undeclared_units(setup: Setup, model: Model) -> Iterator[Finding]:
+    """The workflow stops at this question before any job; a call from Python gets it as a warning."""
+    if question := unit_question(model.data.columns, setup.samples, setup.layout.design, in_python=True):
+        warnings.warn(question, stacklevel=4)
+        yield Finding("undeclared_unit", "serious", question, kind="tests")
+
+
+def _confounded(level: Level, message: str, terms: Iterable[str]) -> Finding:
+    return Finding("confounded_terms", level, message, tuple(terms), kind="audit")
+
+
+def _listed(labels: Sequence[str]) -> str:
+    return f"{some(labels[:-1])} and '{labels[-1]}'" if len(labels) > 1 else f"'{labels[0]}' and the mean"

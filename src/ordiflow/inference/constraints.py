@@ -1,0 +1,127 @@
+"""Tests of RDA, CCA and dbRDA: overall, by term and by axis."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from ordiflow.formula import Term, model
+from ordiflow.inference.cautions import cautions
+from ordiflow.inference.engine import Row, f_test, result_table, with_omega2
+from ordiflow.inference.hypotheses import (
+    SATURATED,
+    Hypothesis,
+    TermOrder,
+    hypotheses,
+    joined,
+    require_replicates,
+)
+from ordiflow.inference.inputs import (
+    NO_DESIGN,
+    Missing,
+    Setup,
+    refuse_removed_effects,
+    require_choice,
+    set_up,
+)
+from ordiflow.inference.spaces import Space, space_of
+from ordiflow.model.design import Design
+from ordiflow.model.distances import DistancesLike, as_distances
+from ordiflow.model.errors import InputError
+from ordiflow.model.inference import TestResult
+from ordiflow.model.limits import LEADING_AXES
+from ordiflow.model.ordination import Ordination
+from ordiflow.model.table import TableLike, as_table
+from ordiflow.ordination.prepare import prepare_like
+
+_MIXED = "the axis mixes variation between and within units"
+
+
+def constraints(
+    ordination: Ordination,
+    data: "TableLike | DistancesLike",
+    samples: pd.DataFrame,
+    *,
+    terms: TermOrder = "marginal",
+    permutations: int = 999,
+    seed: int = 1,
+    design: Design = NO_DESIGN,
+    missing: Missing = "error",
+) -> TestResult:
+    """As vegan's `anova.cca`. `data` is the table or the distances that the ordination was fitted on."""
+    require_choice("terms", terms, TermOrder)
+    require_constrained(ordination.method)
+    refuse_removed_effects(ordination.history)
+    formula, condition = ordination.parameters["formula"], ordination.parameters["condition"]
+    setup = set_up([ordination.samples.index], samples, formula, design, missing, permutations, seed)
+    data = as_distances(data) if ordination.method == "dbrda" else as_table(data)
+    prepared = prepare_like(ordination, data.take(setup.positions(data.samples)))
+    setup = setup.weighted(prepared.sample_weights)
+    fitted, space = model(formula, setup.samples), space_of(prepared.cloud)
+    conditions = model(condition, setup.samples).terms if condition else ()
+    planned = hypotheses(fitted.terms, setup.layout, terms, conditions)
+    require_replicates(planned, formula)
+    overall = _overall(planned, conditions)
+    table = result_table(
+        [
+            *(with_omega2(f_test(hypothesis, space)) | {"scope": "model"} for hypothesis in overall),
+            *(with_omega2(f_test(hypothesis, space)) | {"scope": "term"} for hypothesis in planned),
+            *(row | {"scope": "axis"} for row in _by_axis(ordination, overall, space, setup)),
+        ]
+    )
+    return TestResult(
+        "constraints",
+        {"formula": formula, "condition": condition, "terms": terms, **setup.parameters},
+        table,
+        {"samples": len(setup.ids)},
+        excluded=setup.excluded,
+        findings=cautions(setup, fitted, planned, table[table["scope"] == "term"]),
+    )
+
+
+def require_constrained(method: str) -> None:
+    if method not in ("rda", "cca", "dbrda"):
+        raise InputError(
+            f"constraints: the ordination is a {method}, which has no constraints to test. Name an rda, cca "
+            "or dbrda, or use envfit or permanova."
+        )
+
+
+def _overall(planned: Sequence[Hypothesis], conditions: Sequence[Term]) -> list[Hypothesis]:
+    """All terms as one; or, if some lie between units and some within, those of each stratum."""
+    layout, kept = planned[0].layout, [each for each in planned if each.obstacle != SATURATED]
+    strata, result = dict.fromkeys(each.stratum for each in kept), []
+    for stratum in strata:
+        label = "Model" if len(strata) == 1 else f"Model {stratum.name}"
+        term = joined(label, [each.term for each in kept if each.stratum is stratum])
+        others = (*conditions, *(each.term for each in kept if each.stratum is not stratum))
+        result.append(Hypothesis(term, others, (*others, term), layout))
+    return result
+
+
+def _by_axis(
+    ordination: Ordination, overall: Sequence[Hypothesis], space: Space, setup: Setup
+) -> Iterator[Row]:
+    """Each axis with those before it as conditions (Legendre, Oksanen and ter Braak 2011)."""
+    assert ordination.constraints is not None
+    scores = ordination.constraints.fitted.iloc[:, :LEADING_AXES].loc[setup.ids]
+    axes = [Term(axis, (axis,), "number", scores[[axis]].to_numpy(), (axis,)) for axis in scores]
+    largest_p = 0.0
+    for position, axis in enumerate(axes):
+        about = {"term": axis.label, "df": 1, "r2": ordination.proportions[axis.label]}
+        if len(overall) != 1:
+            yield about | {"stratum": "", "permuted": "", "note": _MIXED if overall else SATURATED}
+            continue
+        whole = overall[0]
+        hypothesis = Hypothesis(whole.term, (*whole.others, *axes[:position]), whole.model, whole.layout)
+        row = f_test(hypothesis, space, leading_axis=True) | about
+        if "p" in row:
+            # vegan 2.7 returns the earlier axes' degrees of freedom to the residual. No p-value depends on it.
+            df = row["df_residual"] + position
+            # An axis counts only if those before it do.
+            largest_p = max(row["p"], largest_p)
+            row |= {
+                "statistic": row["statistic"] * df / row["df_residual"],
+                "df_residual": df,
+                "p": largest_p,
+            }
+        yield row

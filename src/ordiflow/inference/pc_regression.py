@@ -1,0 +1,161 @@
+"""Regression of a response on principal components, with an honest prediction error."""
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.formula import Model, Term, is_category, model, quoted
+from ordiflow.inference.cautions import cautions
+from ordiflow.inference.engine import Row, f_test, result_table
+from ordiflow.inference.hypotheses import Hypothesis, alone, joined, require_replicates
+from ordiflow.inference.inputs import NO_DESIGN, Missing, Setup, refuse_removed_effects, set_up
+from ordiflow.inference.permutations import Codes
+from ordiflow.inference.regression import logistic, regress
+from ordiflow.inference.spaces import Coordinates
+from ordiflow.inference.strata import Layout
+from ordiflow.model.design import Design
+from ordiflow.model.errors import InputError, some
+from ordiflow.model.findings import Finding
+from ordiflow.model.inference import TestResult
+from ordiflow.model.ordination import Ordination
+from ordiflow.model.table import Floats, Table, TableLike, as_table
+from ordiflow.ordination.unconstrained import pca
+
+_SEPARATED = (
+    "The axes separate the two classes of '{}' completely, so ordinary logistic coefficients would be "
+    "infinite. Those given are Firth's, which are shrunk: read their signs, and the cross-validated error."
+)
+
+
+def pc_regression(
+    ordination: Ordination,
+    data: TableLike,
+    samples: pd.DataFrame,
+    response: str,
+    *,
+    axes: int = 2,
+    folds: int = 10,
+    permutations: int = 999,
+    seed: int = 1,
+    design: Design = NO_DESIGN,
+    missing: Missing = "error",
+) -> TestResult:
+    """Linear regression, or logistic for two classes. `data` is the table that the PCA was fitted on."""
+    require_pca(ordination.method)
+    refuse_removed_effects(ordination.history)
+    setup = set_up([ordination.samples.index], samples, quoted(response), design, missing, permutations, seed)
+    fitted, scores = response_model(response, setup, axes, folds), setup.scores(ordination, axes)
+    column = fitted.data[response]
+    classes = np.unique(column.cat.codes if is_category(column) else column, return_inverse=True)[1]
+    is_logistic = bool(classes.max() == 1)
+    y = classes.astype(float) if is_logistic else column.to_numpy()
+    overall, *by_axis = _tests(y, scores, response, setup.layout)
+    fit, table = regress(scores.to_numpy(), y, is_logistic), result_table([overall])
+    fold_of = _folds(y * is_logistic, setup.layout, folds)
+    own = as_table(data)
+    predicted, baseline = _held_out(
+        ordination, own.take(setup.positions(own.samples)), y, axes, fold_of, is_logistic
+    )
+    statistics = {
+        "samples": len(y),
+        "folds": int(fold_of.max()) + 1,
+        **_errors(y, predicted, baseline, is_logistic),
+    }
+    if is_logistic:
+        statistics["predicted_class"] = str(column.iloc[y.argmax()])
+    coefficients = {
+        "term": ["intercept", *scores.columns],
+        "estimate": fit.coefficients,
+        # Standard errors take the samples for independent.
+        "std_error": np.nan if setup.layout.has_repeats else fit.errors,
+        "p": [np.nan, *(row.get("p", np.nan) for row in by_axis)],
+    }
+    predictions = pd.DataFrame({"observed": column, "predicted": predicted, "fold": fold_of + 1})
+    separation = [
+        Finding("separated_classes", "note", _SEPARATED.format(response), (response,), kind="tests")
+    ]
+    return TestResult(
+        "pc_regression",
+        {
+            "response": response,
+            "axes": axes,
+            "model": "logistic" if is_logistic else "linear",
+            **setup.parameters,
+        },
+        table,
+        statistics,
+        coefficients=pd.DataFrame(coefficients),
+        predictions=setup.in_order_of(ordination.samples.index, predictions),
+        excluded=setup.excluded,
+        findings=(
+            *cautions(setup, fitted, [alone(fitted.terms[0], setup.layout)], table),
+            *separation * fit.separated,
+        ),
+    )
+
+
+def require_pca(method: str) -> None:
+    if method != "pca":
+        raise InputError(f"pc_regression: the ordination is a {method}. Name a pca, or use envfit.")
+
+
+def response_model(response: str, setup: Setup, axes: int, folds: int) -> Model:
+    """The response as a model of one term, if these samples can fit and cross-validate it."""
+    fitted = model(quoted(response), setup.samples)
+    column, sizes = fitted.data[response], np.bincount(setup.layout.units)
+    if is_category(column) and len(column.cat.categories) > 2:
+        raise InputError(
+            f"response: '{response}' has {len(column.cat.categories)} classes ({some(column.cat.categories)}), "
+            "but pc_regression takes a number or two classes. Make two with `derive`, or use permanova."
+        )
+    if folds < 2:
+        raise InputError(f"folds: cross-validation needs at least 2, not {folds}.")
+    fewest_to_fit = np.sort(sizes)[: len(sizes) * (folds - 1) // folds].sum()
+    if fewest_to_fit < axes + 2:
+        raise InputError(
+            f"axes: a fold may leave only {fewest_to_fit} samples, too few to fit {axes} axes and an "
+            "intercept. Use fewer axes, or more folds or samples."
+        )
+    return fitted
+
+
+def _tests(y: Floats, scores: pd.DataFrame, response: str, layout: Layout) -> list[Row]:
+    """Permutation F tests of the linear model: of all axes, then of each. The response sets the stratum."""
+    axes = tuple(Term(axis, (axis,), "number", scores[[axis]].to_numpy(), (axis,)) for axis in scores)
+    together, stratum = joined(response, axes), layout.stratum_of(y)
+    planned = [
+        Hypothesis(together, (), (together,), layout, stratum),
+        *(Hypothesis(axis, tuple(o for o in axes if o is not axis), axes, layout, stratum) for axis in axes),
+    ]
+    require_replicates(planned, response)
+    return [f_test(hypothesis, Coordinates((y - y.mean())[:, None])) for hypothesis in planned]
+
+
+def _folds(classes: Floats, layout: Layout, folds: int) -> Codes:
+    """Units are shuffled, and then dealt class by class, so that each fold gets its share of both."""
+    shares = np.bincount(layout.units, classes) / np.bincount(layout.units)
+    order = np.lexsort([np.random.default_rng(layout.seed).permutation(len(shares)), shares])
+    return (np.argsort(order) % folds)[layout.units]
+
+
+def _held_out(
+    ordination: Ordination, table: Table, y: Floats, axes: int, fold_of: Codes, is_logistic: bool
+) -> tuple[Floats, Floats]:
+    """Each sample's prediction by the other folds alone: with their PCA, and by their mean."""
+    settings, predicted, baseline = ordination.parameters, np.empty_like(y), np.empty_like(y)
+    for fold in range(fold_of.max() + 1):
+        held = fold_of == fold
+        refitted = pca(table.take(~held), axes, scale=settings["scale"], center=settings["center"])
+        intercept, *slopes = regress(refitted.samples.to_numpy(), y[~held], is_logistic).coefficients
+        predicted[held] = intercept + refitted.project(table.take(held)).to_numpy() @ slopes
+        baseline[held] = y[~held].mean()
+    return logistic(predicted) if is_logistic else predicted, baseline
+
+
+def _errors(y: Floats, predicted: Floats, baseline: Floats, is_logistic: bool) -> dict[str, float]:
+    if is_logistic:
+        return {
+            "cv_error": float(np.mean((predicted > 0.5) != y)),
+            "baseline_error": min(y.mean(), 1 - y.mean()),
+        }
+    error, plain = (float(np.sqrt(np.mean((y - guess) ** 2))) for guess in (predicted, baseline))
+    return {"cv_rmse": error, "baseline_rmse": plain, "cv_r2": 1 - error**2 / y.var()}

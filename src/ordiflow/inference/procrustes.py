@@ -1,0 +1,76 @@
+"""The Procrustes test: whether two ordinations place the samples alike."""
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.inference.cautions import few_permutations
+from ordiflow.inference.engine import result_table
+from ordiflow.inference.inputs import NO_DESIGN, Missing, refuse_removed_effects, set_up
+from ordiflow.inference.permutations import chance
+from ordiflow.inference.spaces import CACHED
+from ordiflow.inference.strata import Layout, Stratum
+from ordiflow.model.design import Design
+from ordiflow.model.errors import InputError
+from ordiflow.model.inference import TestResult
+from ordiflow.model.ordination import Ordination
+from ordiflow.model.table import Floats
+
+
+def procrustes(
+    ordination: Ordination,
+    other: Ordination,
+    samples: pd.DataFrame | None = None,
+    *,
+    axes: int = 2,
+    permutations: int = 999,
+    seed: int = 1,
+    design: Design = NO_DESIGN,
+    missing: Missing = "error",
+) -> TestResult:
+    """The statistic is m², the `ss` of vegan's symmetric `procrustes`; `protest` gives √(1 − m²)."""
+    refuse_removed_effects(ordination.history, other.history)
+    ids = [ordination.samples.index, other.samples.index]
+    setup = set_up(ids, samples, None, design, missing, permutations, seed)
+    both = [_unit_size(setup.scores(each, axes).to_numpy()) for each in (ordination, other)]
+    stratum = _stratum(both, setup.layout)
+    first, second = (each if stratum.pooling is None else _unit_size(stratum.rows(each)) for each in both)
+    orders = stratum.shuffler.orders(np.arange(stratum.size))
+    products = np.concatenate([first.T @ second[batch] for batch in orders.batches(CACHED // second.size)])
+    r = np.minimum(np.linalg.svd(products, compute_uv=False).sum(axis=1), 1)
+    figures = {"term": "ordinations", "r2": r[0] ** 2, "statistic": 1 - r[0] ** 2, "correlation": r[0]}
+    table = result_table([figures | stratum.description() | chance(r, orders.exact)])
+    return TestResult(
+        "procrustes",
+        {"axes": axes, **setup.parameters},
+        table,
+        {"samples": len(setup.ids)},
+        superposition=setup.in_order_of(ids[0], _superposition(both[0], both[1], setup.ids)),
+        excluded=setup.excluded,
+        findings=(*setup.findings, *few_permutations(table)),
+    )
+
+
+def _stratum(both: list[Floats], layout: Layout) -> Stratum:
+    """Whole units are exchanged if either ordination describes only them."""
+    if not layout.has_repeats:
+        return layout.samples
+    within = min(np.linalg.norm(layout.within.rows(scores)) for scores in both)
+    return layout.between if within < 1e-7 else layout.within
+
+
+def _unit_size(scores: Floats) -> Floats:
+    centred = scores - scores.mean(axis=0)
+    if (size := np.linalg.norm(centred)) <= 1e-12 * np.linalg.norm(scores):
+        raise InputError("procrustes: in one ordination the samples all lie on one point. Use more axes.")
+    return np.asarray(centred / size)
+
+
+def _superposition(first: Floats, second: Floats, ids: pd.Index) -> pd.DataFrame:
+    left, values, right = np.linalg.svd(second.T @ first)
+    fitted = values.sum() * second @ left @ right
+    columns = {
+        f"{name}_{axis + 1}": scores[:, axis]
+        for name, scores in (("first", first), ("second", fitted))
+        for axis in range(first.shape[1])
+    }
+    return pd.DataFrame(columns | {"residual": np.linalg.norm(first - fitted, axis=1)}, index=ids)

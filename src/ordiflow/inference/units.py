@@ -1,0 +1,71 @@
+"""Columns of the metadata that could be the unit of sampling, or that repeat a term under another name."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from ordiflow.formula import is_category
+from ordiflow.inference.permutations import codes_of
+from ordiflow.inference.strata import is_constant_within
+from ordiflow.model.design import Design
+from ordiflow.model.errors import some
+
+
+def candidate_units(column: str, samples: pd.DataFrame) -> list[str]:
+    """Columns with more levels than this one, within which it is constant."""
+    return [name for name, more_levels in _enclosed(column, samples) if more_levels]
+
+
+def twins_of(column: str, samples: pd.DataFrame) -> list[str]:
+    """Columns that match this one, one to one."""
+    return [name for name, more_levels in _enclosed(column, samples) if not more_levels]
+
+
+def unit_question(
+    columns: Iterable[str], samples: pd.DataFrame, design: Design, *, in_python: bool = False
+) -> str:
+    """What to ask if the design says nothing of units although the tested columns hint at some."""
+    if design.unit is not None:
+        return ""
+    found = {column: units for column in columns if (units := candidate_units(column, samples))}
+    if not found:
+        return ""
+    facts = "; ".join(f"'{column}' is constant within {some(units)}" for column, units in found.items())
+    candidates = dict.fromkeys(unit for units in found.values() for unit in units)
+    reasons: dict[str | bool, str] = {
+        unit: f"its {samples[unit].nunique():,} levels were sampled independently, each repeatedly"
+        for unit in candidates
+    }
+    reasons[False] = f"all {len(samples):,} samples are independent"
+    lines = [
+        f"design=Design(unit={unit!r})  # {reason}" if in_python else f"  unit: {_yaml(unit)}  # {reason}"
+        for unit, reason in reasons.items()
+    ]
+    return (
+        f"{facts}. Which was sampled independently? Taking repeated samples for independent ones gives "
+        f"p-values that are far too small. {'Pass' if in_python else 'Under `design:`, write'} one of these:\n"
+        + "\n".join(lines)
+    )
+
+
+def _enclosed(column: str, samples: pd.DataFrame) -> Iterator[tuple[str, bool]]:
+    """Text and integer columns that typically repeat their levels, each within one level of `column`."""
+    tested = pd.factorize(samples[column])[0]
+    for name in sorted(samples.columns.drop(column)):
+        other = samples[name]
+        values = other.cat.codes.to_numpy() if is_category(other) else other.to_numpy()
+        known = other.notna().to_numpy() & (tested >= 0)
+        if 2 * known.sum() <= len(known) or (values[known] != np.rint(values[known])).any():
+            continue
+        groups, levels = codes_of(values[known]), len(np.unique(tested[known]))
+        sizes = np.bincount(groups)
+        if levels > 1 and np.median(sizes) >= 2 and is_constant_within(tested[known], groups):
+            yield name, len(sizes) > levels
+
+
+def _yaml(unit: str | bool) -> str:
+    is_plain = isinstance(unit, str) and re.fullmatch(r"(?!(?i:false|true|null)$)[^\W\d][\w.-]*", unit)
+    return str(unit) if is_plain else json.dumps(unit, ensure_ascii=False)
