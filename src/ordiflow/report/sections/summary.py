@@ -9,7 +9,7 @@ from ordiflow.model.results import StudyResults
 from ordiflow.report import words
 from ordiflow.report.document import Alert, Block, Details, Glance, Section, main_figure, walk
 from ordiflow.report.sections.ordination import headline
-from ordiflow.report.sections.tests import verdicts
+from ordiflow.report.sections.verdicts import verdicts
 
 _MOST_SENTENCES = 3
 _MOST_OPEN_NOTES = 3
