@@ -228,7 +228,9 @@ def test_workbook(tmp_path):
     study = of.read(path, {"path": path, "sheet": "plots"}, sheet="Sheet", missing="zero")
     assert study.table.to_frame().T.to_dict("list") == {"1": [0.5, 0], "2": [0, 3], "007": [1, 1]}
     assert list(study.samples["mown"]) == ["TRUE", "TRUE", "FALSE"]
-    with pytest.raises(of.InputError, match="has the sheets 'Sheet', 'plots'"):
+    book.create_sheet("notes").append(["Surveyed in June"])
+    book.save(path)
+    with pytest.raises(of.InputError, match=r"has the sheets 'Sheet', 'plots'\."):
         of.read(path)
     book.active["B5"] = "#DIV/0!"
     book.save(path)

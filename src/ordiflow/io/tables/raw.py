@@ -74,7 +74,8 @@ class RawTable:
 
     def place(self, *ids: str) -> str:
         line = next((self.lines[name] for name in ids if name in self.lines), None)
-        return self.source.name if line is None else f"{self.source.name}, line {line}"
+        unit = "row" if self.format == "workbook" else "line"
+        return self.source.name if line is None else f"{self.source.name}, {unit} {line}"
 
 
 class TableError(InputError):

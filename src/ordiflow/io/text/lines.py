@@ -146,7 +146,8 @@ def _chosen_sheet(source: Source, book: CalamineWorkbook) -> str:
         if sheet not in book.sheet_names:
             raise InputError(f"{source.name}: has no sheet '{sheet}'. {suggestion(sheet, book.sheet_names)}")
         return sheet
-    filled = [name for name in book.sheet_names if _sheet(book, name).height]
+    # A sheet of notes has one column.
+    filled = [name for name in book.sheet_names if _sheet(book, name).width > 1]
     if len(filled) > 1:
         raise InputError(
             f"{source.name}: has the sheets {some(filled, 20)}. Name one with `sheet:` (for init, --sheet)."
