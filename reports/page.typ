@@ -51,7 +51,7 @@
 $if(own-logo)$
   image("$own-logo$", height: 1.1cm, fit: "contain", alt: "Logo")
 $endif$
-  block(below: 10pt, text(font: sans, size: 20pt, weight: "bold", title))
+  block(below: 14pt, text(font: sans, size: 20pt, weight: "bold", title))
   if subtitle != "" { block(text(font: sans, size: 9.5pt, fill: muted, subtitle)) }
   if authors != () { block(text(font: sans, size: 9.5pt, authors.join(", "))) }
   if abstract != "" { par(abstract) }
@@ -59,7 +59,7 @@ $endif$
 }
 
 // At one scale, so that the type in all figures matches, unless that would not fit.
-#let picture(source, width: 476pt, height: 400pt) = {
+#let picture(source, width: 476pt, height: 360pt) = {
   let scale = calc.min(0.66pt, width / source.width, height / source.height)
   image(source.path, width: source.width * scale, alt: source.alt)
 }
@@ -73,8 +73,10 @@ $endif$
   block(sticky: true, above: 14pt, below: 5pt, caption("Table", number, text))
   for columns in parts {
     let rows = range(columns.first().cells.len())
+    // A narrow table is not stretched so far that the eye loses its rows.
+    let stretch = calc.min(476pt / columns.map(column => column.width).sum(), 1.8)
     whole(below: 14pt, table(
-      columns: columns.map(column => column.width.pt() * 1fr),
+      columns: columns.map(column => column.width * stretch),
       align: columns.map(column => column.align),
       fill: (x, y) => if y == 0 { wash },
       table.header(..columns.map(column => table.cell(align: column.align + bottom, strong(column.name)))),

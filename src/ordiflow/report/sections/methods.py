@@ -27,10 +27,10 @@ def methods_blocks(results: StudyResults) -> list[Block]:
     paragraphs = [
         _preparation(results),
         _distances(results),
-        _analyses(results, "ordinations", ORDINATIONS, _ordination),
+        *_analyses(results, "ordinations", ORDINATIONS, _ordination),
         diagnostics.methods(results),
-        _analyses(results, "tests", TESTS, lambda results, name: [(how_tested(results, name), ())]),
-        _analyses(results, "clusterings", CLUSTERINGS, _clustering),
+        *_analyses(results, "tests", TESTS, lambda results, name: [(how_tested(results, name), ())]),
+        *_analyses(results, "clusterings", CLUSTERINGS, _clustering),
         _software(results),
     ]
     cited = [paragraph for paragraph in map(_paragraph, paragraphs) if paragraph.pieces]
@@ -59,9 +59,10 @@ def _preparation(results: StudyResults) -> Iterator[Piece]:
         yield from _plain(f"Each level of {settings['split_by']} was analysed separately.")
     yield from _plain(*(derived_sentence(*derived) for derived in settings["derive"].items()))
     yield from step_pieces(settings["clean"])
+    if any(exclusion.step == "empty" for exclusion in results.excluded):
+        yield from _plain("Empty samples and features were removed.")
     if (read.samples, read.features) != (clean.samples, clean.features):
-        empty = "" if results.overview.diversity is None else "With empty samples and features removed, "
-        yield from _plain(f"{empty}{words.size(clean.samples, clean.features)} remained.")
+        yield from _plain(f"This left {words.size(clean.samples, clean.features)}.")
     for name, size in results.tables.items():
         yield from _plain(
             f"The table “{name}” ({words.size(size.samples, size.features)}) was derived as follows."
@@ -119,25 +120,27 @@ def _analyses(
     kind: str,
     catalogue: Mapping[str, Method],
     particulars: Callable[[StudyResults, str], Iterable[Piece]],
-) -> Iterator[Piece]:
+) -> Iterable[list[Piece]]:
+    """A paragraph for each method."""
     entries = results.settings[kind]
-    for key in dict.fromkeys(entry["method"] for entry in entries.values()):
-        method, names = catalogue[key], [name for name, entry in entries.items() if entry["method"] == key]
-        for name in names:
-            label = f" (analysis “{name}”)" if len(names) > 1 or _is_used(results, kind, name) else ""
-            target = f"{_on(results, entries[name], 'to')}{label}."
-            if name == names[0]:
-                yield from _introduction(method, target, _transforms(entries[name]))
-            else:
-                yield from _plain(f"The same method was applied {target}")
-                yield from _transforms(entries[name])
-            yield from particulars(results, name)
+    methods = [entry["method"] for entry in entries.values()]
+    paragraphs: dict[str, list[Piece]] = {}
+    for name, entry in entries.items():
+        key = entry["method"]
+        label = f" (analysis “{name}”)" if methods.count(key) > 1 or _is_used(results, kind, name) else ""
+        target = f"{_on(results, entry, 'to')}{label}."
+        if key in paragraphs:
+            paragraphs[key] += [(f"The same method was applied {target}", ()), *_transforms(entry)]
+        else:
+            paragraphs[key] = _introduction(catalogue[key], target, _transforms(entry))
+        paragraphs[key] += particulars(results, name)
+    return paragraphs.values()
 
 
 def _introduction(method: Method, target: str, transforms: Iterable[Piece]) -> list[Piece]:
     if method.summary.lower().startswith(method.title.lower()):
         return [(method.summary, method.references), (f"It was applied {target}", ()), *transforms]
-    title = f"the {method.title}" if method.title.endswith(" test") else method.title
+    title = f"the {method.title}" if "test" in method.title.split() else method.title
     return [(f"We applied {title}", method.references), (f" {target}", ()), *transforms, (method.summary, ())]
 
 

@@ -100,7 +100,8 @@ def _associations(results: StudyResults, name: str) -> list[str]:
         return []
     named = beyond_chance(table[table.index.isin(results.samples.columns)])
     spreads = defaultdict(list)
-    for axis, shares in named.iloc[:, :2].items():
+    worth_reading = 2 if results.axes[name].recommended > 1 else 1
+    for axis, shares in named.iloc[:, :worth_reading].items():
         if shares.max() >= _CLEAR_ASSOCIATION:
             column = shares.idxmax()
             spreads[column].append(f"{words.percent(table.at[column, axis])} of {axis}")

@@ -9,7 +9,7 @@ from ordiflow.report.document import Block, Cited, Details, Figure, Leaf, Notes,
 from ordiflow.report.draft import Cover
 from ordiflow.report.writers.picture import Picture, picture
 
-LEVEL_NAMES = {"serious": "Serious", "warning": "Caution", "note": "Note"}
+LEVEL_NAMES = {"serious": "Serious", "warning": "Warning", "note": "Note"}
 
 
 class Writer(ABC):
