@@ -1,5 +1,6 @@
 """The first screen: three questions answered, and the findings ranked."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -110,12 +111,16 @@ def _associations(results: StudyResults, name: str) -> list[str]:
 
 def _problems(results: StudyResults) -> list[str]:
     messages = warnings(results)
-    sentences = _first_few(
-        [message.split(". ")[0].rstrip(".") + "." for message in messages], 2, "under Findings"
-    )
+    sentences = _first_few([_opening(message) for message in messages], 2, "under Findings")
     if lost := results.input.samples - results.clean.samples:
         sentences.append(f"Cleaning left out {lost:,} of {words.count(results.input.samples, 'sample')}.")
     return sentences if messages else ["None of the checks raised a warning.", *sentences]
+
+
+def _opening(message: str) -> str:
+    """Its first sentence, with the next if that is too short to say much."""
+    opening = re.match(r".{60,}?\.(?= [A-Z'])", message)
+    return opening[0] if opening else message
 
 
 def _first_few(sentences: Sequence[str], most: int, where: str) -> list[str]:
