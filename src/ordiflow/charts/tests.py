@@ -12,12 +12,10 @@ _ROW = 24
 _SIDE = 300
 
 
-def spread_chart(spread: pd.DataFrame, term: str, center: str, column: pd.Series | None) -> alt.LayerChart:
+def spread_chart(spread: pd.DataFrame, term: str, center: str, column: pd.Series | None) -> alt.TopLevelMixin:
     """`column` is the term's metadata, if it has one, so that its levels keep their colours."""
-    levels = spread["group"].unique() if column is None else column.astype("category").cat.categories
-    groups = spread["group"].astype(pd.CategoricalDtype(levels)).rename(term)
-    if column is not None and isinstance(column.dtype, pd.CategoricalDtype):
-        groups = groups.astype(column.dtype)
+    levels = pd.CategoricalDtype(spread["group"].unique()) if column is None else column.dtype
+    groups = spread["group"].astype(levels).rename(term)
     frame = spread.assign(color=style.shown(groups))
     means = frame.groupby("color", sort=False)["distance"].mean()
     x = alt.X("x:Q", title=f"Distance to the group's {center}")
@@ -31,7 +29,7 @@ def spread_chart(spread: pd.DataFrame, term: str, center: str, column: pd.Series
     return alt.layer(points, bars.encode(x, y)).properties(width=style.WIDTH, height=_ROW * len(means))
 
 
-def superposition_chart(points: pd.DataFrame, first: str, second: str) -> alt.LayerChart:
+def superposition_chart(points: pd.DataFrame, first: str, second: str) -> alt.TopLevelMixin:
     shown = _thinned(points).reindex(columns=["first_1", "first_2", "second_1", "second_2"], fill_value=0.0)
     across, up = shown[["first_1", "second_1"]].to_numpy(), shown[["first_2", "second_2"]].to_numpy()
     # One unit is equally long on both axes.
@@ -54,7 +52,7 @@ def superposition_chart(points: pd.DataFrame, first: str, second: str) -> alt.La
     ).properties(width=width, height=height)
 
 
-def prediction_chart(predictions: pd.DataFrame, response: str, level: str | None) -> alt.LayerChart:
+def prediction_chart(predictions: pd.DataFrame, response: str, level: str | None) -> alt.TopLevelMixin:
     """`level` is the class whose probability is predicted, or None for a number."""
     shown, name = _thinned(predictions), shorten([response], 30)[0]
     if level is not None:
@@ -83,7 +81,8 @@ def prediction_chart(predictions: pd.DataFrame, response: str, level: str | None
 
 def _strip(chart: alt.Chart) -> alt.Chart:
     offset = alt.YOffset("lift:Q", scale=alt.Scale(domain=[-0.6, 1.6]))
-    return chart.mark_point(size=style.point_size(len(chart.data.values)) / 2, opacity=0.7).encode(offset)
+    points: alt.Chart = chart.mark_point(size=style.point_size(len(chart.data.values)) / 2, opacity=0.7)
+    return points.encode(offset)
 
 
 def _lift(frame: pd.DataFrame) -> np.ndarray:

@@ -78,7 +78,7 @@ def _replication(hypothesis: Hypothesis, fitted: Model) -> dict[str, Any]:
 
 
 def _overlaps(fitted: Model, layout: Layout) -> dict[tuple[str, str], float]:
-    """The mean R² of one main effect's contrasts on another: 0 in a balanced design, and 1 if it is nested."""
+    """The mean R² of one main effect's contrasts on another: 0 in a balanced design, 1 if it is nested."""
     bases = {term.label: basis([term], layout.samples) for term in fitted.terms if len(term.columns) == 1}
     return {
         (first, second): round(
@@ -94,7 +94,7 @@ def _strong_overlaps(overlaps: dict[tuple[str, str], float], known: Sequence[Fin
         if _STRONG_OVERLAP <= share < 1 and not any(set(pair) <= terms for terms in told):
             told.append(set(pair))
             message = (
-                f"'{pair[1]}' accounts for {share:.0%} of '{pair[0]}'. Adjusted for each other, both may look "
-                "weak although they matter together: read their joint R², or keep one of them."
+                f"'{pair[1]}' accounts for {share:.0%} of '{pair[0]}'. Adjusted for each other, both may "
+                "look weak although they matter together: read their joint R², or keep one of them."
             )
             yield Finding("confounded_terms", "warning", message, pair, kind="audit")

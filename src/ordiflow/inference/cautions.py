@@ -115,8 +115,8 @@ def _groups_of_one(grouping: Grouping, layout: Layout) -> Iterator[Finding]:
         ids, names = levels.index[sizes[codes] == 1], levels.cat.categories[sizes == 1]
         what = "sample" if stratum.pooling is None else layout.design.unit
         message = (
-            f"In '{term.label}', a single {what} stands for {some(names)}: {some(ids)}. It is tested with the "
-            "rest, but a group of one has no spread, so what sets it apart may be its own. "
+            f"In '{term.label}', a single {what} stands for {some(names)}: {some(ids)}. It is tested with "
+            "the rest, but a group of one has no spread, so what sets it apart may be its own. "
             "Add replicates, or merge or drop the level."
         )
         yield Finding("group_of_one", "warning", message, tuple(ids), kind="tests", column=term.label)

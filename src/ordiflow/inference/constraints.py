@@ -115,7 +115,7 @@ def _by_axis(
         hypothesis = Hypothesis(whole.term, (*whole.others, *axes[:position]), whole.model, whole.layout)
         row = f_test(hypothesis, space, leading_axis=True) | about
         if "p" in row:
-            # vegan 2.7 returns the earlier axes' degrees of freedom to the residual. No p-value depends on it.
+            # As in vegan 2.7, earlier axes return their degrees of freedom; p is unaffected.
             df = row["df_residual"] + position
             # An axis counts only if those before it do.
             largest_p = max(row["p"], largest_p)

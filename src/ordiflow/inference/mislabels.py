@@ -73,7 +73,7 @@ def _suspects(typical: Floats, groups: Codes) -> dict[int, int]:
     odd = swapped | mixed
     if np.mean(strays & ~odd) > _MOST_STRAYS or odd.sum() > max(2, _MOST_STRAYS * len(groups)):
         return {}
-    suspects = {}
+    suspects: dict[int, int] = {}
     for own, other in sorted(set(zip(groups[odd], nearest[odd], strict=True))):
         both = typical[:, own] + typical[:, other]
         lean = (typical[:, own] - typical[:, other]) / np.where(both > 0, both, 1)

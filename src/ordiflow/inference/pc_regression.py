@@ -55,7 +55,7 @@ def pc_regression(
     predicted, baseline = _held_out(
         ordination, own.take(setup.positions(own.samples)), y, axes, fold_of, is_logistic
     )
-    statistics = {
+    statistics: dict[str, float | str] = {
         "samples": len(y),
         "folds": int(fold_of.max()) + 1,
         **_errors(y, predicted, baseline, is_logistic),
@@ -104,7 +104,7 @@ def response_model(response: str, setup: Setup, axes: int, folds: int) -> Model:
     column, sizes = fitted.data[response], np.bincount(setup.layout.units)
     if is_category(column) and len(column.cat.categories) > 2:
         raise InputError(
-            f"response: '{response}' has {len(column.cat.categories)} classes ({some(column.cat.categories)}), "
+            f"response: '{response}' has {column.nunique()} classes ({some(column.cat.categories)}), "
             "but pc_regression takes a number or two classes. Make two with `derive`, or use permanova."
         )
     if folds < 2:

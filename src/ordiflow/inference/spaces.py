@@ -103,7 +103,7 @@ class InnerProducts:
                 parts.append(
                     (len(places) - 1) * norms[batch].sum(axis=1) - 2 * entries.take(pairs).sum(axis=1)
                 )
-            return np.concatenate(parts) / len(places)
+            return np.asarray(np.concatenate(parts) / len(places))
 
         return np.column_stack(map_threads(within, members_of(groups)))
 

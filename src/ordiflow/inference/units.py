@@ -44,10 +44,10 @@ def unit_question(
         f"design=Design(unit={unit!r})  # {reason}" if in_python else f"  unit: {_yaml(unit)}  # {reason}"
         for unit, reason in reasons.items()
     ]
+    action = "Pass" if in_python else "Under `design:`, write"
     return (
         f"{facts}. Which was sampled independently? Taking repeated samples for independent ones gives "
-        f"p-values that are far too small. {'Pass' if in_python else 'Under `design:`, write'} one of these:\n"
-        + "\n".join(lines)
+        f"p-values that are far too small. {action} one of these:\n" + "\n".join(lines)
     )
 
 

@@ -16,7 +16,7 @@ from ordiflow.report.sections.verdicts import (
     rows_of,
     statistic_name,
 )
-from ordiflow.report.words import MISSING, count, fixed, listing, names, number, p_number, percent
+from ordiflow.report.words import MISSING, count, fixed, listing, names, number, p_number, percent, plural
 
 _CENTERS = {"median": "spatial median", "centroid": "centroid"}
 # More groups than this make a dispersion plot taller than a page.
@@ -83,7 +83,8 @@ def _remarks(test: TestResult) -> Iterator[str]:
     if test.method == "constraints":
         axes = test.table[test.table["scope"] == "axis"].dropna(subset="p")
         if len(clear := axes["term"][axes["p"] <= ALPHA]):
-            yield f"Of the constrained axes, {listing(clear)} explain{'s' * (len(clear) == 1)} more than chance would."
+            verb = plural(len(clear), "explains", "explain")
+            yield f"Of the constrained axes, {listing(clear)} {verb} more than chance would."
         elif len(axes):
             yield "No constrained axis on its own explains clearly more than chance would."
         else:
@@ -182,10 +183,10 @@ def _spread_figures(results: StudyResults, name: str) -> Iterator[Figure]:
             "dispersion" if position == 1 else f"dispersion-{position}",
             spread_chart(spread, row.term, center, results.samples.get(row.term)),
             spread,
-            f"Spread within each group of {row.term}. A point is one {what}'s distance to its group's {center}, "
-            "over all axes; the bar is the group's mean, which PERMDISP compares.",
-            f"Distances to the group centre by {row.term}: the mean is lowest in {means.idxmin()} and highest "
-            f"in {means.idxmax()}.",
+            f"Spread within each group of {row.term}. A point is one {what}'s distance to its group's "
+            f"{center}, over all axes; the bar is the group's mean, which PERMDISP compares.",
+            f"Distances to the group centre by {row.term}: the mean is lowest in {means.idxmin()} and "
+            f"highest in {means.idxmax()}.",
         )
 
 
@@ -210,7 +211,7 @@ def _coefficients(test: TestResult, table: pd.DataFrame) -> DataTable:
     scale = f"the log odds that {response} is {level}" if level else response
     return DataTable(
         pd.DataFrame(columns | {"p": table["p"].map(_p)}).dropna(axis=1, how="all"),
-        f"The change in {scale} for one unit of each axis, with the permutation p-value of its linear effect.",
+        f"The change in {scale} per unit of each axis, with a permutation test of its linear effect.",
     )
 
 

@@ -117,8 +117,8 @@ def _figures(test: TestResult, row: Row) -> str:
         agreement = f", correlation {fixed(row.correlation)}" if test.method == "procrustes" else ""
         return f"{statistic_name(test)} = {fixed(row.statistic, 3)}{agreement}, {p_value(row.p)}"
     sizes = [] if test.method == "permdisp" else [f"R² = {fixed(row.r2, 3)}"]
-    if pd.notna(omega2 := getattr(row, "omega2", None)):
-        sizes.append(f"ω² = {fixed(omega2, 3)}")
+    if pd.notna(getattr(row, "omega2", None)):
+        sizes.append(f"ω² = {fixed(row.omega2, 3)}")
     ordinary = f"F({row.df:,.0f}, {row.df_residual:,.0f}) = {number(row.statistic)}, {p_value(row.p)}"
     if rests_on_f2(row):
         ordinary = f"F₂ = {number(row.f2)}, {p_value(row.p_f2)}; ordinary {ordinary}"

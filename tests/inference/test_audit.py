@@ -1,0 +1,71 @@
+import numpy as np
+import pandas as pd
+import pytest
+from reference import frames, needs_shared
+
+import ordiflow as of
+from ordiflow.inference.audit import audit
+
+
+def mislabels(samples, places):
+    return [(each.column, each.subjects) for each in audit(samples, [], of.Design(), places).findings]
+
+
+def high_counts(table):
+    return table.loc[:, (table > 1000).sum() >= 2]
+
+
+def test_groups_are_counted_in_their_stratum():
+    terms = audit(frames("unbalanced-subjects")[1], ["treatment + visit"], of.Design("subject")).terms
+    assert terms["stratum"].tolist() == ["between subject", "within subject"]
+    assert terms.loc[0, ["independent_n", "smallest_group", "largest_group"]].tolist() == [12, 6, 6]
+
+
+def test_confounded_and_overlapping_terms():
+    result = audit(frames("confounded")[1], ["group + batch"], of.Design())
+    assert [(each.code, each.subjects) for each in result.findings] == [
+        ("confounded_terms", ("batch", "group"))
+    ]
+    samples = frames("term-order")[1]
+    result = audit(samples, ["ph + moisture"], of.Design())
+    assert result.overlaps["share"].tolist() == pytest.approx(
+        [samples["ph"].corr(samples["moisture"]) ** 2] * 2
+    )
+    assert not result.findings
+    near = samples.assign(
+        acidity=0.1 * samples["moisture"] / samples["moisture"].std() - samples["ph"] / samples["ph"].std()
+    )
+    assert [each.code for each in audit(near, ["ph + acidity"], of.Design()).findings] == ["confounded_terms"]
+
+
+def test_a_swap_is_found():
+    table, samples = frames("marioni")
+    scores, swapped = of.ca(high_counts(table)).samples, samples.copy()
+    swapped.loc[["R1L1Kidney", "R1L2Liver"], "tissue"] = ["Liver", "Kidney"]
+    assert mislabels(samples, scores) == []
+    assert mislabels(swapped, scores) == [("tissue", ("R1L1Kidney", "R1L2Liver"))]
+
+
+def test_one_wrong_label_among_many_samples():
+    groups = np.arange(20_000) % 5
+    points = np.random.default_rng(1).normal(size=(20_000, 10)) + 10 * np.eye(10)[groups]
+    groups[77] = 0
+    samples = pd.DataFrame({"group": groups.astype(str)}).rename(index=str)
+    assert mislabels(samples, pd.DataFrame(points, samples.index)) == [("group", ("77",))]
+
+
+@pytest.mark.parametrize("name", ["deug", "bladder", "globalpatterns", "dune", "pyrifos"])
+def test_no_false_alarm_on_the_examples(name):
+    table, samples = frames(name)
+    for places in of.distance(table, "bray"), of.pca(table).samples, of.ca(table, 2).samples:
+        assert mislabels(samples.astype(str), places) == []
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "found"), [("parathyroid", []), ("parathyroid24", [("patient", ("GSM913896",))])]
+)
+def test_parathyroid(name, found):
+    table, samples = frames(name)
+    for ordination in of.ca(high_counts(table)), of.pca(of.transform(high_counts(table), ["vst"])):
+        assert mislabels(samples, ordination.samples) == found
