@@ -71,7 +71,7 @@ studies:
     tests:
       environment: {method: permanova, distance: unifrac, formula: SampleType}
     clusterings:
-      upgma: {method: average, distance: unifrac}
+      ward: {method: ward, distance: jaccard}
     plot:
       color: SampleType
       shape: human

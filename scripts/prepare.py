@@ -15,6 +15,8 @@ def main(task: Task) -> None:
     study = cleaned(raw, task.settings, task.plan.project["seed"])
     tsv.write_table(task.output("clean", "table.tsv.gz"), study.table)
     tsv.write_frame(task.output("clean", "samples.tsv"), study.samples.rename_axis("sample"))
+    categories = study.samples.select_dtypes("category").columns
+    task.write_json({"categories": list(categories)}, "clean", "samples.json")
     store.save(task.stored.intake, Intake(Size.of(raw.table), raw.samples, raw.features, overview(study)))
     task.note_files(task.stored.intake)
     task.keep(study)

@@ -152,7 +152,13 @@ class StudyCheck:
                 )
         method = ANALYSES["tests"][entry["method"]]
         design = Design(**design_of(self.settings, entry))
-        self.study.terms[name] = check_test(method.name, study.samples, design, **options(method, entry))
+        asked = options(method, entry)
+        if "ordination" in entry:
+            fitted = self.settings["ordinations"][entry["ordination"]]
+            asked["ordination"] = fitted["method"]
+            if method.name == "constraints":
+                asked |= {key: fitted[key] for key in ("formula", "condition") if key in fitted}
+        self.study.terms[name] = check_test(method.name, study.samples, design, **asked)
 
     def _clustering(self, name: str, entry: Settings, study: Study) -> None:
         from ordiflow.clustering.checks import check_clustering

@@ -21,7 +21,7 @@ _CODE: dict[str, tuple[str | Path, ...]] = {
     "outliers": ("diagnostics",),
     "test": ("inference", "ordination"),
     "audit": ("inference",),
-    "clustering": ("clustering", "ordination"),
+    "clustering": ("clustering", "ordination", "transforms", "cleaning/measures.py"),
     "summary": ("cleaning", "pipeline/summary.py", "pipeline/settings.py", "version.py"),
     "figures": _PRESENTING,
     "primer": (*_PRESENTING, "ordination", "distances"),

@@ -73,6 +73,9 @@ def gather(plan: Plan, stored: Stored) -> StudyResults:
         for finding in group
         if finding.column is None or finding.column in named
     ]
+    # The audit repeats what the tests of the same formulas have found.
+    told = {finding.message for finding in findings if finding.kind != "audit"}
+    findings = [finding for finding in findings if finding.kind != "audit" or finding.message not in told]
     ids = intake.features.index.append([part.table.features for part in tables.values()]).unique()
     labels = feature_labels(intake.features, settings["plot"])
     plot = _plot(settings["plot"], highlights(ids, labels, settings["plot"]))

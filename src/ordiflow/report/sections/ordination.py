@@ -89,7 +89,7 @@ def _distance(results: StudyResults, name: str) -> str:
     if method in WITH_PROFILES or "distance" not in entry:
         return "chi-square distance"
     given = results.settings["distances"][entry["distance"]]
-    return DISTANCES[given["method"]].title if "method" in given else f"distance “{entry['distance']}”"
+    return DISTANCES[given["method"]].title if "file" not in given else f"distance “{entry['distance']}”"
 
 
 def _source(results: StudyResults, name: str) -> str:
