@@ -162,7 +162,10 @@ def test_constraints(call, data, formula, condition):
         # In CCA, vegan's F for later axes does not follow from the inertias in its own table.
         assert_as_anova(ours[:1] if ours is axes and call.startswith("cca") else ours, DUNE[call][key])
     assert_same_p(whole["p"], matrix(DUNE[call]["anova"])["Pr(>F)"][:1])
-    assert_same_p(terms["p"], conditioned_p(call.split(" ~")[0], terms["term"]))
+    # For CCA, vegan 2.6 under Condition() differs from us and from 2.7's margins, which we match.
+    margins = matrix(DUNE[call]["anova_margin"])["Pr(>F)"][:-1]
+    start = call.split(" ~")[0]
+    assert_same_p(terms["p"], margins if start == "cca(x" else conditioned_p(start, terms["term"]))
     # vegan 2.7 gives later axes smaller p-values than 2.6; ours are those of 2.6, made to rise.
     later = slice(1 if call.startswith("cca") else None)
     assert_same_p(axes["p"][later], np.maximum.accumulate(MORE[f"anova({call}, by='axis')$p"])[later])

@@ -67,5 +67,7 @@ def test_no_false_alarm_on_the_examples(name):
 )
 def test_parathyroid(name, found):
     table, samples = frames(name)
-    for ordination in of.ca(high_counts(table)), of.pca(of.transform(high_counts(table), ["vst"])):
+    five = table[[f"ENSG00000{gene}" for gene in ("036828", "111424", "177606", "179218", "160991")]]
+    high = high_counts(table)
+    for ordination in of.ca(five), of.ca(high), of.pca(of.transform(high, ["vst"])):
         assert mislabels(samples, ordination.samples) == found

@@ -88,7 +88,7 @@ def _beyond_gap(own: Floats, other: Floats) -> float:
     if min(len(own), len(other)) < 2 or np.quantile(own, 0.98) >= 0 or np.quantile(other, 0.02) <= 0:
         return np.inf
     deviation = 1.4826 * np.median(np.abs(np.concatenate([side - np.median(side) for side in (own, other)])))
-    if np.median(other) - np.median(own) < 2 * _GAP * deviation:
+    if np.median(other) - np.median(own) < 1.5 * _GAP * deviation:
         return np.inf
     # Its group's own members must not lead up to it.
     reach = own.max() - np.median(own)

@@ -66,7 +66,8 @@ def permanova(
         excluded=setup.excluded,
         findings=cautions(setup, fitted, planned, table),
     )
-    tested = table["term"][table["statistic"].notna()].tolist()
+    # Not interactions: in their small, unequal cells, distances to the centre mostly reflect cell size.
+    tested = [each.term.label for each in planned if each.term.kind == "category" and not each.obstacle]
     if groups := [grouping for grouping in groupings(fitted) if grouping.term.label in tested]:
         center = center or ("median" if len(setup.ids) <= _MEDIANS_UP_TO else "centroid")
         spreads, spread = dispersion(space, groups, setup, center, keep_single=False)
