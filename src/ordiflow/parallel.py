@@ -3,8 +3,9 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from operator import length_hint
 from typing import Any, TypeVar, cast
 
 Item = TypeVar("Item")
@@ -25,14 +26,18 @@ def thread_count() -> int:
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Results in the order of the items, so that they never depend on the number of threads."""
     with ThreadPoolExecutor(thread_count()) as pool:
-        pending, results = [pool.submit(work, item) for item in items], []
-        reported = time.monotonic()
-        for future in pending:
-            results.append(future.result())
-            if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
-                logging.getLogger(__name__).info("%d of %d parts done", len(results), len(pending))
-                reported = time.monotonic()
-    return results
+        return [future.result() for future in with_progress([pool.submit(work, item) for item in items])]
+
+
+def with_progress(items: Iterable[Item], total: int | None = None) -> Iterator[Item]:
+    """Log how far a long loop has got. A workflow job's log is shown beside its progress bar."""
+    total = total or length_hint(items)
+    reported = time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield item
+        if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+            logging.getLogger(__name__).info("%s parts done", f"{done} of {total}" if total else done)
+            reported = time.monotonic()
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:

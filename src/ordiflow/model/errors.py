@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any, get_args
 
 
 class InputError(ValueError):
@@ -25,3 +26,9 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(name, choices, n=1):
         return f"Did you mean '{nearest[0]}'?"
     return f"Choose from {some(choices, 20)}." if choices else "There are none to choose from."
+
+
+def require_choice(name: str, value: object, choices: Any) -> None:
+    """`choices` is a Literal type."""
+    if value not in get_args(choices):
+        raise InputError(f"{name} cannot be '{value}'. Choose from {some(get_args(choices), 20)}.")
