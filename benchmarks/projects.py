@@ -1,6 +1,5 @@
 """Whole projects, timed through `ordiflow run`."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -24,6 +23,13 @@ BRAY = {"bray": {"method": "bray"}}
 PCOA = {"method": "pcoa", "distance": "bray"}
 NMDS = {"method": "nmds", "distance": "bray"}
 PERMANOVA = {"method": "permanova", "distance": "bray", "formula": THREE_TERMS}
+# A process inherits its parent's peak memory, so a small one launches the job.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def configure(folder: Path, formats: list[str], **study: Any) -> None:
@@ -41,17 +47,9 @@ def run(folder: Path, *arguments: str) -> float:
 def job_cost(folder: Path, job: JobId) -> tuple[float, float]:
     """Run a finished job again, alone: seconds from the start of its process, and its peak GiB."""
     names = [name for name in (job.rule, job.study, job.name) if name]
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-P", script_of(job.rule), *names],
-        cwd=folder,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{job} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 2**20
+    command = [sys.executable, "-c", _MEASURE, sys.executable, "-P", script_of(job.rule), *names]
+    seconds, kibibytes = subprocess.check_output(command, cwd=folder, text=True).split()
+    return float(seconds), int(kibibytes) / 2**20
 
 
 def as_jobs(folder: Path, jobs: dict[str, tuple[str, dict[str, Any]]]) -> dict[str, float]:

@@ -2,8 +2,8 @@
 # Usage: with_slurm.sh STATE_FOLDER COMMAND...
 # Runs the command beside a one-node SLURM that has only a loopback network, and ends with the command.
 set -euo pipefail
-if [ -z "${SLURM_CONF_READY:-}" ]; then
-  SLURM_CONF_READY=1 exec unshare --mount --net --pid --fork --kill-child --mount-proc bash "$0" "$@"
+if [ -z "${IN_NAMESPACES:-}" ]; then
+  IN_NAMESPACES=1 exec unshare --mount --net --pid --fork --kill-child --mount-proc bash "$0" "$@"
 fi
 state=$1
 shift
@@ -17,8 +17,8 @@ head -c 1024 /dev/urandom > /run/munge/key
 chmod 600 /run/munge/key
 munged --force --key-file /run/munge/key --log-file "$state/munge.log" --seed-file /run/munge/seed
 
-export SLURM_CONF=$state/slurm.conf
-cat > "$SLURM_CONF" << EOF
+mount -t tmpfs tmpfs /etc/slurm
+cat > /etc/slurm/slurm.conf << EOF
 ClusterName=test
 SlurmctldHost=localhost
 SlurmUser=root

@@ -1,6 +1,7 @@
 """A project folder: its plan, remade only when something changed, and the right to run in it."""
 
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -43,13 +44,20 @@ def claim(plan: Plan, folder: Path) -> Iterator[None]:
         plan.save(folder)
         tidy(plan, folder)
         if any(job.id.rule in ("html", "pdf") and not is_done(job, folder) for job in plan.jobs):
-            # Installed from here, because compute nodes may have no network.
-            from ordiflow.report.quarto import ensure_installed
-
-            ensure_installed()
+            _install_quarto()
         yield
     finally:
         lock.release()
+
+
+def _install_quarto() -> None:
+    """From here, because compute nodes may have no network. Without it the tables can still be made."""
+    from ordiflow.report.quarto import QuartoError, ensure_installed
+
+    try:
+        ensure_installed()
+    except QuartoError as error:
+        print(error, file=sys.stderr)
 
 
 def _fingerprint(text: ConfigText, plan: Plan, folder: Path) -> list[Any]:
