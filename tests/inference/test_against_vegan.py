@@ -108,12 +108,20 @@ def test_anosim():
 
 @pytest.mark.parametrize("correlation", ["pearson", "spearman"])
 def test_mantel(correlation):
-    depth = SAMPLES["A1"].to_numpy()
-    soil = pd.DataFrame(np.abs(depth[:, None] - depth), TABLE.index, TABLE.index)
+    soil = of.distance(SAMPLES[["A1"]], "euclidean")
     ours = of.mantel(BRAY, soil, correlation=correlation, permutations=MANY).table
     theirs = DUNE[f"mantel(bray, dist(A1), '{correlation}')"]
     assert_close(ours["statistic"], [theirs["r"]])
     assert_same_p(ours["p"], [theirs["p"]])
+
+
+def test_ranks_do_not_follow_rounding():
+    rng = np.random.default_rng(1)
+    tenths = pd.DataFrame(rng.integers(9, size=(20, 6)), TABLE.index)
+    tables = [tenths, *(tenths.sample(frac=1, axis=1, random_state=rng) / 10 for _ in range(3))]
+    both = [of.distance(table, "manhattan") for table in tables]
+    assert len({of.mantel(BRAY, each, correlation="spearman").table["statistic"][0] for each in both}) == 1
+    assert len({of.anosim(each, SAMPLES, "Use").table["statistic"][0] for each in both}) == 1
 
 
 def test_procrustes():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,14 +7,11 @@ from reference import frames, needs_shared
 
 import ordiflow as of
 from ordiflow.inference.audit import audit
+from ordiflow.model.table import as_table
 
 
 def mislabels(samples, places):
     return [(each.column, each.subjects) for each in audit(samples, [], of.Design(), places).findings]
-
-
-def high_counts(table):
-    return table.loc[:, (table > 1000).sum() >= 2]
 
 
 def test_groups_are_counted_in_their_stratum():
@@ -40,10 +39,10 @@ def test_confounded_and_overlapping_terms():
 
 def test_a_swap_is_found():
     table, samples = frames("marioni")
-    scores, swapped = of.ca(high_counts(table)).samples, samples.copy()
+    swapped = samples.copy()
     swapped.loc[["R1L1Kidney", "R1L2Liver"], "tissue"] = ["Liver", "Kidney"]
-    assert mislabels(samples, scores) == []
-    assert mislabels(swapped, scores) == [("tissue", ("R1L1Kidney", "R1L2Liver"))]
+    assert mislabels(samples, table) == []
+    assert mislabels(swapped, table) == [("tissue", ("R1L1Kidney", "R1L2Liver"))]
 
 
 def test_one_wrong_label_among_many_samples():
@@ -57,7 +56,11 @@ def test_one_wrong_label_among_many_samples():
 @pytest.mark.parametrize("name", ["deug", "bladder", "globalpatterns", "dune", "pyrifos"])
 def test_no_false_alarm_on_the_examples(name):
     table, samples = frames(name)
-    for places in of.distance(table, "bray"), of.pca(table).samples, of.ca(table, 2).samples:
+    for places in (
+        table,
+        of.distance(table, "bray"),
+        of.transform(table.loc[:, table.std() > 0], ["standardize"]),
+    ):
         assert mislabels(samples.astype(str), places) == []
 
 
@@ -68,6 +71,23 @@ def test_no_false_alarm_on_the_examples(name):
 def test_parathyroid(name, found):
     table, samples = frames(name)
     five = table[[f"ENSG00000{gene}" for gene in ("036828", "111424", "177606", "179218", "160991")]]
-    high = high_counts(table)
-    for ordination in of.ca(five), of.ca(high), of.pca(of.transform(high, ["vst"])):
-        assert mislabels(samples, ordination.samples) == found
+    commonest = [table[table.sum().nlargest(count).index] for count in (50, 200, 1000)]
+    for places in table, five, *commonest, table[samples["time"] == "24h"], of.transform(table, ["vst"]):
+        assert mislabels(samples, places) == found
+
+
+def test_depth_hides_no_swap_in_a_sparse_table():
+    rng, groups = np.random.default_rng(1), np.arange(12) % 2
+    counts = rng.poisson(rng.gamma(0.3, 3, (2, 300))[groups] * np.geomspace(1, 100, 12)[:, None])
+    table = as_table(pd.DataFrame(counts))
+    groups[[0, 11]] = 1, 0
+    samples = pd.DataFrame({"group": groups.astype(str)}, table.samples)
+    assert mislabels(samples, replace(table, values=table.sparse())) == [("group", ("0", "11"))]
+
+
+@pytest.mark.parametrize("levels", [2, 3])
+def test_small_overlapping_groups_seldom_raise_an_alarm(levels):
+    rng, groups = np.random.default_rng(1), np.arange(12) % levels
+    samples = pd.DataFrame({"group": groups.astype(str)}).rename(index=str)
+    tables = (rng.normal(size=(12, 2)) + 2 * np.eye(3)[groups, :2] for _ in range(200))
+    assert sum(bool(mislabels(samples, pd.DataFrame(table))) for table in tables) <= 2

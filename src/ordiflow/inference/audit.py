@@ -19,6 +19,7 @@ from ordiflow.model.errors import InputError
 from ordiflow.model.findings import Finding
 from ordiflow.model.ids import id_order
 from ordiflow.model.inference import Audit
+from ordiflow.model.table import TableLike, as_table
 
 _TERMS = ["term", "type", "stratum", "df", "independent_n", "levels", "smallest_group", "largest_group"]
 # With this much of a term explained by another, its variance is inflated five times.
@@ -29,7 +30,7 @@ def audit(
     samples: pd.DataFrame,
     formulas: Sequence[str],
     design: Design,
-    distances_or_scores: Distances | pd.DataFrame | None = None,
+    places: "Distances | TableLike | None" = None,
 ) -> Audit:
     """Audit the terms of these formulas, and look for samples that sit with another group than theirs."""
     ids = samples.index.astype(str)
@@ -49,8 +50,8 @@ def audit(
         overlaps |= _overlaps(fitted, layout)
         findings += confounding(fitted, planned, complete)
     findings += _strong_overlaps(overlaps, findings)
-    if distances_or_scores is not None:
-        findings += possible_mislabels(distances_or_scores, samples)
+    if places is not None:
+        findings += possible_mislabels(places if isinstance(places, Distances) else as_table(places), samples)
     return Audit(
         pd.DataFrame(list(terms.values()), columns=_TERMS),
         pd.DataFrame(

@@ -51,7 +51,7 @@ def confounding(model: Model, planned: Sequence[Hypothesis], samples: pd.DataFra
 
 
 def few_permutations(table: pd.DataFrame) -> Iterator[Finding]:
-    for row in table[table["p"].notna() & (table["smallest_p"] >= ALPHA)].itertuples():
+    for _, row in table[table["p"].notna() & (table["smallest_p"] >= ALPHA)].iterrows():
         cause, remedy = (
             (
                 f"The design allows only {row.permutations:,} distinct arrangements",

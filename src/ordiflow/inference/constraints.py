@@ -1,12 +1,13 @@
 """Tests of RDA, CCA and dbRDA: overall, by term and by axis."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from ordiflow.formula import Term, model
 from ordiflow.inference.cautions import cautions
-from ordiflow.inference.engine import Row, f_test, result_table, with_omega2
+from ordiflow.inference.engine import Row, f_tests, result_table, with_omega2
 from ordiflow.inference.hypotheses import (
     SATURATED,
     Hypothesis,
@@ -18,15 +19,13 @@ from ordiflow.inference.hypotheses import (
 from ordiflow.inference.inputs import (
     NO_DESIGN,
     Missing,
-    Setup,
     refuse_removed_effects,
-    require_choice,
     set_up,
 )
-from ordiflow.inference.spaces import Space, space_of
+from ordiflow.inference.spaces import space_of
 from ordiflow.model.design import Design
 from ordiflow.model.distances import DistancesLike, as_distances
-from ordiflow.model.errors import InputError
+from ordiflow.model.errors import InputError, require_choice
 from ordiflow.model.inference import TestResult
 from ordiflow.model.limits import LEADING_AXES
 from ordiflow.model.ordination import Ordination
@@ -61,11 +60,14 @@ def constraints(
     planned = hypotheses(fitted.terms, setup.layout, terms, conditions)
     require_replicates(planned, formula)
     overall = _overall(planned, conditions)
+    assert ordination.constraints is not None
+    scores = ordination.constraints.fitted.iloc[:, :LEADING_AXES].loc[setup.ids]
+    rows = iter(f_tests([*overall, *planned, *_by_axis(scores, overall)], space))
     table = result_table(
         [
-            *(with_omega2(f_test(hypothesis, space)) | {"scope": "model"} for hypothesis in overall),
-            *(with_omega2(f_test(hypothesis, space)) | {"scope": "term"} for hypothesis in planned),
-            *(row | {"scope": "axis"} for row in _by_axis(ordination, overall, space, setup)),
+            *(with_omega2(next(rows)) | {"scope": "model"} for _ in overall),
+            *(with_omega2(next(rows)) | {"scope": "term"} for _ in planned),
+            *_axis_rows(ordination.proportions[scores.columns], rows, _MIXED if overall else SATURATED),
         ]
     )
     return TestResult(
@@ -98,22 +100,19 @@ def _overall(planned: Sequence[Hypothesis], conditions: Sequence[Term]) -> list[
     return result
 
 
-def _by_axis(
-    ordination: Ordination, overall: Sequence[Hypothesis], space: Space, setup: Setup
-) -> Iterator[Row]:
+def _by_axis(scores: pd.DataFrame, overall: Sequence[Hypothesis]) -> list[Hypothesis]:
     """Each axis with those before it as conditions (Legendre, Oksanen and ter Braak 2011)."""
-    assert ordination.constraints is not None
-    scores = ordination.constraints.fitted.iloc[:, :LEADING_AXES].loc[setup.ids]
+    if len(overall) != 1:
+        return []
+    whole = overall[0]
     axes = [Term(axis, (axis,), "number", scores[[axis]].to_numpy(), (axis,)) for axis in scores]
+    return [replace(whole, others=(*whole.others, *axes[:i]), leading_axis=True) for i in range(len(axes))]
+
+
+def _axis_rows(proportions: pd.Series, tests: Iterator[Row], why_untested: str) -> Iterator[Row]:
     largest_p = 0.0
-    for position, axis in enumerate(axes):
-        about = {"term": axis.label, "df": 1, "r2": ordination.proportions[axis.label]}
-        if len(overall) != 1:
-            yield about | {"stratum": "", "permuted": "", "note": _MIXED if overall else SATURATED}
-            continue
-        whole = overall[0]
-        hypothesis = Hypothesis(whole.term, (*whole.others, *axes[:position]), whole.model, whole.layout)
-        row = f_test(hypothesis, space, leading_axis=True) | about
+    for position, (axis, r2) in enumerate(proportions.items()):
+        row: Row = next(tests, {"stratum": "", "permuted": "", "note": why_untested})
         if "p" in row:
             # As in vegan 2.7, earlier axes return their degrees of freedom; p is unaffected.
             df = row["df_residual"] + position
@@ -124,4 +123,4 @@ def _by_axis(
                 "df_residual": df,
                 "p": largest_p,
             }
-        yield row
+        yield row | {"term": axis, "df": 1, "r2": r2, "scope": "axis"}

@@ -1,15 +1,15 @@
-"""The permutation F test of one hypothesis, which PERMANOVA, PERMDISP, envfit and the others share."""
+"""The permutation F test, which PERMANOVA, PERMDISP, envfit and the others share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from ordiflow.inference.hypotheses import NEGLIGIBLE, Hypothesis
-from ordiflow.inference.permutations import Orders, chance, inverse
-from ordiflow.inference.spaces import Space, batch_size, sum_of_squares
-from ordiflow.inference.strata import Stratum
+from ordiflow.inference.freedman_lane import permuted_sums
+from ordiflow.inference.hypotheses import Hypothesis
+from ordiflow.inference.permutations import Orders, chance
+from ordiflow.inference.spaces import Space, sum_of_squares, within_groups
 from ordiflow.model.table import Floats
 
 Row: TypeAlias = dict[str, Any]
@@ -23,29 +23,27 @@ _DEFAULTS = {"permutations": 0, "exact": False, "adjusted_for": "", "note": ""}
 _NOISE = 1e-12
 
 
-def f_test(hypothesis: Hypothesis, space: Space, *, with_f2: bool = False, leading_axis: bool = False) -> Row:
-    """Test a term's whole sum of squares, or only that along its leading axis."""
-    total, stratum = sum_of_squares(space), hypothesis.stratum
+def f_tests(planned: Sequence[Hypothesis], space: Space, *, with_f2: bool = False) -> list[Row]:
+    """One row for each hypothesis."""
+    total = sum_of_squares(space)
     if total <= 0:
-        return hypothesis.description() | {"note": "the samples are identical"}
-    row = hypothesis.description() | {"r2": sum_of_squares(space, hypothesis.among_samples()) / total}
-    if hypothesis.obstacle:
-        return row
-    space, orders = stratum.space(space), stratum.shuffler.orders(hypothesis.labels)
-    stratum_total, noise = stratum.total(space), _NOISE * total
-    if hypothesis.is_one_way:
-        within = space.within_groups(hypothesis.labels, orders)
-        explained, left = stratum_total - within.sum(axis=1), within.sum(axis=1)
-        if with_f2 and (sizes := np.bincount(hypothesis.labels)).min() > 1:
-            # Anderson et al. (2017): each group's own variance stands in for the pooled one.
-            f2 = _ratio(explained, within @ ((1 - sizes / sizes.sum()) / (sizes - 1)), noise)
-            row |= {"f2": f2[0], "p_f2": chance(f2, orders.exact)["p"]}
-    else:
-        explained, left = _freedman_lane(hypothesis, space, orders, stratum_total, leading_axis)
-    f = _ratio(explained, left, noise) * hypothesis.df_residual / (1 if leading_axis else hypothesis.df)
-    if hypothesis.layout.has_repeats:
-        row["r2_stratum"] = explained[0] / max(stratum_total, noise)
-    return row | {"statistic": f[0]} | chance(f, orders.exact)
+        return [each.description() | {"note": "the samples are identical"} for each in planned]
+    rows = {
+        each: each.description() | {"r2": sum_of_squares(space, each.among_samples()) / total}
+        for each in planned
+    }
+    for family in _families(each for each in planned if not each.obstacle):
+        own, noise = family[0].stratum.space(space), _NOISE * total
+        tests = (
+            [_one_way(family[0], own, noise, with_f2)] if family[0].is_one_way else _model(family, own, noise)
+        )
+        for hypothesis, test in zip(family, tests, strict=True):
+            rows[hypothesis] |= test
+    return list(rows.values())
+
+
+def f_test(hypothesis: Hypothesis, space: Space) -> Row:
+    return f_tests([hypothesis], space)[0]
 
 
 def with_omega2(row: Row) -> Row:
@@ -64,44 +62,50 @@ def result_table(rows: Iterable[Row]) -> pd.DataFrame:
     )
 
 
-def _freedman_lane(
-    hypothesis: Hypothesis, space: Space, orders: Orders, total: float, leading_axis: bool
-) -> tuple[Floats, Floats]:
-    """The term's and the residual sum of squares, as the residuals of the reduced model are permuted."""
-    first = hypothesis.reduced.shape[1]
-    term = slice(first, first + hypothesis.df)
-    explained, fitted = [], []
-    for forms in map(space.forms, _permuted_contrasts(hypothesis, orders)):
-        own = forms[:, term, term]
-        explained.append(np.linalg.eigvalsh(own)[:, -1] if leading_axis else own.trace(axis1=1, axis2=2))
-        fitted.append(forms.trace(axis1=1, axis2=2))
-    # No permutation changes the sum of what is fitted and what is left.
-    by_model = np.concatenate(fitted)
-    return np.concatenate(explained), total - sum_of_squares(space, hypothesis.full) + by_model[0] - by_model
+def _families(planned: Iterable[Hypothesis]) -> list[list[Hypothesis]]:
+    """Those about the same model in the same stratum, which can share their permutations."""
+    families: list[list[Hypothesis]] = []
+    for hypothesis in planned:
+        if kin := next((family for family in families if hypothesis.shares_model(family[0])), None):
+            kin.append(hypothesis)
+        else:
+            families.append([hypothesis])
+    return families
 
 
-def _permuted_contrasts(hypothesis: Hypothesis, orders: Orders) -> Iterator[Floats]:
-    """The model is permuted, not the data, and so is taking residuals: the n × n matrix is never touched."""
-    stratum, reduced = hypothesis.stratum, hypothesis.reduced
-    columns = np.ascontiguousarray((hypothesis.full / stratum.roots[:, None]).T)
-    # Slopes are estimated within cells, or differences among blocks would leak into the residuals.
-    left, lengths, right = np.linalg.svd(stratum.within_cells(reduced), full_matrices=False)
-    slopes = (right.T / np.where(lengths > NEGLIGIBLE, lengths, np.inf)) @ left.T
-    for batch in orders.batches(batch_size(stratum.size, len(columns))):
-        contrasts = columns.take(inverse(batch), axis=1)
-        if stratum.is_weighted:
-            contrasts = _reweighted(contrasts, stratum)
-        if reduced.size:
-            flat = contrasts.reshape(-1, stratum.size)
-            flat -= (flat @ reduced) @ slopes
-        yield contrasts
+def _model(family: Sequence[Hypothesis], space: Space, noise: float) -> Iterator[Row]:
+    first = family[0]
+    orders, total = first.stratum.shuffler.orders(first.labels), first.stratum.total(space)
+    left = total - sum_of_squares(space, first.full)
+    for hypothesis, (explained, fitted) in zip(family, permuted_sums(family, space, orders), strict=True):
+        # No permutation changes the sum of what is fitted and what is left.
+        ratios = _ratio(explained, left + fitted[0] - fitted, noise)
+        yield _outcome(hypothesis, ratios, explained[0] / max(total, noise), orders)
 
 
-def _reweighted(contrasts: Floats, stratum: Stratum) -> Floats:
-    """Weights stay with the samples, so each permuted model is centred and made orthonormal anew."""
-    rows = stratum.centred((contrasts * stratum.roots).reshape(-1, stratum.size).T)
-    bases = np.linalg.qr(rows.T.reshape(contrasts.shape).transpose(1, 2, 0))[0]
-    return np.ascontiguousarray(bases.transpose(2, 0, 1))
+def _one_way(hypothesis: Hypothesis, space: Space, noise: float, with_f2: bool) -> Row:
+    groups, total = hypothesis.labels, sum_of_squares(space)
+    orders, sizes = hypothesis.stratum.shuffler.orders(groups), np.bincount(groups)
+    # F pools the groups' sums of squares. In F₂ (Anderson et al. 2017), each keeps its own variance.
+    weights = [np.ones(len(sizes))]
+    if with_f2 and sizes.min() > 1:
+        weights.append((1 - sizes / sizes.sum()) / (sizes - 1))
+
+    def ratios(within: Floats) -> Floats:
+        return _ratio(total - within.sum(axis=1), np.array(weights) @ within.T, noise)
+
+    within = within_groups(space, groups, orders, ratios)
+    pooled, *separate = ratios(within)
+    row = _outcome(hypothesis, pooled, (total - within[0].sum()) / max(total, noise), orders)
+    for f2 in separate:
+        row |= {"f2": f2[0], "p_f2": chance(f2, orders.exact)["p"]}
+    return row
+
+
+def _outcome(hypothesis: Hypothesis, ratios: Floats, share: float, orders: Orders) -> Row:
+    f = ratios * hypothesis.df_residual / (1 if hypothesis.leading_axis else hypothesis.df)
+    row = {"statistic": f[0]} | chance(f, orders.exact)
+    return row | {"r2_stratum": share} if hypothesis.layout.has_repeats else row
 
 
 def _ratio(explained: Floats, left: Floats, noise: float) -> Floats:

@@ -33,6 +33,8 @@ class Hypothesis:
     layout: Layout
     # Unless this is given, the term's own variation decides.
     chosen_stratum: Stratum | None = None
+    # Whether only the term's sum of squares along its leading axis counts.
+    leading_axis: bool = False
 
     @cached_property
     def stratum(self) -> Stratum:
@@ -89,6 +91,13 @@ class Hypothesis:
         plain = not (self.stratum.is_within_units or self.stratum.is_weighted)
         alone = self.df == self.full.shape[1] == self.labels.max()
         return plain and self.term.kind == "category" and bool(alone)
+
+    def shares_model(self, other: "Hypothesis") -> bool:
+        """Whether both need the same regression. One mean for each label needs none."""
+        if self.stratum is not other.stratum or self.full.shape != other.full.shape:
+            return False
+        apart = self.full - other.full @ (other.full.T @ self.full)
+        return bool(np.abs(apart).max() < NEGLIGIBLE and not (self.is_one_way or other.is_one_way))
 
     def among_samples(self) -> Floats:
         """The term's own directions in the samples' space, which give its share of their total."""

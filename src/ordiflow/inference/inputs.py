@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from ordiflow.inference.permutations import Codes, crossed
 from ordiflow.inference.strata import Layout
 from ordiflow.model.design import Design
 from ordiflow.model.distances import Distances
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.errors import InputError, require_choice, some
 from ordiflow.model.findings import Exclusion, Finding
 from ordiflow.model.ids import id_order
 from ordiflow.model.mismatch import explain_mismatch
@@ -146,11 +146,6 @@ def refuse_removed_effects(*histories: Iterable[str]) -> None:
             "what was kept. Test the unadjusted table, with the removed term in the formula "
             "(as in `batch + treatment`)."
         )
-
-
-def require_choice(key: str, value: object, choices: Any) -> None:
-    if value not in get_args(choices):
-        raise InputError(f"{key}: {value!r} is not a choice. {suggestion(str(value), get_args(choices))}")
 
 
 def _shared(inputs: Sequence[pd.Index]) -> tuple[pd.Index, tuple[Exclusion, ...], tuple[Finding, ...]]:

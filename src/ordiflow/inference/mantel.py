@@ -7,18 +7,20 @@ import pandas as pd
 
 from ordiflow.inference.cautions import few_permutations
 from ordiflow.inference.engine import result_table
-from ordiflow.inference.inputs import NO_DESIGN, Missing, refuse_removed_effects, require_choice, set_up
+from ordiflow.inference.inputs import NO_DESIGN, Missing, refuse_removed_effects, set_up
 from ordiflow.inference.permutations import Codes, chance
 from ordiflow.inference.spaces import CACHED, gower
 from ordiflow.inference.strata import Layout, Stratum
+from ordiflow.inference.threads import on_threads
 from ordiflow.model.design import Design
 from ordiflow.model.distances import Distances, DistancesLike, as_distances
-from ordiflow.model.errors import InputError
+from ordiflow.model.errors import InputError, require_choice
 from ordiflow.model.inference import TestResult
 from ordiflow.model.table import Floats
-from ordiflow.parallel import map_threads
 
 Correlation = Literal["pearson", "spearman"]
+
+_ROUNDING = 1e-12
 
 
 def mantel(
@@ -68,10 +70,22 @@ def in_stratum(distances: Distances, stratum: Stratum) -> Floats:
 def ranked(distances: Floats) -> Floats:
     """Each pair's rank among all pairs; ties share their mean rank."""
     lower = np.tri(len(distances), k=-1, dtype=bool)
-    _, places, counts = np.unique(distances[lower], return_inverse=True, return_counts=True)
+    pairs = distances[lower]
+    order = np.argsort(pairs)
+    ascending = pairs[order]
+    # Distances that differ only by rounding are tied, or ranks would follow the order of the features.
+    rounding = 0 if _lie_on_a_line(distances) else _ROUNDING * ascending[-1]
+    edges = np.flatnonzero(np.r_[True, np.diff(ascending) > rounding, True])
+    pairs[order] = np.repeat((edges[:-1] + edges[1:] + 1) / 2, np.diff(edges))
     ranks = np.zeros_like(distances)
-    ranks[lower] = ranks.T[lower] = (np.cumsum(counts) - (counts - 1) / 2)[places]
+    ranks[lower] = ranks.T[lower] = pairs
     return ranks
+
+
+def _lie_on_a_line(distances: Floats) -> bool:
+    """Differences in one variable have no order of features to follow, and are ranked as R ranks them."""
+    from_end = distances[distances[0].argmax()]
+    return bool(np.allclose(from_end + distances[from_end.argmax()], from_end.max(), _ROUNDING, 0))
 
 
 def _stratum(both: list[Distances], layout: Layout) -> Stratum:
@@ -101,7 +115,7 @@ def _correlations(first: Floats, second: Floats, down: Codes, across: Codes) -> 
         return np.asarray(left.reshape(len(down), -1) @ right.reshape(len(across), -1).T)
 
     means, spreads = zip(_moments(first), _moments(second), strict=True)
-    mean_products = np.sum(map_threads(products, range(0, n, height)), axis=0) / (n * (n - 1) / 2)
+    mean_products = np.sum(on_threads(products, range(0, n, height)), axis=0) / (n * (n - 1) / 2)
     return np.asarray((mean_products - np.prod(means)) / np.prod(spreads))
 
 

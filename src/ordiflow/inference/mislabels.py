@@ -1,6 +1,7 @@
 """Samples that sit with another group than their label says."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,22 +11,22 @@ from ordiflow.inference.permutations import Codes, members_of
 from ordiflow.model.distances import Distances
 from ordiflow.model.errors import some
 from ordiflow.model.findings import Finding
-from ordiflow.model.table import Floats
+from ordiflow.model.table import Floats, Table
 
 # A group is known by this many members at most, so that the work grows in step with the samples.
 _WITNESSES = 25
 _MOST_GROUPS = 60
+_FEW_FEATURES = 100
 # Labels mean little unless nearly all other samples sit with their own group.
 _MOST_STRAYS = 0.1
-# In robust standard deviations: far beyond the tail of a group that merely overlaps another.
-_GAP = 6
+# How rarely a true member would lie so far out, and the least and most standard deviations that this takes.
+_RARE, _GAPS = 3e-4, (5, 15)
 
 
-def possible_mislabels(places: Distances | pd.DataFrame, samples: pd.DataFrame) -> Iterator[Finding]:
-    """`places` is a distance matrix or ordination scores, and `samples` is in id order."""
-    ids = places.samples if isinstance(places, Distances) else places.index
-    samples, between = samples[samples.index.isin(ids)], _measure(places)
-    positions = ids.get_indexer(samples.index)
+def possible_mislabels(places: Table | Distances, samples: pd.DataFrame) -> Iterator[Finding]:
+    """`samples` is in id order."""
+    samples, between = samples[samples.index.isin(places.samples)], _measure(places)
+    positions = places.samples.get_indexer(samples.index)
     for name in sorted(name for name in samples if is_category(samples[name])):
         column, sizes = samples[name], samples[name].value_counts()
         usable = column.isin(sizes.index[sizes >= 3]).to_numpy()
@@ -38,15 +39,33 @@ def possible_mislabels(places: Distances | pd.DataFrame, samples: pd.DataFrame) 
             yield _finding(levels, suspects, typical)
 
 
-def _measure(places: Distances | pd.DataFrame) -> Callable[[Codes, Codes], Floats]:
+def _measure(places: Table | Distances) -> Callable[[Codes, Codes], Floats]:
     """A function that gives the distances from some samples to some others."""
     if isinstance(places, Distances):
         return lambda rows, columns: places.values[columns].T[rows]
-    points = places.to_numpy()
-    norms = np.square(points).sum(axis=1)
-    return lambda rows, columns: np.sqrt(
-        np.maximum(norms[rows, None] + norms[columns] - 2 * points[rows] @ points[columns].T, 0)
-    )
+    points = _points(places)
+    norms = (points * points).sum(axis=1)
+
+    def between(rows: Codes, columns: Codes) -> Floats:
+        others = points[columns] if isinstance(points, np.ndarray) else points[columns].toarray()
+        return np.asarray(
+            np.sqrt(np.maximum(norms[:, None] + norms[columns] - 2 * (points @ others.T), 0))[rows]
+        )
+
+    return between
+
+
+def _points(table: Table) -> Any:
+    """Hellinger's profiles for abundances, so that depth hides nothing; else centred measurements."""
+    if table.kind == "abundances" and not table.levels and table.stored.min(initial=0) >= 0:
+        totals = table.sample_totals()
+        profiles: Any = (table.values / np.where(totals > 0, totals, 1)[:, None]) ** 0.5
+        return profiles.tocsr() if table.is_sparse else profiles
+    values = table.take(features=~table.features.isin(table.levels)).dense()
+    values = values - values.mean(axis=0)
+    # A few measurements have units of their own; thousands come from one instrument.
+    spreads = values.std(axis=0) * (values.shape[1] <= _FEW_FEATURES)
+    return values / np.where(spreads > 0, spreads, 1)
 
 
 def _to_groups(between: Callable[[Codes, Codes], Floats], positions: Codes, groups: Codes) -> Floats:
@@ -56,7 +75,8 @@ def _to_groups(between: Callable[[Codes, Codes], Floats], positions: Codes, grou
         witnesses = members[np.linspace(0, len(members) - 1, min(len(members), _WITNESSES)).astype(int)]
         distances = np.sort(between(positions, positions[witnesses]), axis=1)
         medians = np.median(distances, axis=1)
-        medians[witnesses] = np.median(distances[witnesses, 1:], axis=1)
+        # A member skips itself. Of only two others, one may be the stranger.
+        medians[witnesses] = np.median(distances[witnesses, 1 : None if len(witnesses) > 3 else 2], axis=1)
         typical.append(medians)
     return np.column_stack(typical)
 
@@ -68,18 +88,23 @@ def _suspects(typical: Floats, groups: Codes) -> dict[int, int]:
     usual = np.array([np.median(to_own[members]) for members in members_of(groups)])
     strays = to_own > to_nearest * (1 + 1e-9)
     swapped = (to_own > 1.25 * np.maximum(to_nearest, usual[groups])) & (to_nearest <= 1.5 * usual[nearest])
-    # A mixed or degraded sample is at home in no group, but is clearly nearer to another than to its own.
-    mixed = to_own > np.maximum(1.1 * to_nearest, 2.5 * usual[groups])
+    # A mixed or degraded sample is at home in no group, but is nearer to another than to its own.
+    mixed = strays & (to_own > 2 * usual[groups])
     odd = swapped | mixed
     if np.mean(strays & ~odd) > _MOST_STRAYS or odd.sum() > max(2, _MOST_STRAYS * len(groups)):
         return {}
     suspects: dict[int, int] = {}
     for own, other in sorted(set(zip(groups[odd], nearest[odd], strict=True))):
-        both = typical[:, own] + typical[:, other]
-        lean = (typical[:, own] - typical[:, other]) / np.where(both > 0, both, 1)
-        line = _beyond_gap(lean[(groups == own) & ~odd], lean[(groups == other) & ~odd])
-        found = np.flatnonzero(odd & (groups == own) & (nearest == other) & (lean > line))
-        suspects |= dict.fromkeys(found.tolist(), int(other))
+        # The place along the line between the two groups, however far a sample is from that line.
+        lean = typical[:, own] ** 2 - typical[:, other] ** 2
+        ours, theirs = (groups == own) & ~odd, (groups == other) & ~odd
+        if not (ours.any() and theirs.any()):
+            continue
+        # A gross outlier is nearer to some other group by chance.
+        within_reach = to_nearest < 2 * np.median(typical[ours, other])
+        found = odd & (groups == own) & (nearest == other) & within_reach
+        found &= lean > _beyond_gap(lean[ours], lean[theirs])
+        suspects |= dict.fromkeys(np.flatnonzero(found).tolist(), int(other))
     return dict(sorted(suspects.items()))
 
 
@@ -87,12 +112,12 @@ def _beyond_gap(own: Floats, other: Floats) -> float:
     """How far towards the other group a sample must lean; no lean will do if the groups overlap."""
     if min(len(own), len(other)) < 2 or np.quantile(own, 0.98) >= 0 or np.quantile(other, 0.02) <= 0:
         return np.inf
-    deviation = 1.4826 * np.median(np.abs(np.concatenate([side - np.median(side) for side in (own, other)])))
-    if np.median(other) - np.median(own) < 1.5 * _GAP * deviation:
-        return np.inf
-    # Its group's own members must not lead up to it.
-    reach = own.max() - np.median(own)
-    return float(np.median(own) + max(_GAP * deviation, 2 * reach))
+    from scipy.special import stdtrit
+
+    # Student's limit for one more member of the group, since a few samples may be close together by luck.
+    df = len(own) + len(other) - 2
+    deviation = np.sqrt((len(own) * own.var() + len(other) * other.var()) / df * (1 + 1 / len(own)))
+    return float(own.mean() + np.clip(-stdtrit(df, _RARE), *_GAPS) * deviation)
 
 
 def _finding(levels: pd.Series, suspects: dict[int, int], typical: Floats) -> Finding:

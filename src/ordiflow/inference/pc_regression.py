@@ -5,7 +5,7 @@ import pandas as pd
 
 from ordiflow.formula import Model, Term, is_category, model, quoted
 from ordiflow.inference.cautions import cautions
-from ordiflow.inference.engine import Row, f_test, result_table
+from ordiflow.inference.engine import Row, f_tests, result_table
 from ordiflow.inference.hypotheses import Hypothesis, alone, joined, require_replicates
 from ordiflow.inference.inputs import NO_DESIGN, Missing, Setup, refuse_removed_effects, set_up
 from ordiflow.inference.permutations import Codes
@@ -127,7 +127,7 @@ def _tests(y: Floats, scores: pd.DataFrame, response: str, layout: Layout) -> li
         *(Hypothesis(axis, tuple(o for o in axes if o is not axis), axes, layout, stratum) for axis in axes),
     ]
     require_replicates(planned, response)
-    return [f_test(hypothesis, Coordinates((y - y.mean())[:, None])) for hypothesis in planned]
+    return f_tests(planned, Coordinates((y - y.mean())[:, None]))
 
 
 def _folds(classes: Floats, layout: Layout, folds: int) -> Codes:

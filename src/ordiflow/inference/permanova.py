@@ -9,7 +9,7 @@ import pandas as pd
 
 from ordiflow.formula import Model, model
 from ordiflow.inference.cautions import cautions
-from ordiflow.inference.engine import f_test, result_table, with_omega2
+from ordiflow.inference.engine import f_tests, result_table, with_omega2
 from ordiflow.inference.hypotheses import Hypothesis, TermOrder, basis, hypotheses, require_replicates
 from ordiflow.inference.inputs import (
     NO_DESIGN,
@@ -17,14 +17,14 @@ from ordiflow.inference.inputs import (
     Setup,
     groupings,
     refuse_removed_effects,
-    require_choice,
     set_up,
 )
 from ordiflow.inference.permdisp import Center, dispersion, unequal_spread
 from ordiflow.inference.spaces import InnerProducts, gower, sum_of_squares
+from ordiflow.inference.threads import without_blas_threads
 from ordiflow.model.design import Design
 from ordiflow.model.distances import Distances, DistancesLike, as_distances
-from ordiflow.model.errors import InputError
+from ordiflow.model.errors import InputError, require_choice
 from ordiflow.model.findings import Finding
 from ordiflow.model.inference import ALPHA, TestResult, verdict_p
 from ordiflow.model.limits import MANY_SAMPLES
@@ -34,6 +34,7 @@ from ordiflow.model.table import Floats
 _MEDIANS_UP_TO = 300
 
 
+@without_blas_threads()
 def permanova(
     distances: DistancesLike,
     samples: pd.DataFrame,
@@ -83,7 +84,7 @@ def permanova(
 
 
 def _test_all(planned: Sequence[Hypothesis], space: InnerProducts) -> pd.DataFrame:
-    return result_table(with_omega2(f_test(hypothesis, space, with_f2=True)) for hypothesis in planned)
+    return result_table(map(with_omega2, f_tests(planned, space, with_f2=True)))
 
 
 def _whole_model(fitted: Model, setup: Setup, space: InnerProducts) -> dict[str, float]:
@@ -109,10 +110,8 @@ def _pairwise(
             kept = levels.isin(pair).to_numpy()
             terms = [replace(term, matrix=term.matrix[kept]) for term in fitted.terms]
             hypothesis = hypotheses(terms, whole.layout.take(kept), order)[position]
-            rows.append(
-                with_omega2(f_test(hypothesis, gower(distances.take(np.flatnonzero(kept))), with_f2=True))
-            )
-        table = result_table(rows)
+            rows += f_tests([hypothesis], gower(distances.take(np.flatnonzero(kept))), with_f2=True)
+        table = result_table(map(with_omega2, rows))
         table.insert(1, "first", [first for first, _ in pairs])
         table.insert(2, "second", [second for _, second in pairs])
         table.insert(table.columns.get_loc("p") + 1, "p_adjusted", _holm(verdict_p(table).to_numpy()))

@@ -19,7 +19,6 @@ from ordiflow.inference.inputs import (
     Setup,
     only_groupings,
     refuse_removed_effects,
-    require_choice,
     set_up,
 )
 from ordiflow.inference.permutations import Codes
@@ -27,6 +26,7 @@ from ordiflow.inference.spaces import Coordinates, InnerProducts, gower
 from ordiflow.inference.strata import Layout, group_matrix
 from ordiflow.model.design import Design
 from ordiflow.model.distances import DistancesLike, as_distances
+from ordiflow.model.errors import require_choice
 from ordiflow.model.findings import Finding, Level
 from ordiflow.model.inference import ALPHA, TestResult
 from ordiflow.model.limits import MANY_SAMPLES
@@ -95,7 +95,7 @@ def dispersion(
 
 
 def unequal_spread(table: pd.DataFrame, spread: pd.DataFrame, level: Level) -> Iterator[Finding]:
-    for row in table[table["p"] <= ALPHA].itertuples():
+    for _, row in table[table["p"] <= ALPHA].iterrows():
         groups = spread[spread["term"] == row.term].groupby("group", sort=False)["distance"]
         means = groups.mean()[groups.size() > 1].round(12)
         message = (

@@ -1,7 +1,7 @@
 """The permutations behind every test: all distinct ones if they are few, else seeded random ones."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ordiflow.inference.threads import on_threads
 from ordiflow.model.table import Floats
 
 # Classes numbered from 0, or positions.
@@ -17,6 +18,8 @@ Codes: TypeAlias = NDArray[np.integer[Any]]
 
 # Statistics this close, relative to their size, differ only by rounding.
 _TIE = 1e-8
+# Positions that one random stream shuffles, whichever thread runs it.
+_DRAWN_AT_ONCE = 2**19
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +29,11 @@ class Orders:
     rows: Codes
     exact: bool
 
-    def batches(self, size: int) -> Iterator[Codes]:
+    def map(self, work: Callable[[Codes], Floats], size: int) -> Floats:
+        """Join the results of `work`, which gets batches of this many orders and gives a row for each."""
         size = max(1, size)
-        for start in range(0, len(self.rows), size):
-            yield self.rows[start : start + size].astype(np.intp)
+        batches = [self.rows[start : start + size] for start in range(0, len(self.rows), size)]
+        return np.concatenate(on_threads(lambda batch: work(batch.astype(np.intp)), batches))
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +79,21 @@ class Shuffler:
         return Orders(self._draw(self.permutations), exact=False)
 
     def _draw(self, count: int) -> Codes:
-        n, generator = len(self.cells), np.random.default_rng(self.seed)
-        rows = np.tile(np.arange(n, dtype=np.min_scalar_type(n)), (count + 1, 1))
-        for cell in self._members:
-            where = slice(None) if len(cell) == n else cell
-            rows[1:, where] = generator.permuted(rows[1:, where], axis=1)
+        n = len(self.cells)
+        rows, size = (
+            np.tile(np.arange(n, dtype=np.min_scalar_type(n)), (count + 1, 1)),
+            _DRAWN_AT_ONCE // n + 1,
+        )
+
+        def shuffle(start: int) -> None:
+            generator = np.random.Generator(np.random.PCG64(self.seed).jumped(start // size))
+            part = rows[1 + start : 1 + start + size]
+            for cell in self._members:
+                where = slice(None) if len(cell) == n else cell
+                # NumPy shuffles whole machine words fastest.
+                part[:, where] = generator.permuted(part[:, where].astype(np.intp), axis=1)
+
+        on_threads(shuffle, range(0, count, size))
         return rows
 
     def _log_arrangements(self, labels: Codes) -> float:

@@ -35,7 +35,7 @@ def procrustes(
     stratum = _stratum(both, setup.layout)
     first, second = (each if stratum.pooling is None else _unit_size(stratum.rows(each)) for each in both)
     orders = stratum.shuffler.orders(np.arange(stratum.size))
-    products = np.concatenate([first.T @ second[batch] for batch in orders.batches(CACHED // second.size)])
+    products = orders.map(lambda batch: first.T @ second[batch], CACHED // second.size)
     r = np.minimum(np.linalg.svd(products, compute_uv=False).sum(axis=1), 1)
     figures = {"term": "ordinations", "r2": r[0] ** 2, "statistic": 1 - r[0] ** 2, "correlation": r[0]}
     table = result_table([figures | stratum.description() | chance(r, orders.exact)])

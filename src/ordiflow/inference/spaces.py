@@ -6,15 +6,17 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ordiflow.inference.permutations import Codes, Orders, inverse, members_of
+from ordiflow.inference.permutations import Codes, Orders, members_of
 from ordiflow.model.distances import Distances
 from ordiflow.model.table import Floats
 from ordiflow.ordination.clouds import Cloud, DistanceCloud, TableCloud
-from ordiflow.parallel import map_threads
 
 # Looking up the pairs within groups gets cheaper with more groups, and a matrix product dearer.
 _MANY_GROUPS = 12
 _PANEL = 192
+# Single precision saves time above this many points. As a share of the total, it was seen to err by a tenth
+# of this at most.
+_ROUGH_ABOVE, _ROUNDING = 500, 2e-5
 # Numbers handled in one step by work that should stay in the processor's cache.
 CACHED = 2**17
 
@@ -33,6 +35,9 @@ class Coordinates:
         """The points that a linear map of the rows, such as averaging by unit, makes of these."""
         return Coordinates(combine(self.points))
 
+    def gram_times(self, vectors: Floats) -> Floats:
+        return self.points @ (self.points.T @ vectors)
+
     def forms(self, contrasts: Floats) -> Floats:
         """Inner products of k contrasts of the points, for each of b sets: (k, b, n) gives (b, k, k)."""
         k, b, n = contrasts.shape
@@ -41,11 +46,14 @@ class Coordinates:
 
     def within_groups(self, groups: Codes, orders: Orders) -> Floats:
         """Each group's sum of squares around its centroid, for each order."""
-        parts = []
-        for batch in orders.batches(CACHED // self.points.size):
-            sums = np.square(_group_sums(self.points, groups, batch)).sum(axis=2)
-            parts.append(_group_sums(self.squared_norms, groups, batch) - sums / np.bincount(groups))
-        return np.concatenate(parts)
+        norms, sizes = self.squared_norms, np.bincount(groups)
+        places, starts = np.argsort(groups, kind="stable"), np.cumsum(sizes) - sizes
+
+        def within(batch: Codes) -> Floats:
+            squares, sums = (np.add.reduceat(each.take(batch, 0), starts, 1) for each in (norms, self.points))
+            return np.asarray(squares - np.square(sums).sum(axis=2) / sizes)
+
+        return Orders(orders.rows.take(places, axis=1), orders.exact).map(within, CACHED // self.points.size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,32 +69,43 @@ class InnerProducts:
     def mapped(self, combine: Callable[[Floats], Floats]) -> "InnerProducts":
         return InnerProducts(np.ascontiguousarray(combine(combine(self.matrix).T)))
 
+    def gram_times(self, vectors: Floats) -> Floats:
+        return self.matrix @ vectors
+
     def forms(self, contrasts: Floats) -> Floats:
         k, b, n = contrasts.shape
         flat = contrasts.reshape(-1, n)
         # The matrix is symmetric, so one triangle, at half the work, gives half of each form.
         product = np.empty_like(flat)
         for start in range(0, n, _PANEL):
-            end = start + _PANEL
-            panel = self.matrix[start:end, :end].copy()
-            panel[:, start:] /= 2
-            np.matmul(flat[:, :end], panel.T, out=product[:, start:end])
+            panel = slice(start, start + _PANEL)
+            np.matmul(flat[:, panel], self.matrix[panel, panel] / 2, out=product[:, panel])
+            product[:, panel] += flat[:, :start] @ self.matrix[panel, :start].T
         half = product.reshape(k, b, n).transpose(1, 0, 2) @ contrasts.transpose(1, 2, 0)
-        return half + half.transpose(0, 2, 1)
+        return np.asarray(half + half.mT, dtype=float)
 
     def within_groups(self, groups: Codes, orders: Orders) -> Floats:
-        sizes, norms = np.bincount(groups), self.squared_norms
+        sizes, norms = np.bincount(groups), self.squared_norms.astype(float)
         if len(sizes) >= _MANY_GROUPS:
             return self._within_by_pairs(groups, orders)
-        parts = []
-        for batch in orders.batches(batch_size(len(groups), len(sizes) - 1)):
-            is_member = groups[inverse(batch)] == np.arange(len(sizes) - 1)[:, None, None]
-            indicators = is_member.astype(float)
-            forms, sums = self.forms(indicators), (indicators @ norms).T
+
+        # The largest group goes last, where it is found by difference.
+        rank = np.argsort(np.argsort(sizes, kind="stable"))
+        ranks, sizes = rank[groups].astype(np.uint8), np.sort(sizes)
+
+        def within(batch: Codes) -> Floats:
+            dealt = np.empty(batch.shape, np.uint8)
+            np.put_along_axis(dealt, batch, ranks, axis=1)
+            is_member = dealt == np.arange(len(sizes) - 1, dtype=np.uint8)[:, None, None]
+            indicators = is_member.astype(self.matrix.dtype)
+            forms, sums = self.forms(indicators), (indicators @ self.squared_norms).T
             # The points sum to zero, so the last group's sum is the opposite of all the others'.
             forms = np.column_stack([forms.diagonal(axis1=1, axis2=2), forms.sum(axis=(1, 2))])
-            parts.append(np.column_stack([sums, norms.sum() - sums.sum(axis=1)]) - forms / sizes)
-        return np.concatenate(parts)
+            return np.asarray(
+                np.column_stack([sums, norms.sum() - sums.sum(axis=1, dtype=float)]) - forms / sizes
+            )
+
+        return orders.map(within, batch_size(len(groups), len(sizes) - 1))[:, rank]
 
     def squared_distances(self) -> Floats:
         norms = self.squared_norms
@@ -95,17 +114,16 @@ class InnerProducts:
     def _within_by_pairs(self, groups: Codes, orders: Orders) -> Floats:
         n, norms, entries = len(groups), self.squared_norms, self.matrix.ravel()
 
-        def within(places: Codes) -> Floats:
-            first, second = np.triu_indices(len(places), 1)
-            parts = []
-            for batch in Orders(orders.rows[:, places], orders.exact).batches(CACHED // len(places) ** 2):
-                pairs = (batch * n).take(first, axis=1) + batch.take(second, axis=1)
-                parts.append(
-                    (len(places) - 1) * norms[batch].sum(axis=1) - 2 * entries.take(pairs).sum(axis=1)
-                )
-            return np.asarray(np.concatenate(parts) / len(places))
+        def of_group(places: Codes) -> Floats:
+            size, (first, second) = len(places), np.triu_indices(len(places), 1)
 
-        return np.column_stack(map_threads(within, members_of(groups)))
+            def within(batch: Codes) -> Floats:
+                pairs = entries.take((batch * n).take(first, axis=1) + batch.take(second, axis=1))
+                return np.asarray(((size - 1) * norms[batch].sum(axis=1) - 2 * pairs.sum(axis=1)) / size)
+
+            return Orders(orders.rows[:, places], orders.exact).map(within, CACHED // size**2)
+
+        return np.column_stack([of_group(places) for places in members_of(groups)])
 
 
 Space: TypeAlias = Coordinates | InnerProducts
@@ -129,12 +147,27 @@ def sum_of_squares(space: Space, basis: Floats | None = None) -> float:
     return float(space.forms(basis.T[:, None]).trace(axis1=1, axis2=2)[0]) if basis.size else 0.0
 
 
+def within_groups(
+    space: Space, groups: Codes, orders: Orders, statistics: Callable[[Floats], Floats]
+) -> Floats:
+    """Each group's sum of squares for each order, exact enough to rank the first order among them all.
+
+    `statistics` turns them into rows of statistics, which fall as any sum grows. Single precision is twice as
+    fast, and settles most orders; the first, and all that rounding could put on its other side, are redone.
+    """
+    is_worth_it = len(groups) > _ROUGH_ABOVE and groups.max() < _MANY_GROUPS - 1 and not orders.exact
+    if isinstance(space, Coordinates) or not is_worth_it:
+        return space.within_groups(groups, orders)
+    total = sum_of_squares(space)
+    single = np.multiply(space.matrix, len(groups) / total, out=np.empty_like(space.matrix, np.float32))
+    within = InnerProducts(single).within_groups(groups, orders) * (total / len(groups))
+    error = _ROUNDING * total
+    low, high = statistics(within + error), statistics(within - error)
+    close = ((low <= high[:, :1]) & (high >= low[:, :1])).any(axis=0)
+    within[close] = space.within_groups(groups, Orders(orders.rows[close], exact=False))
+    return within
+
+
 def batch_size(n: int, contrasts: int) -> int:
     """How many permutations share one pass over the matrix: enough to keep the processor busy."""
-    return max(768, 2**19 // n) // contrasts
-
-
-def _group_sums(values: Floats, groups: Codes, orders: Codes) -> Floats:
-    sizes = np.bincount(groups)
-    members = orders.take(np.argsort(groups, kind="stable"), axis=1)
-    return np.asarray(np.add.reduceat(values.take(members, axis=0), np.cumsum(sizes) - sizes, axis=1))
+    return max(512, 2**19 // n) // contrasts

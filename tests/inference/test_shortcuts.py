@@ -1,0 +1,59 @@
+"""What makes the tests fast must not change their results."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from reference import assert_close
+from scipy.spatial.distance import pdist, squareform
+
+import ordiflow as of
+from ordiflow.formula import metadata_for, model
+from ordiflow.inference import spaces
+from ordiflow.inference.freedman_lane import permuted_sums
+from ordiflow.inference.hypotheses import hypotheses
+from ordiflow.inference.strata import Layout
+
+
+def null_study(n, scale=1.0):
+    rng = np.random.default_rng(1)
+    samples = pd.DataFrame(
+        {"group": rng.choice(list("abcd"), n, p=[0.2, 0.5, 0.29, 0.01]), "site": rng.choice(list("xy"), n)}
+    ).rename(index=str)
+    points = rng.normal(size=(n, 40)) + 30 * samples[["site"]].eq("x").to_numpy()
+    return of.Distances(scale * squareform(pdist(points, "cityblock")), samples.index), samples
+
+
+@pytest.mark.parametrize(("scale", "blocks"), [(1, None), (1e-25, None), (1e25, "site")])
+def test_single_precision_changes_no_figure(monkeypatch, scale, blocks):
+    arguments, design = (*null_study(600, scale), "group"), of.Design(False, blocks)
+    quick = of.permanova(*arguments, design=design).table
+    monkeypatch.setattr(spaces, "_ROUGH_ABOVE", np.inf)
+    plain = of.permanova(*arguments, design=design).table
+    pd.testing.assert_frame_equal(quick, plain, rtol=1e-9, atol=0)
+    assert 0.01 < quick["p"][0] < 0.99
+
+
+def test_threads_change_no_figure(monkeypatch):
+    distances, samples = null_study(600)
+    tables = []
+    for threads in "1", "3":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        tables.append(
+            pd.concat(of.permanova(distances, samples, each).table for each in ("group", "group * site"))
+        )
+    pd.testing.assert_frame_equal(*tables, check_exact=True)
+
+
+def test_shared_products_equal_refitting_each_permutation_of_the_residuals():
+    rng = np.random.default_rng(1)
+    samples = pd.DataFrame({"a": list("xyz") * 5, "b": rng.normal(size=15), "c": rng.normal(size=15)})
+    samples, points = metadata_for(samples, map(str, range(15))), rng.normal(size=(15, 4))
+    points -= points.mean(axis=0)
+    planned = hypotheses(model("a + b * c", samples).terms, Layout.of(samples, of.Design(), 5))
+    orders = planned[0].stratum.shuffler.orders(planned[0].labels)
+    shared = permuted_sums(planned, spaces.InnerProducts(points @ points.T), orders)
+    for each, sums in zip(planned, shared, strict=True):
+        residuals = (points - each.reduced @ each.reduced.T @ points)[orders.rows]
+        assert_close(
+            sums, [np.square(part.T @ residuals).sum(axis=(1, 2)) for part in (each.tested, each.full)]
+        )
