@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from reference import assert_close, expected, frames
 from scipy.spatial.distance import pdist
+from scipy.stats import spearmanr
 
 import ordiflow as of
 from ordiflow.catalogue.distances import DISTANCES
@@ -85,7 +87,9 @@ def test_matches_vegan(method, form):
     assert_close(ours.condensed(), expected("dune")[f"vegdist(x, {VEGDIST[method]})"])
 
 
-@pytest.mark.parametrize("shape, filled", [((520, 1100), 0.05), ((1100, 20), 0.7), ((9, 3000), 0.5)])
+@pytest.mark.parametrize(
+    "shape, filled", [((520, 1100), 0.05), ((1100, 20), 0.7), ((9, 3000), 0.5), ((130, 1100), 0.5)]
+)
 @pytest.mark.parametrize("method", METHODS)
 def test_is_exact_across_tiles_and_for_nearly_equal_samples(method, shape, filled):
     random = np.random.default_rng(1)
@@ -118,9 +122,35 @@ def test_is_symmetric_bounded_and_blind_to_order_and_storage(method, counts, see
 
 
 @pytest.mark.parametrize("method", ["bray", "jaccard_quantitative", "kulczynski", "canberra", "horn"])
-def test_samples_that_share_nothing_are_at_exactly_one(method):
-    x = np.kron(np.eye(6), np.ones(7)) * np.random.default_rng(1).random((6, 42))
+@pytest.mark.parametrize("samples", [6, 150])
+def test_samples_that_share_nothing_are_at_exactly_one(method, samples):
+    x = np.kron(np.eye(samples), np.ones(7)) * np.random.default_rng(1).random(7 * samples)
     assert set(of.distance(pd.DataFrame(x), method).condensed()) == {1}
+
+
+def test_ranks_of_distances_tie_as_in_r():
+    table, samples = frames("dune")
+    pair = of.distance(table, "bray").condensed(), of.distance(samples[["A1"]], "euclidean").condensed()
+    assert_close(spearmanr(*pair).statistic, 0.197616749638)
+
+
+@pytest.mark.parametrize("layout", "CF")
+@pytest.mark.parametrize("shape, decimals", [((300, 7), 1), ((20, 333), 2), ((200, 500), 0)])
+def test_small_tables_and_counts_are_summed_as_in_r_to_the_last_bit(shape, decimals, layout):
+    x = np.random.default_rng(1).gamma(2, 3, shape).round(decimals)
+    a, b = (x[ends].T for ends in np.triu_indices(len(x), 1))
+    gaps, squares, totals = (reduce(np.add, terms) for terms in (abs(a - b), (a - b) ** 2, a + b))
+    table = pd.DataFrame(np.asarray(x, order=layout))
+    for method, right in ("euclidean", np.sqrt(squares)), ("manhattan", gaps), ("bray", gaps / totals):
+        assert np.array_equal(of.distance(table, method).condensed(), right)
+
+
+@pytest.mark.parametrize("method", ["bray", "jaccard_quantitative", "manhattan", "gower"])
+def test_equal_samples_of_a_large_table_are_equally_far_from_the_others(method):
+    x = np.random.default_rng(1).gamma(0.2, size=(200, 500)).round(3)
+    x[-1] = x[0]
+    values = of.distance(pd.DataFrame(x), method).values
+    assert np.array_equal(values[0], values[-1])
 
 
 def test_does_not_depend_on_threads(monkeypatch):

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
+
+import pandas as pd
 
 from ordiflow.catalogue.distances import AMBIGUOUS, DISTANCES
 from ordiflow.catalogue.method import Method
 from ordiflow.distances.branches import Branches, branches_of
 from ordiflow.distances.pitfalls import euclidean_findings
 from ordiflow.model.distances import Distances
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.errors import InputError, require_choice, some, suggestion
 from ordiflow.model.table import Table, TableLike, as_table
 from ordiflow.model.tree import Tree
 from ordiflow.transforms import apply
@@ -81,8 +83,8 @@ def _parameters(method: Method, options: dict[str, Any]) -> dict[str, Any]:
             raise InputError(f"{method.name} has no option '{name}'. {suggestion(name, method.options)}")
         if value is not None:
             parameters[name] = value
-    if "root" in parameters and parameters["root"] not in (roots := get_args(method.options["root"].type)):
-        raise InputError(f"root cannot be '{parameters['root']}'. Choose from {some(roots)}.")
+    if "root" in parameters:
+        require_choice("root", parameters["root"], method.options["root"].type)
     if not 0 <= parameters.get("alpha", 0) <= 1:
         raise InputError(f"alpha is {parameters['alpha']}, but must be from 0 to 1. 0.5 is usual.")
     return parameters
@@ -99,8 +101,17 @@ def _require_comparable(table: Table, method: Method) -> None:
         table.require_abundances(method.name)
     elif method.name != "gower":
         table.require_numbers(method.name)
-    if method.name == "correlation" and (flat := is_constant(*extremes(table, axis=1))).any():
+    if method.name == "correlation" and len(flat := _flat_samples(table)):
         raise InputError(
             f"{table.source}: correlation is undefined for samples whose values are all equal: "
-            f"{some(table.samples[flat])}. Leave them out with drop_samples, or use euclidean."
+            f"{some(flat)}. Leave them out with drop_samples, or use euclidean."
         )
+
+
+def _flat_samples(table: Table) -> pd.Index:
+    """A look at a few hundred features clears nearly every sample."""
+    glimpse = table.take(features=slice(None, None, 1 + table.shape[1] // 500))
+    suspects = table.take(is_constant(*extremes(glimpse, axis=1)))
+    return (
+        suspects.samples[is_constant(*extremes(suspects, axis=1))] if suspects.shape[0] else suspects.samples
+    )

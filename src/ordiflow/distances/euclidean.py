@@ -5,10 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ordiflow.distances.tiles import Tile, assemble, difference, pair_sums, ratio
+from ordiflow.distances.tiles import Tile, assemble, difference, is_small, pair_sums, ratio
 from ordiflow.model.table import Floats, Table
 from ordiflow.transforms import simple
 from ordiflow.transforms.cells import divide_samples, sums_of_squares, zero_share
+
+# Gives a tile of distances from the squared differences, and the pairs' summed squares.
+Formula = Callable[[Floats, Floats], Floats]
 
 # With fewer samples or fewer zeros than this, one dense matrix product beats the sparse kernel.
 _SPARSE_SAMPLES, _SPARSE_ZEROS = 500, 0.75
@@ -17,7 +20,7 @@ _SPARSE_SAMPLES, _SPARSE_ZEROS = 500, 0.75
 def euclidean(table: Table) -> Floats:
     table = _quickest_form(table)
     # Samples far from the origin, such as map coordinates, would all seem nearly equal.
-    if not table.is_sparse and np.ptp(table.values[:10], axis=0).sum() < 0.1 * np.abs(table.values[0]).sum():
+    if not table.is_sparse and not is_small(*table.shape) and _is_far_out(table.dense()):
         table = replace(table, values=table.values - table.values[0])
     return _from_squares(table, _root)
 
@@ -35,10 +38,12 @@ def chi_square(table: Table) -> Floats:
 
 
 def horn(table: Table) -> Floats:
-    return _from_squares(simple.relative(_quickest_form(table)), ratio)
+    return _from_squares(simple.relative(_quickest_form(table)), _over_lengths)
 
 
 def aitchison(table: Table, pseudocount: float) -> Floats:
+    if is_small(*table.shape):
+        return _from_squares(simple.clr(table, pseudocount), _root)
     return _from_squares(simple.shifted_logs(_quickest_form(table), pseudocount), _root, centre_samples=True)
 
 
@@ -52,8 +57,19 @@ def correlation(table: Table) -> Floats:
     return _from_squares(divide_samples(table, lengths), _half, centre_samples=True)
 
 
+def _is_far_out(values: Floats) -> bool:
+    return bool(np.abs(values[-1] - values[0]).sum() < 0.1 * np.abs(values[0]).sum())
+
+
 def _root(squares: Floats, _: Floats) -> Floats:
     return np.sqrt(squares, out=squares)
+
+
+def _over_lengths(squares: Floats, lengths: Floats) -> Floats:
+    """Samples that share nothing are at 1, however the two sums were rounded."""
+    shares = ratio(squares, lengths)
+    shares[shares > 1 - 1e-14] = 1
+    return shares
 
 
 def _half(squares: Floats, _: Floats) -> Floats:
@@ -62,18 +78,17 @@ def _half(squares: Floats, _: Floats) -> Floats:
 
 
 def _quickest_form(table: Table) -> Table:
-    if table.shape[0] < _SPARSE_SAMPLES or zero_share(table) < _SPARSE_ZEROS:
+    if table.shape[0] < _SPARSE_SAMPLES or is_small(*table.shape) or zero_share(table) < _SPARSE_ZEROS:
         return replace(table, values=table.dense())
     from ordiflow.distances.packing import as_sparse
 
     return as_sparse(table)
 
 
-def _from_squares(
-    table: Table, formula: Callable[[Floats, Floats], Floats], *, centre_samples: bool = False
-) -> Floats:
-    """`formula` gets a tile of squared distances, and of the pairs' sums of squares."""
+def _from_squares(table: Table, formula: Formula, *, centre_samples: bool = False) -> Floats:
     size, features = table.shape
+    if is_small(size, features):
+        return _directly(table, formula)
     products, matrix, lengths = _products(table)
     offsets = table.sample_totals() / np.sqrt(features) if centre_samples else None
 
@@ -87,6 +102,17 @@ def _from_squares(
         return formula(difference(whole, shared, rows, columns, table.values, definition), whole)
 
     return assemble(size, tile, into=matrix)
+
+
+def _directly(table: Table, formula: Formula) -> Floats:
+    from ordiflow.distances.direct import direct_sums, squares
+
+    gaps, lengths = direct_sums(squares, table), sums_of_squares(table, axis=1)
+
+    def tile(rows: slice, columns: slice) -> Floats:
+        return formula(gaps(rows, columns), pair_sums(lengths, rows, columns))
+
+    return assemble(len(lengths), tile)
 
 
 def _products(table: Table) -> tuple[Tile, Floats | None, Floats]:

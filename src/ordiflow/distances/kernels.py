@@ -5,6 +5,7 @@ it. So the work is vectorised across samples, yet proportional to the number of 
 """
 
 from collections.abc import Callable
+from math import factorial, log
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,14 @@ from ordiflow.parallel import kernel
 
 # The panel holds this many features at a time, to stay in a core's own cache.
 _DEPTH = 1024
-_inlined = kernel(inline="always")
-_vectorised = kernel(fastmath={"nnan", "ninf", "nsz", "contract"}, error_model="numpy")
+inlined = kernel(inline="always")
+_FAST = {"nnan", "ninf", "nsz", "contract"}
+_vectorised = kernel(fastmath=_FAST, error_model="numpy")
+
+# Taylor's series, highest term first: of log₂((1 + x) / (1 − x)) / x in x², and of 2ˣ.
+_LOG2 = tuple(2 / log(2) / (2 * k + 1) for k in range(8, -1, -1))
+_EXP2 = tuple(log(2) ** k / factorial(k) for k in range(11, -1, -1))
+_ROOT_HALF = np.sqrt(0.5).view(np.int64)
 
 
 def shared_sums(
@@ -32,26 +39,28 @@ def shared_sums(
     )
 
 
-@_inlined
+@inlined
 def _sweep(term: Any, task: Any, alpha: float) -> Floats:
     """Sum term(a, b, weight, alpha) over the features. It must be 0 where a is; b never is."""
     starts, features, values, weights, top, bottom, left, right = task
-    sums, panel = _aligned_zeros(bottom - top), _aligned_zeros(min(_DEPTH, len(weights)))
+    sums, panel = aligned_zeros(bottom - top), aligned_zeros(min(_DEPTH, len(weights)))
     row_cursors, column_cursors = starts[top:bottom].copy(), starts[left:right].copy()
     for first in range(0, len(weights), _DEPTH):
         _spread(panel, first, column_cursors, starts[left + 1 : right + 1], features, values)
         for row in range(bottom - top):
             at, end = row_cursors[row], starts[top + row + 1]
-            # Four features at a time spare three trips in four to the sums.
+            # Four features at a time spare three trips in four to the sums. Adding them in turn rounds
+            # alike whichever sample is the row, so that equal samples tie exactly.
             while at + 3 < end and features[at + 3] < first + _DEPTH:
                 f0, b0, w0 = _entry(at, features, values, weights)
                 f1, b1, w1 = _entry(at + 1, features, values, weights)
                 f2, b2, w2 = _entry(at + 2, features, values, weights)
                 f3, b3, w3 = _entry(at + 3, features, values, weights)
                 for lane in range(WIDTH):
-                    one = term(panel[f0, lane], b0, w0, alpha) + term(panel[f1, lane], b1, w1, alpha)
-                    two = term(panel[f2, lane], b2, w2, alpha) + term(panel[f3, lane], b3, w3, alpha)
-                    sums[row, lane] += one + two
+                    total = sums[row, lane] + term(panel[f0, lane], b0, w0, alpha)
+                    total += term(panel[f1, lane], b1, w1, alpha)
+                    total += term(panel[f2, lane], b2, w2, alpha)
+                    sums[row, lane] = total + term(panel[f3, lane], b3, w3, alpha)
                 at += 4
             while at < end and features[at] < first + _DEPTH:
                 f0, b0, w0 = _entry(at, features, values, weights)
@@ -70,7 +79,7 @@ def _entry(at: int, features: Any, values: Floats, weights: Floats) -> tuple[Any
 
 
 @kernel()
-def _aligned_zeros(rows: int) -> Floats:
+def aligned_zeros(rows: int) -> Floats:
     """Rows that start on a 64-byte cache line are read a third faster."""
     buffer = np.zeros(rows * WIDTH + 8)
     skipped = -np.int64(buffer.ctypes.data) % 64 // 8
@@ -89,32 +98,50 @@ def _spread(panel: Floats, first: int, cursors: Any, ends: Any, features: Any, v
         cursors[lane] = at
 
 
-@_inlined
+@inlined
 def _minimum(a: float, b: float, weight: float, alpha: float) -> float:
     return a if a < b else b
 
 
-@_inlined
+@inlined
 def _product(a: float, b: float, weight: float, alpha: float) -> float:
     return a * b
 
 
-@_inlined
+@inlined
 def _agreement(a: float, b: float, weight: float, alpha: float) -> float:
     return 1 - abs(a - b) / (abs(a) + abs(b))
 
 
-@_vectorised
-def _power(base: float, alpha: float) -> float:
-    return np.sqrt(base) if alpha == 0.5 else base**alpha  # type: ignore[no-any-return]
+@kernel(fastmath=_FAST, error_model="numpy", forceinline=True)
+def _power(base: float, alpha: float) -> Any:
+    """To 1e-14. The C library's `pow` takes one value at a time, which is over ten times slower."""
+    if alpha == 0.5:
+        return np.sqrt(base)
+    # A double's exponent is read and written in its bits; short series do the rest, on a range around 1.
+    bits = np.float64(base).view(np.int64)
+    exponent = (bits - _ROOT_HALF) >> 52
+    mantissa = np.int64(bits - (exponent << 52)).view(np.float64)
+    odd = (mantissa - 1) / (mantissa + 1)
+    logarithm = alpha * (exponent + odd * _polynomial(_LOG2, odd * odd))
+    whole = np.rint(logarithm)
+    return _polynomial(_EXP2, logarithm - whole) * np.int64((np.int64(whole) + 1023) << 52).view(np.float64)
 
 
-@_inlined
+@kernel(fastmath=_FAST, forceinline=True)
+def _polynomial(coefficients: Any, x: float) -> float:
+    total = 0.0
+    for coefficient in coefficients:
+        total = total * x + coefficient
+    return total
+
+
+@inlined
 def _weighted_agreement(a: float, b: float, weight: float, alpha: float) -> float:
     return weight * _power(a + b, alpha) * 2 * min(a, b) / (a + b) if a > 0 else 0.0
 
 
-@_inlined
+@inlined
 def _counted_twice(a: float, b: float, weight: float, alpha: float) -> float:
     return weight * (_power(a, alpha) + _power(b, alpha) - _power(a + b, alpha)) if a > 0 else 0.0
 

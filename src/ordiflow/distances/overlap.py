@@ -2,18 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
+from ordiflow.distances import direct
 from ordiflow.distances.kernels import agreements, minima, shared_sums
 from ordiflow.distances.packing import as_sparse, shared_presences
-from ordiflow.distances.tiles import assemble, difference, pair_sums, ratio
+from ordiflow.distances.tiles import assemble, difference, is_small, pair_sums, ratio
 from ordiflow.model.table import Floats, Table
 from ordiflow.transforms.cells import divide_features, extremes, is_constant
 
 # Gives a tile of distances from the summed differences, the summed totals, and each side's totals.
 Formula = Callable[[Floats, Floats, Floats, Floats], Floats]
+
+# Among so few samples, packing the non-zero values takes longer than it saves, if the table fits dense.
+_FEW_SAMPLES, _DENSE_CELLS = 128, 2**23
 
 
 def bray(table: Table) -> Floats:
@@ -37,7 +42,9 @@ def kulczynski(table: Table) -> Floats:
 
 
 def manhattan(table: Table) -> Floats:
-    return _from_abundances(table, lambda gaps, *_: gaps)
+    if _is_direct(table):
+        return assemble(len(table.samples), direct.direct_sums(direct.gaps, table))
+    return _from_minima(table, lambda gaps, *_: gaps)
 
 
 def gower(table: Table) -> Floats:
@@ -45,8 +52,10 @@ def gower(table: Table) -> Floats:
     parts = [_indicators(codes) / 2 for codes in table.take(features=is_category).dense().T]
     if not is_category.all():
         parts.append(_on_unit_range(table.take(features=~is_category) if parts else table).values)
-    values = hstack(parts, format="csr") if len(parts) > 1 else parts[0]
-    return _from_abundances(replace(table, values=values), lambda gaps, *_: gaps / table.shape[1])
+    values = hstack([csr_array(part) for part in parts], format="csr") if len(parts) > 1 else parts[0]
+    gaps = manhattan(replace(table, values=values))
+    gaps /= table.shape[1]
+    return gaps
 
 
 def canberra(table: Table) -> Floats:
@@ -85,8 +94,27 @@ def _over_each_total(gaps: Floats, whole: Floats, first: Floats, second: Floats)
 
 
 def _from_abundances(table: Table, formula: Formula) -> Floats:
+    if not _is_direct(table):
+        return _from_minima(table, formula)
+    table = replace(table, values=table.dense())
+    totals, gaps = table.sample_totals(), direct.direct_sums(direct.gaps, table)
+    # Fractions must be added in the same order as their gaps, or unlike samples would miss 1 by rounding.
+    whole = partial(pair_sums, totals) if table.is_counts else direct.direct_sums(direct.totals, table)
+
+    def tile(rows: slice, columns: slice) -> Floats:
+        return formula(gaps(rows, columns), whole(rows, columns), totals[rows, None], totals[columns])
+
+    return assemble(len(totals), tile)
+
+
+def _is_direct(table: Table) -> bool:
+    samples, features = table.values.shape
+    return is_small(samples, features) or (samples <= _FEW_SAMPLES and samples * features <= _DENSE_CELLS)
+
+
+def _from_minima(table: Table, formula: Formula) -> Floats:
     shifted = table
-    if table.stored.min(initial=0) < 0:
+    if table.lowest < 0:
         # Moving a feature changes no difference, and makes it an abundance.
         shifted = replace(table, values=table.dense() - extremes(table, axis=0)[0])
     shifted = as_sparse(shifted)
@@ -117,7 +145,7 @@ def _on_unit_range(table: Table) -> Table:
     low, high = extremes(table, axis=0)
     if low.any() and not table.is_sparse:
         table = replace(table, values=table.dense() - low)
-    return divide_features(as_sparse(table), np.where(is_constant(low, high), np.inf, high - low))
+    return divide_features(table, np.where(is_constant(low, high), np.inf, high - low))
 
 
 def _indicators(codes: Floats) -> csr_array:

@@ -18,6 +18,12 @@ WIDTH, HEIGHT = 64, 1024
 # A difference this much smaller than its operands has lost four of its digits.
 _CANCELLED = 1e-4
 _CELLS_AT_ONCE = 2**18
+# Up to this many features, or this many terms in all, the definition is as quick as any short cut.
+_FEW_FEATURES, _FEW_TERMS = 48, 2**24
+
+
+def is_small(samples: int, features: int) -> bool:
+    return features <= _FEW_FEATURES or samples**2 * features <= _FEW_TERMS
 
 
 def assemble(size: int, tile: Tile, into: Floats | None = None) -> Floats:

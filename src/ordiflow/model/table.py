@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 
 Floats: TypeAlias = NDArray[np.float64]
 Kind = Literal["abundances", "measurements"]
+
+# Cells that fit in a core's own cache.
+_BLOCK = 2**15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,10 +50,16 @@ class Table:
         """The values that are held: all of a dense table, the non-zero ones of a sparse table."""
         return np.asarray(self.values.data if self.is_sparse else self.values)
 
-    @property
+    @cached_property
+    def lowest(self) -> float:
+        """The most negative value, or 0."""
+        return float(self.stored.min(initial=0))
+
+    @cached_property
     def is_counts(self) -> bool:
-        stored = self.stored
-        return self.kind == "abundances" and bool((stored >= 0).all() and (stored == np.rint(stored)).all())
+        cells = self.stored.ravel("K")
+        blocks = (cells[start : start + _BLOCK] for start in range(0, len(cells), _BLOCK))
+        return self.kind == "abundances" and self.lowest == 0 and all((b == np.rint(b)).all() for b in blocks)
 
     def dense(self) -> Floats:
         return self.values if isinstance(self.values, np.ndarray) else np.asarray(self.values.toarray())
@@ -83,7 +93,7 @@ class Table:
     def require_abundances(self, method: str, *, allow_empty: bool = False) -> None:
         """Refuse what `method` cannot read as abundances: categories, negative values, empty samples."""
         self.require_numbers(method)
-        if self.stored.min(initial=0) < 0:
+        if self.lowest < 0:
             row, column = np.unravel_index(self.values.argmin(), self.shape)
             raise InputError(
                 f"{self.source}: {method} needs values of 0 or more, but sample '{self.samples[row]}' has "
@@ -115,7 +125,7 @@ def as_table(table: TableLike) -> Table:
     if isinstance(table, Table):
         return table
     frame = pd.DataFrame(table)
-    samples, features = frame.index.astype(str), frame.columns.astype(str)
+    samples, features = _as_text(frame.index), _as_text(frame.columns)
     for kind, ids in ("sample", samples), ("feature", features):
         if not ids.is_unique:
             raise InputError(
@@ -123,25 +133,25 @@ def as_table(table: TableLike) -> Table:
             )
     frame, levels = _with_codes(frame.set_axis(features, axis=1, copy=False))
     values = frame.to_numpy(dtype=float)
-    lowest, highest = values.min(initial=0), values.max(initial=0)
-    if not np.isfinite([lowest, highest]).all():
+    table = Table(values, samples, features, levels=levels)
+    if not np.isfinite([table.lowest, values.max(initial=0)]).all():
         row, column = np.argwhere(~np.isfinite(values))[0]
         raise InputError(
             f"the table: sample '{samples[row]}' has no finite value for '{features[column]}'. "
             "Fill it in, or drop the sample or the feature."
         )
-    return Table(
-        values, samples, features, "measurements" if levels or lowest < 0 else "abundances", levels=levels
-    )
+    return replace(table, kind="measurements") if levels or table.lowest < 0 else table
+
+
+def _as_text(ids: pd.Index) -> pd.Index:
+    return ids if ids.dtype == object and ids.inferred_type == "string" else ids.astype(str)
 
 
 def _with_codes(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, tuple[str, ...]]]:
     """Categories as codes, with the levels of the unordered ones. Ordered ones count as ranks."""
-    dtypes = frame.dtypes
-    others = [dtype for dtype in dtypes.unique() if not pd.api.types.is_numeric_dtype(dtype)]
-    if not others:
+    others = frame.select_dtypes(exclude=["number", "bool"])
+    if not (columns := {name: pd.Categorical(column) for name, column in others.items()}):
         return frame, {}
-    columns = {name: pd.Categorical(frame[name]) for name, dtype in dtypes.items() if dtype in others}
     frame = frame.copy()
     for name, column in columns.items():
         frame[name] = np.where(column.codes < 0, np.nan, column.codes)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ordiflow.model.table import Floats, Table
 
 # Values that differ by less than this share of their size differ only by rounding.
-_ROUNDING = 1e-14
+_ROUNDING = 1e-13
 
 
 def map_values(table: Table, function: Callable[[Floats], Floats]) -> Table:

@@ -21,7 +21,7 @@ def relative(table: Table) -> Table:
 
 
 def hellinger(table: Table) -> Table:
-    return map_values(relative(table), np.sqrt)
+    return map_values(relative(table), lambda shares: np.sqrt(shares, out=shares))
 
 
 def chord(table: Table) -> Table:
@@ -85,7 +85,7 @@ def shifted_logs(table: Table, pseudocount: float) -> Table:
     """log(x + pseudocount), less the constant that keeps 0 at 0. Log-ratios do not see that constant."""
     if pseudocount == 0:
         return log(table)
-    return map_values(table, lambda values: np.log1p(values / pseudocount))
+    return map_values(table, np.log1p if pseudocount == 1 else lambda values: np.log1p(values / pseudocount))
 
 
 def choose_pseudocount(table: Table, asked: float | None) -> float:
