@@ -44,7 +44,8 @@ SCORES = {
     "sites": "samples",
     "species": "features",
     "constraints": "fitted",
-    "biplot": "arrows",
+    "biplot": "biplot",
+    "regression": "regression",
     "centroids": "centroids",
 }
 
@@ -62,13 +63,15 @@ def test_eigenvalues_and_scores_in_every_scaling(data, call):
         scores, stored = ours.scores(scaling), theirs[f"scaling{scaling}"]
         sites = matrix(stored["sites"])
         signs = np.sign((scores.samples.loc[sites.index].to_numpy()[:, :2] * sites.to_numpy()).sum(axis=0))
-        for kind in stored.keys() & SCORES.keys():
+        for kind in stored:
             wanted, found = matrix(stored[kind]), named_as_in_r(scores[SCORES[kind]])
-            if kind == "biplot":  # vegan also gives arrows to the levels of categories
-                wanted = wanted[~wanted.index.str.startswith("Management")]
             assert set(found.index) == set(wanted.index)
-            if len(wanted):
-                assert_close(found.loc[wanted.index].iloc[:, :2] * signs, wanted)
+            assert_close(found.loc[wanted.index].iloc[:, :2] * signs, wanted)
+
+
+def test_only_numbers_get_arrows():
+    scores = of.cca(DUNE, MEADOWS, BOTH).scores(1)
+    assert_close(scores.arrows, scores.biplot.loc[["A1"]])
 
 
 @pytest.mark.parametrize(("data", "call"), [key for key in FITS if "vif" in expected(key[0])[key[1]]])

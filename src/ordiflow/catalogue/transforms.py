@@ -117,7 +117,8 @@ TRANSFORMS = by_name(
         "variance-stabilising transformation",
         "transforms.vst:vst",
         "Counts were divided by median-of-ratios size factors and put on a log2-like scale of constant "
-        "variance, from a negative binomial dispersion trend fitted blind to the design.",
+        "variance, from a negative binomial dispersion trend fitted blind to the design (a local "
+        "regression if no parametric trend fitted). Size factors passed over zeros if every feature had one.",
         "varianceStabilizingTransformation(round(t(x)))",
         ("anders2010", "love2014"),
         needs_abundances=True,

@@ -17,6 +17,8 @@ WITH_LOADINGS = ("pca", "sparse_pca", "rda")
 WITH_PROFILES = ("ca", "cca")
 # The share of each axis' length that a scaling gives to the samples; the features get the rest.
 _SAMPLE_POWERS = {1: 1.0, 2: 0.0, 3: 0.5}
+# The scores that constraints add, by how a scaling moves them.
+_POINTS, _DIRECTIONS = ("fitted", "centroids"), ("arrows", "biplot", "regression")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,8 @@ class Scores:
     fitted: pd.DataFrame | None = None
     arrows: pd.DataFrame | None = None
     centroids: pd.DataFrame | None = None
+    biplot: pd.DataFrame | None = None
+    regression: pd.DataFrame | None = None
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return vars(self)[name]
@@ -40,8 +44,11 @@ class Constraints:
     # The first `axes` axes are constrained.
     axes: int
     fitted: pd.DataFrame
-    # Each numeric constraint's correlation with the axes.
+    # The correlations with the axes of the numeric constraints, and of every column of the constraints.
     arrows: pd.DataFrame
+    biplot: pd.DataFrame
+    # Standardised coefficients of the axes, by column of the model as in `vif`.
+    regression: pd.DataFrame
     # One row for each level of each category, named "column: level".
     centroids: pd.DataFrame
     # By column of the model, conditions included and aliased ones left out.
@@ -138,8 +145,9 @@ class Ordination:
         features = None if self.features is None else self.features * for_features
         if (model := self.constraints) is None:
             return Scores(samples, features)
-        factors, arrows = for_samples[: model.axes], model.arrows * lengths[: model.axes] ** power
-        return Scores(samples, features, model.fitted * factors, arrows, model.centroids * factors)
+        points = {name: getattr(model, name) * for_samples[: model.axes] for name in _POINTS}
+        directions = {name: getattr(model, name) * lengths[: model.axes] ** power for name in _DIRECTIONS}
+        return Scores(samples, features, **points, **directions)
 
     @property
     def contributions(self) -> Scores:
@@ -237,7 +245,7 @@ class Ordination:
         if self.features is not None:
             tables["features"] = self.features
         if model := self.constraints:
-            tables |= {"fitted": model.fitted, "arrows": model.arrows, "centroids": model.centroids}
+            tables |= {name: getattr(model, name) for name in _POINTS + _DIRECTIONS}
             tables |= {"vif": model.vif.to_frame(), "partition": model.partition.to_frame()}
         if self.squared_norms is not None:
             few = (

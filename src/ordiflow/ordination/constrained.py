@@ -1,5 +1,6 @@
 """RDA, CCA and dbRDA."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.catalogue.ordinations import Correction
-from ordiflow.formula import is_category
+from ordiflow.formula import Model, Term, is_category
 from ordiflow.model.distances import DistancesLike, as_distances
 from ordiflow.model.errors import InputError
 from ordiflow.model.ordination import Constraints, Ordination
@@ -87,7 +88,9 @@ def _constrained(
     constraints = Constraints(
         len(axes),
         fitted,
-        _arrows(regression, bound.vectors, axes),
+        _correlations(regression, _numeric_terms(regression.model), bound.vectors, axes),
+        _correlations(regression, regression.model.terms, bound.vectors, axes),
+        regression.coefficients(bound.vectors).set_axis(axes, axis=1),
         _centroids(regression, fitted),
         regression.variance_inflation(),
         tuple(regression.names[~regression.independent]),
@@ -107,9 +110,13 @@ def _constrained(
     return replace(result, constraints=constraints, statistics=statistics, findings=findings)
 
 
-def _arrows(regression: Regression, vectors: Floats, axes: pd.Index) -> pd.DataFrame:
-    data = regression.model.data
-    terms = [term for term in regression.model.terms if not all(is_category(data[c]) for c in term.columns)]
+def _numeric_terms(model: Model) -> list[Term]:
+    return [term for term in model.terms if not all(is_category(model.data[c]) for c in term.columns)]
+
+
+def _correlations(
+    regression: Regression, terms: Sequence[Term], vectors: Floats, axes: pd.Index
+) -> pd.DataFrame:
     names = pd.Index([name for term in terms for name in term.names], name="term", dtype=object)
     return pd.DataFrame(centred(terms, regression.roots).T @ vectors, names, axes)
 

@@ -145,7 +145,7 @@ def axis_names(prefix: str, count: int) -> pd.Index:
 
 def place_features(table: "TableLike | None", samples: pd.DataFrame) -> dict[str, Any]:
     """Each feature at the mean of the samples that hold it; nothing unless the values can be weights."""
-    if table is None or (table := as_table(table)).levels or table.stored.min(initial=0) < 0:
+    if table is None or (table := as_table(table)).levels or table.lowest < 0:
         return {"features": None}
     if ((rows := table.samples.get_indexer(samples.index)) < 0).any():
         raise InputError(

@@ -2,20 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ordiflow.catalogue.ordinations import Center, Correction
 from ordiflow.model.distances import Distances
-from ordiflow.model.errors import InputError, suggestion
+from ordiflow.model.errors import InputError, require_choice
 from ordiflow.model.findings import Exclusion
 from ordiflow.model.ordination import Centring, Ordination
 from ordiflow.model.table import Floats, Table
 from ordiflow.ordination.checks import require_samples
 from ordiflow.ordination.clouds import Cloud, DistanceCloud, TableCloud
 from ordiflow.ordination.corrections import corrected
+from ordiflow.transforms.cells import extremes, is_constant
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +46,13 @@ def prepare_like(ordination: Ordination, data: Table | Distances) -> Prepared:
 
 
 def prepare_pca(table: Table, center: Center = "features", scale: bool = False) -> Prepared:
-    _require_choice("center", center, get_args(Center))
+    require_choice("center", center, Center)
     table.require_numbers("pca")
     _require_size(table)
     excluded: tuple[Exclusion, ...] = ()
     if scale:
-        table, excluded = _drop(table, _is_constant(table), "pca", "constant, so it cannot be scaled")
+        constant = is_constant(*extremes(table, axis=0))
+        table, excluded = _drop(table, constant, "pca", "constant, so it cannot be scaled")
     n, p = table.shape
     cloud, by_sample, by_feature, scales = TableCloud.of(table.values), np.zeros(n), np.zeros(p), np.ones(p)
     if center == "features":
@@ -90,7 +92,7 @@ def prepare_pcoa(distances: Distances, correction: Correction | None = None) -> 
     prepared = Prepared(DistanceCloud.of(np.square(distances.values)), distances)
     if correction is None:
         return prepared
-    _require_choice("correction", correction, get_args(Correction))
+    require_choice("correction", correction, Correction)
     assert isinstance(prepared.cloud, DistanceCloud)
     cloud, constant = corrected(prepared.cloud, distances.values, correction)
     return replace(prepared, cloud=cloud, statistics={"correction_constant": constant})
@@ -100,19 +102,6 @@ def _require_size(table: Table) -> None:
     require_samples(len(table.samples), 2, table.source)
     if not len(table.features):
         raise InputError(f"{table.source}: there is no feature to ordinate. Loosen the filters.")
-
-
-def _require_choice(key: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"{key}: {value!r} is not a choice. {suggestion(str(value), choices)}")
-
-
-def _is_constant(table: Table) -> Any:
-    """Equal to within rounding, which a transform may have added."""
-    low, high = table.values.min(axis=0), table.values.max(axis=0)
-    if table.is_sparse:
-        low, high = low.toarray(), high.toarray()
-    return high - low <= 1e-13 * np.abs(high)
 
 
 def _drop(table: Table, features: Any, step: str, reason: str) -> tuple[Table, tuple[Exclusion, ...]]:

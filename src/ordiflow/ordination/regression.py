@@ -67,10 +67,14 @@ class Regression:
     def names(self) -> pd.Index:
         return pd.Index([name for term in self.terms for name in term.names], name="term")
 
-    def variance_inflation(self) -> pd.Series:
+    def coefficients(self, responses: Floats) -> pd.DataFrame:
+        """Those of the independent columns, scaled to unit length."""
         columns = centred(self.terms, self.roots)[:, self.independent]
-        inverse = np.linalg.inv(np.linalg.qr(columns, mode="r"))
-        return pd.Series((inverse**2).sum(axis=1), self.names[self.independent], name="vif")
+        return pd.DataFrame(np.linalg.lstsq(columns, responses)[0], self.names[self.independent])
+
+    def variance_inflation(self) -> pd.Series:
+        inverse = self.coefficients(np.hstack([self.condition_basis, self.basis]))
+        return (inverse**2).sum(axis=1).rename("vif")
 
 
 def centred(terms: Sequence[Term], roots: Floats) -> Floats:
