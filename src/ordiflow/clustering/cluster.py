@@ -10,9 +10,9 @@ import pandas as pd
 from ordiflow.clustering import indices
 from ordiflow.clustering.agreement import agreement_with, stability
 from ordiflow.clustering.checks import check_clustering
-from ordiflow.clustering.choice import Choice, choose
+from ordiflow.clustering.choice import choose
 from ordiflow.clustering.findings import findings_of
-from ordiflow.clustering.hierarchy import Hierarchy
+from ordiflow.clustering.hierarchy import Hierarchy, agglomerate
 from ordiflow.clustering.markers import describe
 from ordiflow.clustering.methods import AROUND_CENTRES, count_distinct, grow, partitions
 from ordiflow.clustering.space import Space, space_of
@@ -55,10 +55,14 @@ def cluster(
     for_fit, for_choice, for_gap, for_stability = np.random.default_rng(seed).spawn(4)
 
     tree, cuts = _fit(space, method, _range_of_k(space, k, max_k), for_fit)
-    choice = choose(space.distances, method, cuts, for_choice)
+    ward = tree if tree and method == "ward" else agglomerate(space.distances, "ward")
+    choice = choose(space, cuts, ward, for_choice)
+    by_k = pd.DataFrame(
+        dict(zip(cuts, indices.silhouettes(space.distances, list(cuts.values())), strict=True)), space.samples
+    )
     wanted = choice.k if k is None else int(k)
     labels = cuts.get(wanted, np.zeros(len(ids), dtype=np.intp))
-    widths = pd.Series(choice.widths[wanted], space.samples, name="silhouette") if wanted > 1 else None
+    widths = by_k[wanted].rename("silhouette") if wanted > 1 else None
 
     clusters = _clusters(space, labels, widths)
     if wanted > 1 and resamples:
@@ -71,7 +75,9 @@ def cluster(
         parameters={"k": k, "max_k": max_k, "axes": axes, "references": references, "resamples": resamples},
         k=len(clusters),
         labels=pd.Series(labels + 1, space.samples, name="cluster")[ids],
-        validity=_validity(space, method, cuts, choice, for_gap.spawn(references)),
+        validity=_validity(space, method, cuts, by_k, for_gap.spawn(references)).assign(
+            separation=choice.separation
+        ),
         supported_k=choice.k,
         clusters=clusters,
         silhouettes=None if widths is None else widths[ids],
@@ -130,19 +136,23 @@ def _clusters(space: Space, labels: Labels, widths: pd.Series | None) -> pd.Data
 
 
 def _validity(
-    space: Space, method: str, cuts: Mapping[int, Labels], choice: Choice, rngs: list[np.random.Generator]
+    space: Space,
+    method: str,
+    cuts: Mapping[int, Labels],
+    widths: pd.DataFrame,
+    rngs: list[np.random.Generator],
 ) -> pd.DataFrame:
     ks = list(cuts)
     within = indices.within_squares(space.points, list(cuts.values()))
     validity = pd.DataFrame(index=pd.Index([1, *ks], name="k"))
-    validity["silhouette"] = pd.Series({k: widths.mean() for k, widths in choice.widths.items()})
+    validity["silhouette"] = widths.mean()
     validity["calinski_harabasz"] = pd.Series(indices.calinski_harabasz(within, ks, len(space.samples)), ks)
     validity["gap"] = validity["gap_se"] = np.nan
     if rngs:
         validity["gap"], validity["gap_se"] = indices.gap_statistic(
             space.points, within, lambda cloud, rng: partitions(cloud, method, ks, rng, starts=2), rngs
         )
-    return validity.assign(separation=choice.separation)
+    return validity
 
 
 def _statistics(

@@ -26,25 +26,30 @@ def findings_of(result: Clustering, labels: Labels, choice: Choice, space: Space
             f"No distinct clusters were found: cut by {title} into any of 2 to {tried} groups, the samples "
             "leave no real gap between some of them. They form one cloud or a gradient, or are too few to "
             "show the gaps. "
-            "Describe them with an ordination, or set k if you need groups all the same.",
+            "Describe them with an ordination, or set `k` if you need groups all the same.",
         )
     elif choice.k == 1:
         yield Finding(
             "unseparated_clusters",
             "note",
             f"The {result.k} clusters asked of {title} are not all separated by real gaps (mean silhouette "
-            f"{result.silhouette:.2f}), and no other k gives clusters that are. Present them as convenient "
-            "divisions, not as natural types.",
+            f"{_decimal(result.silhouette or 0)}), and no other k gives clusters that are. "
+            "Present them as convenient divisions, not as natural types.",
         )
     elif choice.k == result.k and (agreement := rand_indices(cross_table(labels, choice.labels))[1]) < 0.8:
+        other = "ward" if result.method == "kmeans" else "kmeans"
         yield Finding(
             "clusters_miss_gaps",
             "warning",
             f"Real gaps divide the samples into {choice.k} groups, but {title} cuts elsewhere (adjusted "
-            f"Rand index {agreement:.2f} with those groups). Use `method: ward`, which finds them.",
+            f"Rand index {_decimal(agreement)} with those groups). Try `method: {other}`.",
         )
     yield from _unstable(result.clusters, title)
     yield from _identical(space)
+
+
+def _decimal(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−")
 
 
 def _unstable(clusters: pd.DataFrame, title: str) -> Iterator[Finding]:
@@ -55,7 +60,7 @@ def _unstable(clusters: pd.DataFrame, title: str) -> Iterator[Finding]:
             "warning",
             f"When the samples are resampled, {title} does not find {len(weak)} of its {len(clusters)} "
             f"clusters again: cluster {weak.idxmin()} has a mean Jaccard similarity of {weak.min():.2f}, "
-            f"where 0.75 or more is stable. Do not interpret clusters below {_UNSTABLE}; try a smaller k.",
+            f"where 0.75 or more is stable. Do not interpret clusters below {_UNSTABLE}; try a smaller `k`.",
         )
 
 
@@ -65,6 +70,6 @@ def _identical(space: Space) -> Iterator[Finding]:
             "identical_samples",
             "note",
             f"{len(twins):,} samples are each identical to another ({some(twins)}), which makes clusters "
-            "look tighter. If they are copies, leave them out with drop_samples.",
+            "look tighter. If they are copies, leave them out with `drop_samples`.",
             tuple(twins),
         )
