@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from reference import expected, folder, frames, needs_shared
+from reference import assert_close, expected, folder, frames, matrix, needs_shared
 
 from ordiflow.cleaning.derive import derive
 from ordiflow.cleaning.losses import uneven_exclusion
@@ -285,3 +285,15 @@ def test_random_losses_seldom_raise_it(n, levels):
         bool(uneven_exclusion(samples, samples.index[rng.random(n) > 0.15], ["group"])) for _ in range(150)
     ]
     assert np.mean(raised) < (0.05 if n > 30 else 0.25)
+
+
+def test_remove_effect_as_a_step():
+    table, samples = frames("dune")
+    study = study_of(table.iloc[:, :3].assign(never_empty=1.0), samples, sparse=True)
+    adjusted = make_table(study, [{"remove_effect": {"of": "Use", "keep": "Management"}}], name="adjusted")
+    call = "removeBatchEffect(t(dune[, 1:3]), Use, design=model.matrix(~Management))"
+    assert_close(adjusted.table.dense()[:, :3], matrix(expected("transforms-more")[call]).T)
+    assert adjusted.table.history == ("remove_effect",)
+    assert [each.subjects for each in adjusted.findings] == [("Use", "Management")]
+    with pytest.raises(InputError, match=r"step 1 \(remove_effect\).*Did you mean 'Use'"):
+        make_table(study, [{"remove_effect": {"of": "Usee"}}], name="adjusted")

@@ -11,7 +11,7 @@ import yaml
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
-from reference import SHARED, folder, needs_shared
+from reference import folder
 
 import ordiflow as of
 from ordiflow.cli import main
@@ -20,7 +20,6 @@ from ordiflow.pipeline.init.project import initialise
 
 IDS = [f"s{i}" for i in range(12)]
 GROUPS = pd.DataFrame({"diet": list("ab") * 6}, index=IDS)
-CASES = json.loads((SHARED / "real" / "cases.json").read_text()) if SHARED.is_dir() else []
 
 
 def check(config):
@@ -210,20 +209,15 @@ def test_users_text_stays_text(text):
     assert yaml.safe_load(f"# {lines[-1]}") is None
 
 
-@needs_shared
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["kind"])
-def test_real_files(init, case):
-    def paths(*keys):
-        names = np.hstack([case["local"].get(key, []) for key in keys])
-        return [SHARED / "real" / case["kind"] / name for name in names]
+@pytest.mark.parametrize(("features", "axes"), [(40, None), (400, 10)])
+def test_a_wide_study_keeps_its_leading_axes(init, features, axes):
+    table = pd.concat([counts("ASV", features), counts("ASV", features, 30).add_suffix("b", axis=0)])
+    ordinations = init(table, samples_in="rows")["ordinations"]
+    assert ordinations["pcoa_bray"].get("axes") == axes
+    assert "axes" not in ordinations["nmds"]
 
-    study = init(
-        paths("table"),
-        paths("samples", "samples_numeric"),
-        features=paths("features"),
-        tree=paths("tree"),
-        sheet=case.get("sheet", {}).get("table"),
-        long=",".join(filter(None, case.get("long", {}).values())),
-    )
-    assert study["ordinations"]
-    assert f"{case['n_samples']} samples × {case['n_features']:,} features" in init.account
+
+def test_a_doubtful_column_is_shown_with_the_step_that_drops_it(init):
+    init(counts("sp", 40).assign(Hoehe=np.arange(400, 520, 10)), GROUPS)
+    assert "'sp000039', 'Hoehe'" in " ".join(init.account.split())
+    assert "# - drop_features: [Hoehe]" in init.text

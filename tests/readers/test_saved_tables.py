@@ -264,6 +264,14 @@ def test_limits(read, monkeypatch, limit, size):
         read(SAVED["gzip"], samples_in="rows")
 
 
+def test_an_oversized_gzip_is_refused_by_its_start(read, monkeypatch):
+    """Whatever read further would find the file damaged."""
+    monkeypatch.setattr("ordiflow.io.source._SAFE_TO_HOLD", 2**20)
+    monkeypatch.setitem(LIMITS, "unpacked bytes", 2**23)
+    with pytest.raises(of.InputError, match="more than the limit"):
+        read(gzip.compress(b"0\t" * 2**20) + b"x" * 2**21)
+
+
 IDS = st.one_of(
     st.sampled_from(["001", "1", "1.10", "1.1", "1e3", "NA", "True", "None"]),
     st.text("abé, ;\"'αβ_1", min_size=1, max_size=6).map(str.strip).filter(bool),

@@ -74,7 +74,7 @@ def test_underscores_match_spaces_in_the_table(read):
         ("(a:1,b:inf);", "'inf' is not a number"),
         ("(a,(b,a));", "more than once: 'a'"),
         ("(a,b);\n(a,b);", "one tree"),
-        ("#NEXUS\nbegin trees;", "not a Newick tree"),
+        ("#NEXUS\nbegin trees;", "is a NEXUS file"),
         ("", "not a Newick tree"),
     ],
 )

@@ -35,7 +35,7 @@ def _without_header(lines: Lines) -> Grid | None:
     """PHYLIP's form, which mothur writes: the number of samples, then a row for each."""
     if len(lines.texts) < 2 or lines.texts[0].strip() != str(len(lines.texts) - 1):
         return None
-    body = lines.take(range(1, len(lines.texts)))
+    body = lines.take(slice(1, None))
     header = ["id", *(split_cells(text.partition("\t")[0])[0] for text in body.texts)]
     return Grid(header, replace(body, texts=[_pad(text, len(header)) for text in body.texts]), 0)
 

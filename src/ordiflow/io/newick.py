@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from typing import NoReturn
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -32,6 +31,11 @@ _DECLARED = re.compile(r"(?:\s|\[(?!&[RU]\])[^\]]*\])*+\[&([RU])\]", re.IGNORECA
 def read_tree(source: Source) -> Tree:
     with source.open("Phylogeny") as content:
         text = read_text(source, content)
+    if text.lstrip()[:6].upper() == "#NEXUS":
+        raise InputError(
+            f"{source.name}: is a NEXUS file, and only Newick trees are read. Convert it (in R, "
+            "ape::write.tree(ape::read.nexus(old), new)), or export it as Newick."
+        )
     if not re.match(rf"{_GAP}\(", text):
         raise InputError(
             f"{source.name}: does not begin with '(', so it is not a Newick tree. "
@@ -77,7 +81,7 @@ def _parse(name: str, text: str) -> tuple[list[int], list[float], dict[int, str]
             if opened:
                 families.extend([] for _ in range(_COMMENT.sub("", opened).count("(")))
             if label := (quoted.replace("''", "'") if quoted else double or bare or "").strip():
-                tips[node] = normalize("NFC", label)
+                tips[node] = label
         if length and not _LENGTH.fullmatch(length):
             fail(f"the branch length '{length}' is not a number. Correct it")
         lengths.append(float(length) if length else math.nan)

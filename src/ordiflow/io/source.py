@@ -19,7 +19,7 @@ SourceLike: TypeAlias = "str | PathLike[str] | Mapping[str, Any] | list[Any] | t
 
 ZIP = b"PK\x03\x04"
 _GZIP = b"\x1f\x8b"
-_SAFE_TO_HOLD = 2**27
+_SAFE_TO_HOLD = 2**26
 # The files that hold the data of the QIIME 2 artifacts we read; provenance/ has look-alikes.
 _PAYLOAD = re.compile(r"[^/]+/data/(feature-table\.biom|tree\.nwk|taxonomy\.tsv|distance-matrix\.tsv)")
 _MANIFEST = re.compile(r"[^/]+/metadata\.yaml")
@@ -77,7 +77,8 @@ class Source:
             start = packed.read(_SAFE_TO_HOLD)
             if len(start) < _SAFE_TO_HOLD:
                 return start
-            # gzip does not record sizes above 4 GiB, so measure before holding it all.
+            # gzip does not record sizes above 4 GiB. Judge by the start, then measure before holding it all.
+            check_limit(self.name, "unpacked bytes", len(start) * self.path.stat().st_size // file.tell())
             check_limit(self.name, "unpacked bytes", packed.seek(LIMITS["unpacked bytes"] + 1))
             packed.seek(0)
             return packed.read()

@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable, Sequence
 _EXTENSIONS = r"bam|sam|cram|f(ast)?q|gz|txt|[tc]sv|tab|out|sf|results|genes|htseq|counts?|metaphlan|profile"
 _FILE = re.compile(r".*\.(bam|sam|cram|f(ast)?q|gz|txt|[tc]sv|out|sf|counts)", re.IGNORECASE)
 _SUFFIXES = re.compile(rf"(\.({_EXTENSIONS}))+$", re.IGNORECASE)
+# STAR appends these to the sample's name, often with nothing between.
+_STAR = re.compile(r"[._-]?(Aligned\.(sortedByCoord\.|toTranscriptome\.)?|ReadsPerGene\.)out")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -24,7 +26,7 @@ def matched_names(ids: Iterable[str], known: Collection[str], are_files: bool) -
 
 def _held(path: str, known: Collection[str]) -> str | None:
     """The longest in the file's own name, or else in its folders."""
-    for text in _parts(path)[-1], path:
+    for text in _parts(path)[-1], "/".join(_parts(path)):
         words = list(_WORD.finditer(text))
         spans = {text[first.start() : last.end()] for i, first in enumerate(words) for last in words[i:]}
         if found := sorted((span for span in spans if span in known), key=len, reverse=True):
@@ -33,7 +35,7 @@ def _held(path: str, known: Collection[str]) -> str | None:
 
 
 def _parts(path: str) -> list[str]:
-    return re.split(r"[/\\]", path)
+    return re.split(r"[/\\]", _STAR.sub("", path))
 
 
 def plain_names(paths: Sequence[str]) -> list[str]:

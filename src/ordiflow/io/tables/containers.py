@@ -4,6 +4,7 @@ import json
 import warnings
 from collections.abc import Mapping
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -58,11 +59,15 @@ def _from_biom(source: Source, table: Any, name: str) -> RawTable:
         records = [dict(record or {}) for record in table.metadata(axis=axis) or ()]
         keys = dict.fromkeys(key for record in records for key in record)
         notes = {str(key): [_as_text(record.get(key)) for record in records] for key in keys}
-        return labelled(list(map(str, table.ids(axis))), notes)
+        return labelled(_as_ids(table.ids(axis)), notes)
 
     values = compact(table.matrix_data.T)
     rows, columns = described("sample"), described("observation")
     return RawTable(values, rows, columns, source, name or "BIOM 2", "rows", True, may_hold_extras=False)
+
+
+def _as_ids(names: Any) -> list[str]:
+    return [normalize("NFC", str(name)) for name in names]
 
 
 def _as_text(value: Any) -> str:
@@ -109,4 +114,4 @@ def _annotations(frame: pd.DataFrame) -> pd.DataFrame:
         else list(map(_as_text, column))
         for name, column in frame.items()
     }
-    return labelled(list(map(str, frame.index)), notes)
+    return labelled(_as_ids(frame.index), notes)

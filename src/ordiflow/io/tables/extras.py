@@ -1,4 +1,4 @@
-"""Numbers that are not abundances: totals, summary rows, nested ranks, and descriptions."""
+"""Numbers that are not abundances: totals, summary rows and descriptions."""
 
 import re
 from collections.abc import Collection
@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ordiflow.io.metadata.lineage import RANK_OF_PREFIX
-from ordiflow.io.tables.programs import SUMMARY_ROW
+from ordiflow.io.tables.programs import NO_FEATURE, SUMMARY_ROW
 from ordiflow.io.tables.raw import AXES, Axis, RawTable, evidently_abundances
-from ordiflow.io.text.numbers import cells_where, dense, known_sums
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.io.text.numbers import known_sums
+from ordiflow.model.errors import some
 
 
 def _names(pattern: str) -> re.Pattern[str]:
@@ -23,11 +22,11 @@ def _names(pattern: str) -> re.Pattern[str]:
 
 TOTAL = _names(r"(grand|row|col|column)?[\W_]*(totals?|sums?|summe|gesamt|somme|suma|totale)(\W?reads|:)?")
 _BOOKKEEPING = r"id|no\.?|nr\.?|index|mean|average"
-_LABEL = _names(
+LABEL = _names(
     rf"{_BOOKKEEPING}|plot|site|sample|relev[eé]|quadrat|transect|station|block|rep(licate)?|batch|subject|"
     r"patient|treatment|group|year|month|day|week|date"
 )
-_OF_SAMPLES = _names(
+OF_SAMPLES = _names(
     r"lat(itude)?|long?|longitude|easting|northing|x|y|elev(ation)?|alt(itude)?|depth|area|slope|aspect|ph|"
     r"temp(erature)?|moisture|salinity|time|age|dose|effort|reads|length|width|size|shannon|"
     r"(species[\W_])?richness|(n|no|number)([\W_]+of)?[\W_]+(species|taxa)|total[\W_]\w+"
@@ -36,16 +35,12 @@ _OF_FEATURES = _names(
     rf"{_BOOKKEEPING}|((gene|transcript|exon|effective|eff)[\W_]?)?length|start|end|width|size|height|layer|"
     r"gc([\W_]?content)?|confidence|frequency|constancy|prevalence|base_?mean|total[\W_](count|abundance)s?"
 )
-# In a table of many genes, some are named like anything (LAT, END, PH).
-_FEW_FEATURES = 1000
 
 
 def without_extras(table: RawTable, samples: Collection[str], features: Collection[str]) -> RawTable:
     """Takes an oriented table. Ids that other files list as samples or features always stay."""
-    if table.format == "MetaPhlAn" and table.samples_in == "columns":
-        return _one_rank(table)
-    summary = [i for i, name in enumerate(table.columns.index) if SUMMARY_ROW.fullmatch(name)]
-    if any("feature" in name.casefold() for name in table.columns.index[summary]):
+    if any(name in table.columns.index for name in NO_FEATURE):
+        summary = [i for i, name in enumerate(table.columns.index) if SUMMARY_ROW.fullmatch(name)]
         table = table.exclude("columns", summary, "a summary of reads that were not counted for any gene")
     if not table.may_hold_extras:
         return table
@@ -56,16 +51,12 @@ def without_extras(table: RawTable, samples: Collection[str], features: Collecti
         table = _set_aside(table, axis, _descriptions(table, axis, protected[axis]))
     for axis in axes:
         table = table.exclude(axis, _totals(table, axis, protected[axis]), "a total of the others")
-    return table if "columns" in table.source.options else _with_doubts(table, features)
+    return table
 
 
 def _are_columns(table: RawTable, axis: Axis) -> bool:
     """Whether the file had this axis of the oriented table as its columns."""
     return (axis == "rows") == (table.samples_in == "columns")
-
-
-def _line(table: RawTable, axis: Axis, position: int) -> Any:
-    return dense(table.values[[position]] if axis == "rows" else table.values[:, [position]]).ravel()
 
 
 def _totals(table: RawTable, axis: Axis, protected: Collection[str]) -> list[int]:
@@ -77,7 +68,7 @@ def _totals(table: RawTable, axis: Axis, protected: Collection[str]) -> list[int
     sums = known_sums(table.values, AXES.index(axis))
 
     def adds_up(position: int) -> bool:
-        line = np.nan_to_num(_line(table, axis, position))
+        line = np.nan_to_num(table.line(axis, position))
         known = np.isfinite(sums) & (sums > 0)
         return bool(known.sum() >= 3 and np.allclose(2 * line[known], sums[known], rtol=1e-6))
 
@@ -98,12 +89,12 @@ def _descriptions(table: RawTable, axis: Axis, protected: Collection[str]) -> li
     """Rows or columns at the edges that are named, placed or numbered like metadata."""
     ids = table.ids(axis)
     in_columns = _are_columns(table, axis)
-    names = (_OF_FEATURES,) if axis == "rows" else (_LABEL, _OF_SAMPLES)
+    names = (_OF_FEATURES,) if axis == "rows" else (LABEL, OF_SAMPLES)
     found = _at_edges(ids, *names, TOTAL, margins=table.margins if in_columns else (0, 0))
-    numbered = [0] if in_columns and _counts_up(_line(table, axis, 0)) else []
+    numbered = [0] if in_columns and _counts_up(table.line(axis, 0)) else []
     found = sorted({i for i in found + numbered if ids[i] not in protected and not TOTAL.fullmatch(ids[i])})
     if len(ids) - len(found) < 2:
-        found = [i for i in found if _LABEL.fullmatch(ids[i])]
+        found = [i for i in found if LABEL.fullmatch(ids[i])]
     if not found or len(ids) - len(found) < 2:
         return []
     # A length or a pH is data among measurements, but not beside abundances.
@@ -111,7 +102,7 @@ def _descriptions(table: RawTable, axis: Axis, protected: Collection[str]) -> li
     rest = table.without(axis, found).values
     if axis == "rows" or kind == "abundances" or (kind is None and evidently_abundances(rest)):
         return found
-    return [i for i in found if i in numbered or _LABEL.fullmatch(ids[i])]
+    return [i for i in found if i in numbered or LABEL.fullmatch(ids[i])]
 
 
 def _counts_up(line: Any) -> bool:
@@ -123,7 +114,7 @@ def _set_aside(table: RawTable, axis: Axis, positions: list[int]) -> RawTable:
         return table
     names = table.ids(axis)[positions]
     notes = {
-        name: ["" if np.isnan(x) else repr(x).removesuffix(".0") for x in _line(table, axis, i).tolist()]
+        name: ["" if np.isnan(x) else repr(x).removesuffix(".0") for x in table.line(axis, i).tolist()]
         for name, i in zip(names, positions, strict=True)
     }
     described = "features" if axis == "rows" else "samples"
@@ -137,39 +128,3 @@ def _set_aside(table: RawTable, axis: Axis, positions: list[int]) -> RawTable:
         "analysed. To choose for yourself, list the columns to analyse under `columns:`."
     )
     return table.noting("not_analysed", message, names, "warning")
-
-
-def _with_doubts(table: RawTable, protected: Collection[str]) -> RawTable:
-    """Name what stays in the table although it is unlike the abundances around it."""
-    ids = table.columns.index
-    if len(ids) > _FEW_FEATURES or table.source.options.get("kind") == "measurements":
-        return table
-    odd = {name for name in ids if any(kind.fullmatch(name) for kind in (_LABEL, _OF_SAMPLES, TOTAL))}
-    fractional = np.unique(cells_where(table.values, lambda held: held % 1 > 0)[1])
-    if 10 * len(fractional) <= len(ids):
-        odd |= {ids[i] for i in fractional if _line(table, "columns", i).all()}
-    if not (names := sorted(odd.difference(protected))) or not evidently_abundances(table.values):
-        return table
-    message = (
-        f"{some(names)} may not be abundances, to judge by name or values, but are analysed as such. "
-        "If they are not, leave them out with drop_features."
-    )
-    return table.noting("doubtful_feature", message, names, "warning")
-
-
-def _one_rank(table: RawTable) -> RawTable:
-    """MetaPhlAn lists every rank, so that each read stands in the table up to eight times."""
-    prefixes = [name.rpartition("|")[2].partition("__")[0] for name in table.columns.index]
-    ranks = np.array([RANK_OF_PREFIX.get(prefix, "").lower() for prefix in prefixes])
-    present = [rank.lower() for rank in dict.fromkeys(RANK_OF_PREFIX.values()) if rank.lower() in ranks]
-    rank = str(table.source.options.get("rank", "species" if "species" in present else present[-1])).lower()
-    if rank not in present:
-        raise InputError(f"{table.source.name}: has no rows of rank '{rank}'. {suggestion(rank, present)}")
-    table = table.exclude("columns", ranks == "", "not assigned to any clade")
-    ids = table.columns.index
-    if "rank" not in table.source.options and not ids.str.rpartition("|").get_level_values(0).isin(ids).any():
-        return table
-    table = table.exclude("columns", ranks[ranks != ""] != rank, f"of another rank than {rank}")
-    if len(present) > 1 and "rank" not in table.source.options:
-        return table.noting("rank", f"only the rows of {rank} were read. For another rank, set `rank:`.")
-    return table

@@ -3,17 +3,37 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+import pandas as pd
+
 from ordiflow.io.metadata.sample_names import matched_names
 from ordiflow.io.tables.raw import Axis, RawTable, TableError
 from ordiflow.model.errors import InputError, some
 
 _OTHER: dict[Axis, Axis] = {"rows": "columns", "columns": "rows"}
+_ENDS = 100
 
 
 def likeliest(table: RawTable, candidates: list[set[str]]) -> set[str]:
     """The first set of ids that names any of the table's rows or columns."""
-    names = [*table.rows.index, *table.columns.index]
-    return next((ids for ids in candidates if matched_names(names, ids, table.named_by_file)), set())
+    return next(
+        (ids for ids in candidates if any(_named(table, axis, ids) for axis in ("columns", "rows"))), set()
+    )
+
+
+def _named(table: RawTable, axis: Axis, known: Collection[str]) -> int:
+    """How many of these ids are known. Only those at the ends tell whether they may be names of files."""
+    ids = table.ids(axis)
+    if len(ids) <= 2 * _ENDS or matched_names([*ids[:_ENDS], *ids[-_ENDS:]], known, table.named_by_file):
+        return len(matched_names(ids, known, table.named_by_file))
+    return _found(ids, known)
+
+
+def _found(ids: pd.Index, known: Collection[str]) -> int:
+    return (
+        sum(name in ids for name in known)
+        if len(known) < len(ids) / 4
+        else sum(name in known for name in ids)
+    )
 
 
 def oriented(table: RawTable, samples: Collection[str], features: Collection[str]) -> RawTable:
@@ -24,8 +44,7 @@ def oriented(table: RawTable, samples: Collection[str], features: Collection[str
 
 def _sample_axis(table: RawTable, samples: Collection[str], features: Collection[str]) -> Axis:
     def support(axis: Axis) -> int:
-        named = matched_names(table.ids(axis), samples, table.named_by_file)
-        return len(named) + sum(name in features for name in table.ids(_OTHER[axis]))
+        return _named(table, axis, samples) + _found(table.ids(_OTHER[axis]), features)
 
     votes = {axis: support(axis) for axis in _OTHER}
     best = max(votes, key=votes.__getitem__)

@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import pandas as pd
 
+from ordiflow.io.limits import check_limit
 from ordiflow.io.metadata.lineage import is_lineage_column
 from ordiflow.io.source import Source
+from ordiflow.io.tables.clades import are_clades
 from ordiflow.io.tables.raw import RawTable
 from ordiflow.io.tables.wide import read_wide
 from ordiflow.io.text.grid import Grid, find_grid, is_id_name, split_cells
@@ -15,14 +17,15 @@ from ordiflow.io.text.lines import Lines
 from ordiflow.io.text.numbers import is_number
 from ordiflow.model.errors import InputError, suggestion
 
-# What HTSeq (once without the underscores) and STAR count besides genes.
+# What HTSeq (once without the underscores; with an X after R) and STAR count besides genes.
+NO_FEATURE = ("__no_feature", "X__no_feature", "no_feature", "N_noFeature")
 SUMMARY_ROW = re.compile(
-    r"__[a-z]\w+|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
+    r"X?__[a-z]\w+|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
     r"|N_(unmapped|multimapping|noFeature|ambiguous)"
 )
 GENE_ID = re.compile(r"ENS[A-Z]*[GT]\d{6,}.*|FBgn\d+|WBGene\d+|AT[1-5CM]G\d{5}.*|Y[A-P][LR]\d{3}[WC].*")
 SEQUENCE = re.compile(r"[ACGTN]{40,}")
-CLADE = re.compile(r"(?:[a-z]__[^|;]*\|)+[a-z]__.*")
+STRANDS = ("unstranded", "forward", "reverse")
 
 _FEATURECOUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
 # Files of one sample: the column of abundances, and another that tells the program.
@@ -35,27 +38,35 @@ _ONE_SAMPLE = {
 
 
 def read_delimited(source: Source, lines: Lines, known: Collection[str]) -> RawTable:
-    if _is_mothur_header(lines.texts[0]):
+    check_limit(lines.name, "features", len(lines.texts) - 1)
+    if lines.texts[0].startswith("%%MatrixMarket"):
+        raise InputError(
+            f"{lines.name}: is a Matrix Market file, which has no ids. Save it as .h5ad or BIOM."
+        )
+    if any(map(_is_mothur_header, lines.texts[:20])):
         return _read_mothur(source, lines)
+    if re.fullmatch(r"N_unmapped(\t\d+)\1\1\s*", lines.texts[0]):
+        return _read_star(source, lines)
     grid = _with_header(source, find_grid(_from_metaphlan_header(lines)), known)
     grid = replace(grid, header=[re.sub(r"^#(?=clade_name$)", "", name) for name in grid.header])
     for program, (amount, mark) in _ONE_SAMPLE.items():
         if amount in grid.header and mark in grid.header:
-            table = read_wide(source, grid, (), labels=set(grid.header) - {amount})
-            return of_one_sample(replace(table, rows=table.rows[[]]), program)
+            return _one_column(source, grid, amount, program)
     if grid.header[:6] == _FEATURECOUNTS:
         table = read_wide(source, grid, known, labels=_FEATURECOUNTS)
         return replace(table, format="featureCounts", samples_in="columns", named_by_file=True)
     table = read_wide(source, grid, known)
     if grid.header_line == 0 or table.columns.index.tolist() == ["Metaphlan2_Analysis"]:
         table = replace(table, rows=table.rows.rename(columns={"column_2": "gene_name"}))
-        return of_one_sample(table, "MetaPhlAn" if _any(CLADE, table.rows.index) else "HTSeq")
+        return of_one_sample(table, "MetaPhlAn" if are_clades(table.rows.index) else "HTSeq")
     return _recognised(table, grid)
 
 
 def _recognised(table: RawTable, grid: Grid) -> RawTable:
     rows, columns = table.rows.index, table.columns.index
-    if _any(CLADE, rows):
+    if are_clades(columns):
+        return replace(table, format="MetaPhlAn", samples_in="rows", omits_absent=True, named_by_file=True)
+    if are_clades(rows):
         sample_notes = table.columns.drop(columns="#SampleID", errors="ignore")
         table = replace(table, columns=sample_notes, findings=(), omits_absent=True, named_by_file=True)
         return replace(table, format="MetaPhlAn", samples_in="columns")
@@ -63,8 +74,8 @@ def _recognised(table: RawTable, grid: Grid) -> RawTable:
         return replace(table, format="DADA2", samples_in="rows" if _any(SEQUENCE, columns) else "columns")
     if re.fullmatch(r"#OTU ?ID", grid.header[0]):
         return replace(table, format="BIOM as TSV", samples_in="columns", omits_absent=True)
-    if _any(SUMMARY_ROW, rows[-6:]) and _any(re.compile("(__)?no_feature"), rows[-6:]):
-        return replace(table, format="HTSeq", samples_in="columns")
+    if rows[-6:].isin(NO_FEATURE).any() or "N_noFeature" in rows[:6]:
+        return replace(table, format="STAR" if "N_noFeature" in rows[:6] else "HTSeq", samples_in="columns")
     if grid.header[:2] in (["gene_id", "gene_name"], ["tx", "gene_id"]):
         return replace(table, format="merged gene counts", samples_in="columns")
     if grid.header[0] == "clade_name":
@@ -78,6 +89,21 @@ def _recognised(table: RawTable, grid: Grid) -> RawTable:
 
 def _any(pattern: re.Pattern[str], ids: pd.Index) -> bool:
     return any(map(pattern.fullmatch, ids[:50]))
+
+
+def _one_column(source: Source, grid: Grid, amount: str, program: str) -> RawTable:
+    table = read_wide(source, grid, (), labels=set(grid.header) - {amount})
+    return of_one_sample(replace(table, rows=table.rows[[]]), program)
+
+
+def _read_star(source: Source, lines: Lines) -> RawTable:
+    """ReadsPerGene.out.tab has no header, and counts one sample in three ways."""
+    grid = find_grid(lines).under(["", *STRANDS])
+    table = _one_column(source, grid, source.options.get("strand", STRANDS[0]), "STAR")
+    if "strand" in source.options:
+        return table
+    message = "the unstranded counts were read. For a stranded library, set `strand:` to forward or reverse."
+    return table.noting("strand", message)
 
 
 def of_one_sample(table: RawTable, program: str) -> RawTable:
@@ -97,7 +123,7 @@ def _from_metaphlan_header(lines: Lines) -> Lines:
     """A profile has other lines of cells above its header, and a last column that only some rows fill."""
     for start, text in enumerate(lines.texts[:9]):
         if text.startswith("#clade_name") and "additional_species" in text:
-            table = lines.take(range(start, len(lines.texts)))
+            table = lines.take(slice(start, None))
             return replace(table, texts=["\t".join(row.split("\t")[:3]) for row in table.texts])
     return lines
 
@@ -128,17 +154,18 @@ def _is_mothur_header(text: str) -> bool:
 def _read_mothur(source: Source, lines: Lines) -> RawTable:
     """A .shared file holds a table for each label (a distance cutoff), each of its own width."""
     tables: dict[str, list[int]] = {}
+    header = None
     for i, text in enumerate(lines.texts):
         if _is_mothur_header(text):
             header = i
-        else:
+        elif header is not None and "\t" in text.rstrip():
             tables.setdefault(text.partition("\t")[0].strip(), [header]).append(i)
     label = str(source.options.get("label", "0.03" if "0.03" in tables else next(iter(tables), "")))
     if tables and label not in tables:
         raise InputError(f"{source.name}: has no label '{label}'. {suggestion(label, tables)}")
-    chosen = lines.take(tables.get(label, [0]))
+    chosen = lines.take(tables.get(label, [header or 0]))
     names = split_cells(chosen.texts[0])
-    if len(chosen.texts) > 1 and (size := chosen.texts[1].split("\t", 3)[2:3]) and size[0].isdigit():
+    if len(tables) > 1 and (size := chosen.texts[1].split("\t", 3)[2:3]) and size[0].isdigit():
         chosen.texts[0] = "\t".join(names[: 3 + int(size[0])])
     by_group = replace(source, options={**source.options, "id": names[1]})
     table = read_wide(by_group, find_grid(chosen), (), labels=names[:3])

@@ -1,17 +1,17 @@
 """A table on its way in, whose ids may still repeat and whose cells may still be missing."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from ordiflow.io.source import Source
-from ordiflow.io.text.numbers import known_sums, stored
+from ordiflow.io.text.numbers import dense, known_sums, stored
 from ordiflow.model.errors import InputError
 from ordiflow.model.findings import Exclusion, Finding, Level
+from ordiflow.model.table import Floats
 
 Axis = Literal["rows", "columns"]
 AXES: tuple[Axis, Axis] = ("rows", "columns")
@@ -38,14 +38,17 @@ class RawTable:
     named_by_file: bool = False
     # How many of the file's columns of numbers are cut off from the rest by text, at the left and the right.
     margins: tuple[int, int] = (0, 0)
-    # The line of the file that each id begins.
-    lines: Mapping[str, int] = field(default_factory=dict)
+    # The ids of the file's rows, and the numbers of their lines.
+    lines: tuple[Sequence[str], Sequence[int]] = ((), ())
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     excluded: tuple[Exclusion, ...] = ()
     findings: tuple[Finding, ...] = ()
 
     def ids(self, axis: Axis) -> pd.Index:
         return (self.rows if axis == "rows" else self.columns).index
+
+    def line(self, axis: Axis, position: int) -> Floats:
+        return dense(self.values[[position]] if axis == "rows" else self.values[:, [position]]).ravel()
 
     def transposed(self) -> "RawTable":
         values = self.values.T if isinstance(self.values, np.ndarray) else self.values.T.tocsr()
@@ -72,8 +75,8 @@ class RawTable:
         finding = Finding(code, level, f"In {self.source.path.name}, {message}", tuple(subjects))
         return replace(self, findings=(*self.findings, finding))
 
-    def place(self, *ids: str) -> str:
-        line = next((self.lines[name] for name in ids if name in self.lines), None)
+    def place(self, name: str) -> str:
+        line = dict(zip(*self.lines, strict=True)).get(name)
         unit = "row" if self.format == "workbook" else "line"
         return self.source.name if line is None else f"{self.source.name}, {unit} {line}"
 
@@ -89,8 +92,7 @@ class TableError(InputError):
 
 
 def labelled(ids: Any, notes: Mapping[str, Any] | None = None) -> pd.DataFrame:
-    index = pd.Index([normalize("NFC", name) for name in ids], dtype=object)
-    return pd.DataFrame(dict(notes or {}), index=index)
+    return pd.DataFrame(dict(notes or {}), index=pd.Index(np.fromiter(ids, object, len(ids)), dtype=object))
 
 
 def evidently_abundances(values: Any) -> bool:

@@ -8,11 +8,13 @@ import pandas as pd
 
 from ordiflow.io.limits import check_shape
 from ordiflow.io.source import Source
+from ordiflow.io.tables.clades import are_clades, one_rank
 from ordiflow.io.tables.containers import HDF5, read_biom_json, read_hdf5
+from ordiflow.io.tables.doubts import with_doubts
 from ordiflow.io.tables.extras import without_extras
 from ordiflow.io.tables.long import read_long
 from ordiflow.io.tables.orientation import likeliest, oriented
-from ordiflow.io.tables.programs import of_one_sample, read_delimited
+from ordiflow.io.tables.programs import STRANDS, of_one_sample, read_delimited
 from ordiflow.io.tables.raw import Axis, RawTable, TableError, labelled
 from ordiflow.io.text.grid import find_grid
 from ordiflow.io.text.lines import read_lines
@@ -24,6 +26,7 @@ _CHOICES = {
     "missing": ("error", "zero", "drop_samples", "drop_features"),
     "kind": ("abundances", "measurements"),
     "decimal": (".", ","),
+    "strand": STRANDS,
 }
 TABLE_OPTIONS = (*_CHOICES, "sheet", "long", "id", "columns", "rank", "label", "layer")
 
@@ -39,7 +42,12 @@ def read_tables(sources: Sequence[Source], samples: list[set[str]], features: li
         sample_ids, feature_ids = likeliest(file, samples), likeliest(file, features)
         table = oriented(file, sample_ids, feature_ids)
         check_shape(table.source.name, len(table.rows), len(table.columns))
-        tables.append(without_extras(table, sample_ids, feature_ids))
+        if are_clades(table.columns.index):
+            tables.append(one_rank(table))
+        else:
+            tables.append(
+                with_doubts(without_extras(table, sample_ids, feature_ids), sample_ids, feature_ids)
+            )
     table = _without_missing(tables[0] if len(tables) == 1 else _stacked(tables))
     for kind, ids in ("samples", table.rows.index), ("features", table.columns.index):
         if ids.empty:
@@ -92,7 +100,7 @@ def _stacked(tables: list[RawTable]) -> RawTable:
         rows=labelled(rows.index, {name: column.array for name, column in rows.items()}),
         columns=described,
         source=source,
-        lines={},
+        lines=((), ()),
         excluded=tuple(dict.fromkeys(replace(r, ids=tuple(excluded[r.kind, r.reason])) for r in records)),
         findings=tuple({(f.code, f.subjects): f for table in tables[::-1] for f in table.findings}.values()),
     )
@@ -156,4 +164,4 @@ def refuse_bad_ids(table: RawTable, axis: Axis) -> None:
             "if each row is one record, set `long:` (for init, --long)."
         )
         message = f"{place}: duplicate {kind} ids: {some(repeated)}. Rename or merge them."
-        raise TableError(message + others * bool(in_rows and table.lines), "repeats", table)
+        raise TableError(message + others * bool(in_rows and table.lines[0]), "repeats", table)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ordiflow.io.metadata.lineage import is_lineage_column
 from ordiflow.io.source import Source
 from ordiflow.io.tables.raw import RawTable, labelled
 from ordiflow.io.text.cells import grid_numbers, refuse_words
@@ -19,7 +20,8 @@ from ordiflow.model.ids import id_order
 
 # What programs write beside the counts, often as numbers or lists of numbers.
 _ANNOTATION = re.compile(
-    r"chr|chrom(osome)?|seqnames?|strand|(ncbi|clade)?_?tax_?id|entrez(gene)?_?(id)?|gene_?(name|id)s?",
+    r"chr|chrom(osome)?|seqnames?|strand|(ncbi|clade)?[_ ]?tax[_ ]?id|entrez(gene)?[_ ]?(id)?|"
+    r"gene[_ ]?(name|id)s?|label|num(otus|asvs)",
     re.IGNORECASE,
 )
 # Marks of presence, cover classes, bounds and spreadsheet errors stand for numbers: they are not labels.
@@ -57,7 +59,7 @@ def read_wide(source: Source, grid: Grid, known: Collection[str], labels: Collec
         replace(source, name=grid.name),
         "delimited text" if grid.body.separator else "workbook",
         samples_in="rows" if picked or id_column is None else None,
-        lines=dict(zip(ids, grid.body.numbers, strict=True)),
+        lines=(ids, grid.body.numbers),
         levels=levels,
         margins=_margins(grid, numeric, worded),
     )
@@ -108,7 +110,7 @@ def _split_text_rows(grid: Grid, known: Collection[str]) -> tuple[Grid, list[lis
         if not is_caption or row[0] in known or any(is_number(row[i]) for i in numeric):
             break
         above.append(row)
-    return grid.keep_rows(range(len(above), last + 1)), above
+    return replace(grid, body=grid.body.take(slice(len(above), None))), above
 
 
 def _id_column(
@@ -121,11 +123,23 @@ def _id_column(
     named = [i for i, name in enumerate(grid.header) if i in suspects or is_id_name(name)]
     if not (candidates := [i for i in dict.fromkeys([first, *named[:20]]) if i not in picked]):
         return None
+    if _begins_with_data(grid, first, suspects, known):
+        candidates.sort(key=lambda i: (i == first, not is_id_name(grid.header[i]), -i))
+    if len(candidates) == 1 and first not in picked:
+        return candidates[0]
     columns = grid.columns(candidates)
     best = max(candidates, key=lambda i: sum(cell in known for cell in set(columns[i])))
     if first in picked and len(set(columns[best])) < len(columns[best]):
         return None
     return best
+
+
+def _begins_with_data(grid: Grid, first: int, suspects: set[int], known: Collection[str]) -> bool:
+    """Whether the first column is a sample, or is numbers or lineages while another is named as ids."""
+    name = grid.header[first]
+    if not name or is_id_name(name) or (first in suspects and not is_lineage_column(name)):
+        return False
+    return name in known or any(is_id_name(grid.header[i]) for i in suspects)
 
 
 def _text_columns(grid: Grid, suspects: Iterable[int], known: Collection[str]) -> dict[int, list[str]]:
@@ -174,8 +188,7 @@ def _explained(
     if above:
         message = f"{above} row(s) of text below the header describe the columns, and are not analysed."
         table = table.noting("not_analysed", message)
-    if texts:
-        names = [grid.label(i) for i in texts]
+    if names := [grid.label(i) for i in texts if not is_lineage_column(grid.header[i])]:
         table = table.noting("not_analysed", f"the text in {some(names)} is kept as metadata.", names)
     if id_column is None or "id" in table.source.options:
         return table

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -19,7 +20,7 @@ def grid_numbers(source: Source, grid: Grid, columns: Sequence[int], blanks_are_
     """NaN marks a missing value, and infinity a word."""
     if not columns:
         return np.empty((len(grid.body.texts), 0))
-    decimal = source.options.get("decimal") or _decimal_mark(grid, columns)
+    decimal = cache(lambda: source.options.get("decimal") or _decimal_mark(grid, columns))
     return parse_numbers(grid.body.texts, columns, decimal, 0 if blanks_are_zero else math.nan)
 
 

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import repeat, takewhile
+from statistics import mode
 
 from ordiflow.io.text.lines import Lines
 from ordiflow.io.text.numbers import MISSING, is_number
@@ -49,6 +50,8 @@ class Grid:
         return columns
 
     def column(self, position: int) -> list[str]:
+        if position == 0:
+            return [text.partition("\t")[0].strip() for text in self.body.texts]
         if position == len(self.header) - 1:
             return [text[text.rfind("\t") + 1 :].strip() for text in self.body.texts]
         return self.columns([position])[position]
@@ -62,9 +65,6 @@ class Grid:
 
     def label(self, position: int) -> str:
         return self.header[position] or f"column_{position + 1}"
-
-    def keep_rows(self, positions: "list[int] | range") -> "Grid":
-        return replace(self, body=self.body.take(positions))
 
     def under(self, header: Sequence[str]) -> "Grid":
         """For a file with no header: what was taken for it becomes the first row."""
@@ -96,20 +96,20 @@ def _is_running_number(cells: Sequence[str]) -> bool:
 def find_grid(lines: Lines) -> Grid:
     start = _header_position(lines)
     header = split_cells(lines.texts[start].removeprefix("# "))
-    rows = [i for i in range(start + 1, len(lines.texts)) if not _is_comment(lines.texts[i], len(header))]
-    while rows and len(header) > 1 and _FOOTNOTE.fullmatch(lines.texts[rows[-1]].rstrip()):
-        rows.pop()
-    if not rows:
+    body = lines.take(slice(start + 1, None))
+    if min(body.texts, default="") < "$":  # if not, none begins with #
+        body = body.take([i for i, text in enumerate(body.texts) if not _is_comment(text, len(header))])
+    while body.texts and len(header) > 1 and _FOOTNOTE.fullmatch(body.texts[-1].rstrip()):
+        body = body.take(slice(-1))
+    if not body.texts:
         raise InputError(f"{lines.place(start)}: no rows follow this header. Export the whole table.")
-    body = lines.take(rows)
-    widths = [text.count("\t") + 1 for text in body.texts]
-    header = _fitted(header, body, widths)
-    texts = [
-        text if width == len(header) else _trimmed(body, i, len(header))
-        for i, (text, width) in enumerate(zip(body.texts, widths, strict=True))
-    ]
+    tabs = list(map(str.count, body.texts, repeat("\t")))
+    is_even = tabs.count(tabs[0]) == len(tabs)
+    header = _fitted(header, body, (tabs[0] if is_even else mode(tabs)) + 1)
+    if not is_even or tabs[0] + 1 != len(header):
+        body = replace(body, texts=[_trimmed(body, i, len(header)) for i in range(len(tabs))])
     above = split_cells(lines.texts[start - 1]) if start else ()
-    return Grid(header, replace(body, texts=texts), lines.numbers[start], tuple(above))
+    return Grid(header, body, lines.numbers[start], tuple(above))
 
 
 def _is_comment(text: str, width: int) -> bool:
@@ -146,8 +146,7 @@ def _header_position(lines: Lines) -> int:
     return max(wordy, key=merit)
 
 
-def _fitted(header: list[str], body: Lines, widths: list[int]) -> list[str]:
-    usual = Counter(widths).most_common(1)[0][0]
+def _fitted(header: list[str], body: Lines, usual: int) -> list[str]:
     first = split_cells(body.texts[0])
     # A header that does name the ids has lost some other name, and which one cannot be known.
     names_ids = is_id_name(header[0]) and not is_number(first[0]) and all(map(is_number, first[1:2]))
@@ -163,6 +162,8 @@ def _fitted(header: list[str], body: Lines, widths: list[int]) -> list[str]:
 
 
 def _trimmed(body: Lines, position: int, width: int) -> str:
+    if body.texts[position].count("\t") + 1 == width:
+        return body.texts[position]
     cells = split_cells(body.texts[position])
     if len(cells) < width or any(cells[width:]):
         raise InputError(

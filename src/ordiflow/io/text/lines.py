@@ -4,13 +4,13 @@ import csv
 import datetime
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from io import SEEK_END
-from itertools import chain
+from itertools import chain, compress
 from unicodedata import normalize
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
 from ordiflow.io.limits import check_limit
@@ -18,10 +18,8 @@ from ordiflow.io.source import ZIP, Content, Source, reading
 from ordiflow.model.errors import InputError, some, suggestion
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _QUOTED = re.compile(r'"[^"]*"')
 _BREAKS = str.maketrans("\t\r\n", "   ")
-_CONTENT = re.compile(r"\S")
 
 
 @dataclass(frozen=True)
@@ -30,11 +28,13 @@ class Lines:
 
     name: str
     texts: list[str]
-    numbers: list[int]
+    numbers: Sequence[int]
     # As in the file; empty for a worksheet.
     separator: str = "\t"
 
-    def take(self, positions: "list[int] | range") -> "Lines":
+    def take(self, positions: list[int] | slice) -> "Lines":
+        if isinstance(positions, slice):
+            return replace(self, texts=self.texts[positions], numbers=self.numbers[positions])
         return replace(
             self, texts=[self.texts[i] for i in positions], numbers=[self.numbers[i] for i in positions]
         )
@@ -45,30 +45,36 @@ class Lines:
 
 def read_lines(source: Source, content: Content) -> Lines:
     if is_workbook(content):
-        name, rows = _worksheet(source, content)
-        separator = ""
+        (name, texts), separator = _worksheet(source, content), ""
     else:
-        name, texts = source.name, read_text(source, content).split("\n")
+        name, text = source.name, read_text(source, content)
+        texts = text.split("\n")
         separator = _separator(texts)
-        rows = _records(name, texts, separator)
-    # macOS writes an accent as a character of its own.
-    filled = {number: normalize("NFC", text) for number, text in rows if _CONTENT.search(text)}
-    if not filled:
+        if '"' in text or separator != "\t":
+            texts = list(_records(name, texts, separator))
+    while texts and not texts[-1].strip():
+        texts.pop()
+    if not texts:
         raise InputError(f"{name}: is empty. Export it again.")
-    return Lines(name, list(filled.values()), list(filled), separator)
+    lines = Lines(name, texts, range(1, len(texts) + 1), separator)
+    if all(map(str.lstrip, texts)):
+        return lines
+    return lines.take(list(compress(range(len(texts)), map(str.lstrip, texts))))
 
 
 def read_text(source: Source, content: Content) -> str:
-    check_limit(source.name, "unpacked bytes", content.file.seek(0, SEEK_END))
+    check_limit(source.name, "unpacked bytes", size := content.file.seek(0, SEEK_END))
+    if not size:
+        return ""
     content.file.seek(0)
-    possible = from_bytes(content.file.read(), cp_isolation=_ENCODINGS, threshold=100)
-    # The library ranks by how much the text looks like prose, which says little about a table.
-    decoded = min(possible, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if decoded is None or "\0" in (text := str(decoded)):
+    text = UnicodeDammit(content.file.read(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
         raise InputError(
             f"{source.name}: is not text, nor a format that is read here. Save it as UTF-8 text "
             "(from R, with write.csv or ape::write.tree)."
         )
+    # macOS writes an accent as a character of its own.
+    text = normalize("NFC", text)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
@@ -89,7 +95,8 @@ def _separator(texts: list[str]) -> str:
     return " " if not agreement(best) and agreement(" ") else best
 
 
-def _records(name: str, texts: list[str], separator: str) -> Iterator[tuple[int, str]]:
+def _records(name: str, texts: list[str], separator: str) -> Iterator[str]:
+    """One for each line. Where a quoted cell runs on, the lines that it takes are left empty."""
     numbered = enumerate(texts, start=1)
 
     def tabbed(text: str) -> str:
@@ -101,9 +108,12 @@ def _records(name: str, texts: list[str], separator: str) -> Iterator[tuple[int,
         ended = (line + "\n" for line in lines)
         return next(csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=strict))
 
+    done = 0
     for number, text in numbered:
+        yield from [""] * (number - done - 1)
+        done = number
         if '"' not in text:
-            yield number, tabbed(text.lstrip() if separator == " " else text)
+            yield tabbed(text.lstrip() if separator == " " else text)
             continue
         # R quotes only the id, so the long run of numbers after the last quote needs no parser.
         cut = text.find(separator, text.rfind('"'))
@@ -114,7 +124,7 @@ def _records(name: str, texts: list[str], separator: str) -> Iterator[tuple[int,
                 quoted, tail = cells(chain([text], (later for _, later in numbered)), strict=True), ""
         except csv.Error:
             raise InputError(f"{name}, line {number}: a quote is never closed. Close or remove it.") from None
-        yield number, "\t".join(cell.translate(_BREAKS) for cell in quoted) + tabbed(tail)
+        yield "\t".join(cell.translate(_BREAKS) for cell in quoted) + tabbed(tail)
 
 
 def is_workbook(content: Content) -> bool:
@@ -131,13 +141,13 @@ def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
     return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _worksheet(source: Source, content: Content) -> tuple[str, Iterator[tuple[int, str]]]:
+def _worksheet(source: Source, content: Content) -> tuple[str, list[str]]:
     with reading(source.name, "a workbook"):
         book = CalamineWorkbook.from_filelike(content.file)
         sheet = _chosen_sheet(source, book)
         rows = _sheet(book, sheet).to_python(skip_empty_area=False, preserve_errors=True)
-    texts = ("\t".join(map(_as_shown, row)) for row in rows)
-    return f"{source.name}, sheet '{sheet}'", enumerate(texts, start=1)
+    texts = [normalize("NFC", "\t".join(map(_as_shown, row))) for row in rows]
+    return f"{source.name}, sheet '{sheet}'", texts
 
 
 def _chosen_sheet(source: Source, book: CalamineWorkbook) -> str:

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,42 +58,56 @@ def decimal_mark(cells: Iterable[str], separator: str) -> str | None:
     return usual if points else "."
 
 
-def parse_numbers(texts: Sequence[str], columns: Sequence[int], decimal: str, blank: float) -> Any:
-    """These columns of the lines, with `blank` for a missing value and infinity for a word."""
+def parse_numbers(
+    texts: Sequence[str], columns: Sequence[int], decimal: Callable[[], str], blank: float
+) -> Any:
+    """These columns of the lines, with `blank` for a missing value and infinity for a word.
+
+    `decimal` gives the decimal mark, which whole numbers never ask for.
+    """
     step = max(1, _BLOCK_CELLS // max(1, len(columns)))
     blocks = (_parse_block(texts[i : i + step], columns, decimal, blank) for i in range(0, len(texts), step))
     return stack_blocks(blocks, (len(texts), len(columns)))
 
 
-def _parse_block(texts: Sequence[str], columns: Sequence[int], decimal: str, blank: float) -> Any:
-    # NumPy reads whole numbers twice as fast as fractions.
-    for dtype in (np.int64, np.float64) if decimal == "." else (np.int64,):
+def _parse_block(
+    texts: Sequence[str], columns: Sequence[int], decimal: Callable[[], str], blank: float
+) -> Any:
+    load = partial(np.loadtxt, texts, comments=None, delimiter="\t", usecols=columns, ndmin=2)
+    # NumPy reads small whole numbers over twice as fast as fractions.
+    with suppress(ValueError):
+        return load(np.int32)
+    if (mark := decimal()) == ".":
         with suppress(ValueError):
-            block = np.loadtxt(texts, dtype, comments=None, delimiter="\t", usecols=columns, ndmin=2)
-            return block if dtype is np.int64 else np.where(np.isnan(block), blank, block)
+            block = load(np.float64)
+            return np.where(np.isnan(block), blank, block)
     cells = np.array("\t".join(texts).split("\t"), dtype=object).reshape(len(texts), -1)[:, columns]
     codes, distinct = pd.factorize(cells.ravel())
-    numbers = np.array([to_number(cell.strip(), decimal) for cell in distinct])
+    numbers = np.array([to_number(cell.strip(), mark) for cell in distinct])
     return np.where(np.isnan(numbers), blank, numbers)[codes].reshape(cells.shape)
 
 
 def stack_blocks(blocks: Iterable[Any], shape: tuple[int, int]) -> Any:
     """One float64 matrix from dense blocks of its rows."""
-    large = shape[0] * shape[1] >= LARGE_CELLS
-    parts = [_sparse_if_mostly_zero(block) if large else block for block in blocks]
-    if all(isinstance(part, np.ndarray) for part in parts):
-        return np.concatenate(parts, dtype=float)
+    parts, filled, cells, is_dense = [], 0, shape[0] * shape[1], True
+    for block in blocks:
+        filled += np.count_nonzero(block)
+        is_dense = cells < LARGE_CELLS or filled > _SPARSE_SHARE * cells
+        parts.append(block if is_dense else _sparse_if_mostly_zero(block))
+    if is_dense:
+        return np.concatenate([dense(part) for part in parts], dtype=float)
     from scipy.sparse import csr_array, vstack
 
-    return compact(vstack([csr_array(part, dtype=float) for part in parts], format="csr"))
+    return vstack([csr_array(part, dtype=float) for part in parts], format="csr")
 
 
 def _sparse_if_mostly_zero(block: Any) -> Any:
-    filled = np.flatnonzero(block.ravel() != 0)
-    if len(filled) > _SPARSE_SHARE * block.size:
+    present = block != 0
+    if np.count_nonzero(present) > _SPARSE_SHARE * block.size:
         return block
     from scipy.sparse import csr_array
 
+    filled = np.flatnonzero(present)
     starts = np.searchsorted(filled, np.arange(len(block) + 1) * block.shape[1])
     parts = block.ravel()[filled], (filled % block.shape[1]).astype(np.int32), starts.astype(np.int32)
     return csr_array(parts, shape=block.shape, dtype=float)
@@ -119,21 +134,19 @@ def stored(values: Any) -> Floats:
 
 def known_sums(values: Any, axis: int) -> Floats:
     """Without the missing values."""
-    if isinstance(values, np.ndarray):
-        return np.asarray(np.nansum(values, axis=axis))
-    if np.isnan(values.data).any():
+    sums = np.asarray(values.sum(axis=axis))
+    if np.isnan(sums).any():
         values = values.copy()
-        np.nan_to_num(values.data, copy=False)
-    return np.asarray(values.sum(axis=axis))
+        np.nan_to_num(stored(values), copy=False)
+        sums = np.asarray(values.sum(axis=axis))
+    return sums
 
 
 def cells_where(values: Any, test: Any) -> tuple[Any, Any]:
     """The rows and columns of the cells that pass a test which 0 fails."""
-    passed = test(stored(values))
+    places = np.flatnonzero(test(stored(values)))
     if isinstance(values, np.ndarray):
-        rows, columns = np.nonzero(passed)
-        return rows, columns
-    places = np.flatnonzero(passed)
+        return np.divmod(places, values.shape[1])
     return np.searchsorted(values.indptr, places, side="right") - 1, values.indices[places]
 
 

@@ -34,6 +34,9 @@ class TableFile(_Spreadsheet):
     )
     rank: Text | None = Field(None, description="MetaPhlAn: the rank to read; species by default.")
     label: Text | None = Field(None, description="mothur: the label to read, if there are several.")
+    strand: Literal["unstranded", "forward", "reverse"] | None = Field(
+        None, description="STAR: the counts to read; unstranded by default."
+    )
     layer: Text | None = Field(None, description="h5ad: X, raw or the name of a layer.")
 
 

@@ -4,14 +4,17 @@ import shlex
 import textwrap
 from pathlib import Path
 
+import pandas as pd
+
 from ordiflow.io.tables.raw import RawTable
 from ordiflow.model.errors import some
 from ordiflow.model.study import Study
-from ordiflow.pipeline.init.draft import Draft
+from ordiflow.pipeline.init.draft import Draft, flow
 from ordiflow.pipeline.init.files import Files
 from ordiflow.pipeline.init.nature import Nature
 
 _BY_FORMAT = ("QIIME 2 table", "BIOM 1", "BIOM 2", "long table")
+_BY_HAND = ("delimited text", "workbook")
 _WRAPPER = textwrap.TextWrapper(
     110, subsequent_indent=" " * 11, break_long_words=False, break_on_hyphens=False
 )
@@ -25,8 +28,8 @@ def account(files: Files, study: Study, raw: RawTable, nature: Nature, draft: Dr
         ("Table", f"{table.source}: {raw.format}{layout}"),
         ("Size", f"{samples:,} samples × {features:,} features; total {table.stored.sum():,.10g}"),
         ("Data", str(nature)),
-        ("Samples", some(table.samples, 3) + _matches(study, "samples") * bool(files.samples)),
-        ("Features", some(table.features, 3) + _matches(study, "features") * bool(files.features)),
+        ("Samples", _ends(table.samples, raw) + _matches(study, "samples") * bool(files.samples)),
+        ("Features", _ends(table.features, raw) + _matches(study, "features") * bool(files.features)),
     ]
     if study.ranks:
         rows.append(("Ranks", ", ".join(study.ranks)))
@@ -37,6 +40,8 @@ def account(files: Files, study: Study, raw: RawTable, nature: Nature, draft: Dr
     rows += [("Left out", f"{some(each.ids, 3)}: {each.reason}") for each in study.excluded]
     rows += [("Assumed", reason) for reason in files.reasons]
     rows += [(each.level.capitalize(), each.message) for each in study.findings]
+    steps = draft.active("clean") + draft.active("tables")
+    rows += [("Cleaning", f"{flow(each.key)}: {flow(each.value)}. {each.why}") for each in steps]
     for title, section in ("Analyses", "ordinations"), ("Tests", "tests"):
         if names := [entry.key for entry in draft.active(section)]:
             rows.append((title, ", ".join(names)))
@@ -45,6 +50,14 @@ def account(files: Files, study: Study, raw: RawTable, nature: Nature, draft: Dr
     lines = [_WRAPPER.fill(f"{title:<11}{text}") for title, text in rows]
     command = "ordiflow run" if config == Path("config.yaml") else f"ordiflow run {shlex.quote(str(config))}"
     return "\n".join([*lines, "", f"Wrote {config}. Read it, then: {command}"])
+
+
+def _ends(ids: pd.Index, raw: RawTable) -> str:
+    """In a sheet that a person made, what is not data stands at either end, so more is shown of those."""
+    first, last = (8, 4) if raw.format in _BY_HAND else (2, 1)
+    if len(ids) <= 2 * first + last:
+        return some(ids, len(ids))
+    return f"{some(ids[:first], first)}, {len(ids) - first - last:,} more, {some(ids[-last:], last)}"
 
 
 def _matches(study: Study, kind: str) -> str:

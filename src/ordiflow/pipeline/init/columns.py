@@ -111,9 +111,11 @@ def negative_controls(samples: pd.DataFrame) -> dict[str, list[str]]:
 
 
 def feature_label(study: Study) -> str | None:
-    """A symbol or a name, else the finest rank that most of the abundance has."""
+    """A symbol or a name, else, where ids are codes, the finest rank that most of the abundance has."""
     if names := [name for name in study.features if _SYMBOL.fullmatch(name)]:
         return str(names[0])
+    if study.table.features.str.fullmatch(r"[^\d|;]{1,39}").all():
+        return None
     totals = study.table.feature_totals()
     for rank in reversed(study.ranks):
         column = study.features[rank]

@@ -22,9 +22,9 @@ class Nature(StrEnum):
     MEASUREMENTS = "measurements"
 
 
-_OF_GENES = ("featureCounts", "HTSeq", "merged gene counts", "salmon", "kallisto", "RSEM", "AnnData")
+_OF_GENES = ("featureCounts", "HTSeq", "merged gene counts", "salmon", "kallisto", "RSEM", "STAR", "AnnData")
 _OF_TAXA = ("QIIME 2 table", "BIOM 1", "BIOM 2", "BIOM as TSV", "DADA2", "mothur", "MetaPhlAn")
-_TAXON_ID = re.compile(r"(z?otu|asv|esv|denovo)[\W_]?\d+|[0-9a-f]{32}", re.IGNORECASE)
+_TAXON_ID = re.compile(r"(z?otu|asv|esv|denovo)[\W_]?\d+|[0-9a-f]{32}|[a-z]__.*", re.IGNORECASE)
 _GENE_ID = re.compile(rf"{GENE_ID.pattern}|[gG]ene[\W_]?\d+")
 _MANY_FEATURES = 500
 

@@ -8,7 +8,7 @@ import numpy as np
 from ordiflow.cleaning.selectors import conditions_of, matching
 from ordiflow.cleaning.steps import FEWEST_SAMPLES, clean
 from ordiflow.model.errors import InputError, some
-from ordiflow.model.limits import MANY_SAMPLES
+from ordiflow.model.limits import LEADING_AXES, MANY_SAMPLES
 from ordiflow.model.study import Study
 from ordiflow.pipeline.init.draft import Draft
 from ordiflow.pipeline.init.nature import Nature
@@ -16,6 +16,7 @@ from ordiflow.pipeline.init.phylogeny import add_unifrac, drop_off_tree
 from ordiflow.transforms.apply import transform
 
 _FEW_IDS = 10
+_WIDE = 300
 # Two dimensions fit so few samples perfectly, whatever their distances.
 _FEWEST_FOR_NMDS = 6
 _ORGANELLES = {"lineage": {"contains": ["mitochondria", "chloroplast"]}}
@@ -29,7 +30,21 @@ def add_analyses(draft: Draft, study: Study, nature: Nature) -> Study:
             draft.add("clean", "drop_samples", list(lost), why)
         else:
             draft.add("clean", "drop_unmatched", "samples", f"{why} They are {some(lost)}.")
-    return _RECIPES[nature](draft, study)
+    for each in study.findings:
+        if each.code.startswith("doubtful_"):
+            step = f"drop_{each.code.removeprefix('doubtful_')}s"
+            draft.add("clean", step, list(each.subjects), "If these are not abundances:", active=False)
+    analysed = _RECIPES[nature](draft, study)
+    _limit_axes(draft, analysed)
+    return analysed
+
+
+def _limit_axes(draft: Draft, study: Study) -> None:
+    """All the axes of a large study make large files, and only the first few are ever read."""
+    if min(study.table.shape) > 2 * LEADING_AXES and max(study.table.shape) >= _WIDE:
+        for entry in draft.active("ordinations"):
+            if entry.value["method"] != "nmds":
+                entry.value["axes"] = LEADING_AXES
 
 
 def _amplicons(draft: Draft, study: Study) -> Study:
