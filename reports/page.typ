@@ -42,6 +42,7 @@
     width: 100%, above: 22pt, below: 11pt, sticky: true, inset: (bottom: 5pt),
     stroke: (bottom: 0.6pt + line-color), text(size: 14pt, it.body),
   )
+  show raw.where(block: false): set text(size: 0.95em)
   show raw.where(block: true): it => whole(text(size: 7pt, it), width: 100%, fill: wash, inset: 8pt)
   show <refs>: set text(size: 9pt)
   show <refs>: set block(spacing: 0.75em)
@@ -59,10 +60,12 @@ $endif$
 }
 
 // At one scale, so that the type in all figures matches, unless that would not fit.
-#let picture(source, width: 476pt, height: 360pt) = {
-  let scale = calc.min(0.66pt, width / source.width, height / source.height)
+#let picture(source, width: 476pt, height: 380pt) = {
+  let scale = calc.min(0.7pt, width / source.width, height / source.height)
   image(source.path, width: source.width * scale, alt: source.alt)
 }
+
+#let lead(body) = block(sticky: true, par(body))
 
 #let chart(number, source, text) = block(breakable: false, width: 100%, above: 12pt, below: 14pt, {
   align(center, picture(source))
@@ -78,6 +81,10 @@ $endif$
     whole(below: 14pt, table(
       columns: columns.map(column => column.width * stretch),
       align: columns.map(column => column.align),
+      // Text that follows a column of numbers keeps its distance, where there is room.
+      inset: (x, y) => (
+        left: if x > 0 and stretch > 1.2 and columns.at(x).align == left { 14pt } else { 5pt }, right: 5pt, y: 3.6pt,
+      ),
       fill: (x, y) => if y == 0 { wash },
       table.header(..columns.map(column => table.cell(align: column.align + bottom, strong(column.name)))),
       ..rows.map(row => columns.map(column => column.cells.at(row))).flatten(),
@@ -87,16 +94,18 @@ $endif$
 
 #let aside(summary) = block(sticky: true, above: 14pt, text(font: sans, size: 9pt, weight: "bold", fill: muted, summary))
 
-#let finding(level, name, message, evidence) = block(
-  breakable: message.len() > 1500, spacing: 7pt, inset: (left: 8pt, y: 3pt), stroke: (left: 2pt + level-colors.at(level)),
+#let pointer(anchor, title) = context {
+  let place = query(label(anchor)).first().location()
+  link(place, box(small[#title, p.~#place.page()]))
+}
+
+#let see-also(anchor, topics) = par[#pointer(anchor, "Supplement")#small(text(fill: muted)[: #topics.join(" · ")])]
+
+#let finding(level, name, message, evidence) = whole(
+  spacing: 7pt, inset: (left: 8pt, y: 3pt), stroke: (left: 2pt + level-colors.at(level)),
   grid(columns: (40pt, 1fr), pad(top: 1.5pt, overline(name, fill: level-colors.at(level))), {
     message
-    for (anchor, title) in evidence {
-      context {
-        let place = query(label(anchor)).first().location()
-        [ #link(place, small[#title, p.~#place.page()])]
-      }
-    }
+    for (anchor, title) in evidence [ #pointer(anchor, title)#h(3pt)]
   }),
 )
 

@@ -152,7 +152,7 @@ def _blocks():
         d.Details(
             f"summary {everything}", [d.DataTable(wide, "Wide."), d.Code("\n".join(["code", *HOSTILE]))]
         ),
-        d.Details("On screen", [d.Paragraph("not for print")], printed=False),
+        d.Details("On screen", [d.Paragraph("not for print")], "nowhere"),
         d.Cited([(f"cited {everything}", ("bray1957", "terbraak1986")), (".", ())]),
         d.References(),
     ]

@@ -13,6 +13,7 @@ from scipy.stats import chi2
 import ordiflow as of
 from ordiflow.charts.labels import place
 from ordiflow.charts.names import text_width
+from ordiflow.charts.palettes import level_colors
 from ordiflow.charts.plane.outlines import ellipse, hull
 from ordiflow.report.figures import spec
 
@@ -55,7 +56,7 @@ def texts(chart):
 def test_units_are_equal_and_everything_is_in_the_frame(method, scaling):
     ordination = METHODS[method]()
     chart = of.biplot(ordination, SAMPLES, color="Management", scaling=scaling, ellipses=True)
-    panel = spec(chart)["hconcat"][0]
+    panel = json.loads(spec(chart))["hconcat"][0]
     (left, right), (bottom, top) = (panel["encoding"][side]["scale"]["domain"] for side in "xy")
     assert (right - left) / panel["width"] == pytest.approx((top - bottom) / panel["height"], rel=1e-4)
     for name in {"samples", "marks", "cloud", "ellipses"} & set(chart.datasets):
@@ -129,7 +130,7 @@ def test_users_text_is_drawn_and_never_run(name):
     samples = pd.DataFrame({short: [short, "other"] * 10}, table.index)
     chart = of.biplot(of.pca(table), samples, color=short, shape=short, hulls=True, sample_names=True)
     assert sum(item["text"].strip() == short.strip() for item in marks(chart, "text")) >= 4
-    assert '"field": ' + json.dumps(short) not in json.dumps(spec(chart))
+    assert '"field":' + json.dumps(short) not in spec(chart)
 
 
 @pytest.mark.parametrize("shape", [(2, 5), (3, 2), (6, 1)])
@@ -178,6 +179,26 @@ def test_labels_neither_overlap_nor_leave_the_panel(seed):
     assert ((centres >= halves) & (centres + halves <= [400, 300])).all()
     for one, other in combinations(range(len(placed)), 2):
         assert (np.abs(centres[one] - centres[other]) >= halves[one] + halves[other]).any()
+
+
+def test_every_highlighted_feature_is_labelled_however_crowded():
+    table = pd.DataFrame(np.random.default_rng(1).poisson(9, (9, 150))).add_prefix("a long feature name ")
+    datasets = of.biplot(of.pca(table), highlight=table.columns).datasets
+    assert sorted(mark["text"] for mark in datasets["marks"]) == sorted(table.columns)
+
+
+def test_the_labelled_arrows_are_those_of_the_axis_that_matters():
+    random = np.random.default_rng(1)
+    major, minor = (
+        np.outer(random.normal(0, 9, 30), np.ones(60)),
+        np.outer(random.normal(0, 1, 30), np.ones(12)),
+    )
+    table = pd.DataFrame(np.hstack([major, minor]) + random.normal(0, 0.1, (30, 72)))
+    assert all(int(mark["id"]) < 60 for mark in of.biplot(of.pca(table)).datasets["marks"])
+
+
+def test_sixty_levels_get_sixty_colours():
+    assert len(set(level_colors(pd.Series(range(60)).astype(str)).values())) == 61  # and one for missing
 
 
 def test_outlines_agree_with_scipy():

@@ -1,3 +1,4 @@
+import json
 import struct
 
 import pandas as pd
@@ -50,5 +51,5 @@ def test_bytes_do_not_depend_on_what_was_drawn_before(tmp_path):
 
 def test_control_characters_become_spaces():
     chart = style.chart(text=["a\x01b\x0b\f", "C:\\bin\\u0001"]).mark_point()
-    (rows,) = spec(chart)["datasets"].values()
+    (rows,) = json.loads(spec(chart))["datasets"].values()
     assert [row["text"] for row in rows] == ["a b  ", "C:\\bin\\u0001"]

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -29,7 +31,7 @@ def section(*arguments, **plot):
 def test_the_students_first_axis_is_size_and_the_second_opposes_analysis_and_english():
     table, samples = frames("deug")
     sentence = headline(results_of(of.pca(table, scale=True), table, samples), "main")
-    size, contrast = sentence.split("; ")
+    size, contrast = sentence.split(". ")
     assert "34.5% of the variance) is a size effect" in size
     assert all(word in contrast for word in ("opposes", "Analysis", "English"))
 
@@ -43,7 +45,7 @@ def test_separated_groups_are_named():
     table, samples = frames("marioni")
     table = table.loc[:, (table > 1000).sum() >= 2]
     sentence = headline(results_of(of.ca(table), table, samples), "main")
-    assert all(word in sentence for word in ("separates tissue", "Kidney", "Liver"))
+    assert all(word in sentence for word in ("splits the samples by tissue", "Kidney", "Liver"))
     assert "CA2" not in sentence
 
 
@@ -64,7 +66,7 @@ def test_each_scaling_is_read_in_its_own_way(method):
 def test_nmds():
     lead, figures = section(of.nmds(BRAY, table=TABLE), BRAY, SAMPLES, color=("Management",))
     assert "stress 0.118" in lead
-    assert "of the 21 starts" in lead
+    assert "Of 21 starts" in lead
     assert list(figures) == ["biplot", "shepard", "sample_fit", "dimensions"]
     assert "convex hulls" in figures["biplot"].caption
     assert figures["sample_fit"].data["share"].sum() == pytest.approx(1)
@@ -85,7 +87,7 @@ def test_a_model_names_its_aliased_terms():
         (lambda: of.dca(TABLE, axes=1), TABLE, "3.7 standard deviations"),
         (lambda: of.nmds(BRAY, dimensions=1), BRAY, "too high"),
         (lambda: of.sparse_pca(TABLE, features_per_axis=3), TABLE, "of the 30 features"),
-        (lambda: of.pcoa(BRAY), BRAY, "most negative eigenvalue"),
+        (lambda: of.pcoa(BRAY), BRAY, "negative eigenvalues"),
         (lambda: of.pcoa(BRAY, correction="lingoes"), BRAY, "Lingoes"),
         (lambda: of.dbrda(BRAY, SAMPLES, "A1", condition="Use"), BRAY, "Only dbRDA1 is constrained"),
         (lambda: of.cca(TABLE, SAMPLES, "Use", axes=1), TABLE, "adjusted R²"),
@@ -113,8 +115,8 @@ def test_the_overview_has_a_bounded_number_of_marks(count, color):
     assert [figure.name for figure in figures] == ["depth", "diversity", "composition"]
     for figure in figures:
         assert len(figure.data) == count
-        assert max(map(len, spec(figure.chart)["datasets"].values())) <= 1500
+        assert max(map(len, json.loads(spec(figure.chart))["datasets"].values())) <= 1500
     bars = pd.DataFrame(
-        max(spec(figures[2].chart)["datasets"].values(), key=lambda rows: len(rows and rows[0]))
+        max(json.loads(spec(figures[2].chart))["datasets"].values(), key=lambda rows: len(rows and rows[0]))
     )
     assert np.allclose(bars.groupby("y")["share"].sum(), 1, atol=0.002)

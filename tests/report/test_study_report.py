@@ -12,6 +12,8 @@ import pytest
 from pypdf import PdfReader
 from rendered import HOSTILE, SECRET, pdf_pages, squeezed
 
+from ordiflow.report.writers.spans import spans
+
 
 @pytest.fixture(params=["html", "pdf"])
 def text(request, study):
@@ -37,10 +39,25 @@ def test_the_first_page_answers_the_three_questions(study):
 def test_every_finding_and_exclusion_is_told(study, text):
     findings = json.loads((study / "summary.json").read_text())["findings"]
     assert findings
-    assert all(squeezed(finding["message"]) in text for finding in findings)
+    for finding in findings:
+        assert squeezed("".join(span for _, span in spans(finding["message"]))) in text
     excluded = text.split("Whatwasleftout")[1].split("Whichmethodssuit")[0]
     assert "shallow" in excluded
     assert "absent" in excluded
+
+
+def test_the_pdf_keeps_evidence_for_its_end_under_the_numbers_of_the_html(study):
+    main, supplement = "".join(pdf_pages(study / "report.pdf")).split("Provenance")
+    numbers = re.findall(r"<b>(Figure|Table) (S?\d+)\.</b>", (study / "report.html").read_text())
+    assert {number[0] for _, number in numbers} > {"S", "1"}
+    assert all(f"{kind}{number}." in supplement for kind, number in numbers if "S" in number)
+    assert "FigureS" not in main
+    assert "Supplement,p." in main
+
+
+def test_an_ordinations_lead_is_on_the_page_of_its_biplot(study):
+    (page,) = [page for page in pdf_pages(study / "report.pdf") if "PCo1andPCo2hold" in page]
+    assert "samplesonPCo1andPCo2" in page
 
 
 def test_methods_say_what_ran_and_cite_it(text):

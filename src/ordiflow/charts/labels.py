@@ -1,6 +1,6 @@
 """Where to write labels so that none overlaps another or leaves the panel. All lengths are pixels."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -26,11 +26,13 @@ def place(
     avoid: Points | None = None,
     origin: Points | None = None,
     font_size: float = 10,
+    needed: Collection[int] = (),
 ) -> pd.DataFrame:
     """Label each anchor, the first ones first, clear of the points to `avoid` and facing from `origin`.
 
     The result has a row for each label that found room, indexed by its position in `texts`: `dx` and `dy`
     lead from the anchor to the text's centre, and `lx` and `ly` to the end of its leader line, or are 0.
+    Those at the `needed` positions always get a place, if need be the one that overlaps the fewest others.
     """
     crowding = _Crowding(anchors if avoid is None else np.vstack([anchors, avoid]), size)
     outward = anchors - (np.array(size) / 2 if origin is None else origin)
@@ -54,7 +56,8 @@ def place(
             + 30 * _inside(lines, taken).any(axis=(1, 2))
             + 30 * _inside(leaders, boxes).any(axis=0)
         )
-        cost[_overlap(boxes, taken)] = np.inf
+        clashes = _overlaps(boxes, taken)
+        cost[clashes > (clashes.min() if number in needed else 0)] = np.inf
         best = int(np.argmin(cost.round(6)))
         if np.isfinite(cost[best]):
             far = gap[best] > _NEAR
@@ -76,9 +79,9 @@ def _inside(points: Points, boxes: Points) -> NDArray[np.bool_]:
     return (x > boxes[:, 0]) & (x < boxes[:, 2]) & (y > boxes[:, 1]) & (y < boxes[:, 3])
 
 
-def _overlap(boxes: Points, others: Points) -> NDArray[np.bool_]:
+def _overlaps(boxes: Points, others: Points) -> NDArray[np.intp]:
     meet = (boxes[:, None, :2] < others[:, 2:]) & (boxes[:, None, 2:] > others[:, :2])
-    return np.asarray((meet[..., 0] & meet[..., 1]).any(axis=1))
+    return np.asarray((meet[..., 0] & meet[..., 1]).sum(axis=1))
 
 
 class _Crowding:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 MISSING = "missing"
-_FEATURE_LENGTH = 26
+_FEATURE_LENGTH, _LEVEL_LENGTH = 26, 30
 _OPAQUE = re.compile(r"[ACGTUN]{30,}|[0-9a-f]{30,}")
 _NARROW, _WIDE = set("fijlrtI.,:;'|!()[]/ -"), set("mwMW@%…")
 
@@ -39,6 +39,18 @@ def feature_names(features: pd.Index, among: pd.Index, labels: pd.Series) -> lis
     return [
         _short_forms(everything, 16 if _OPAQUE.fullmatch(name) else _FEATURE_LENGTH)[name] for name in names
     ]
+
+
+def distinct_names(features: pd.Index, among: pd.Index, labels: pd.Series) -> list[str]:
+    """Short names. Features that share one, as taxa of a genus do, get their id as well."""
+    ids = features.unique()
+    names = feature_names(ids, among, labels)
+    uses = Counter(names)
+    distinct = {
+        id: f"{name} ({short})" if uses[name] > 1 else name
+        for id, name, short in zip(ids, names, shorten(ids, 10), strict=True)
+    }
+    return [distinct[id] for id in features]
 
 
 @lru_cache(maxsize=16)
@@ -109,7 +121,7 @@ def level_labels(column: pd.Series) -> dict[Any, str]:
         found = list(column.cat.categories)
     else:
         found = sorted(column.dropna().unique(), key=_natural)
-    labels = shorten(found)
+    labels = shorten(found, _LEVEL_LENGTH)
     return dict(zip(found, labels, strict=True)) | {None: "(no value)" if MISSING in labels else MISSING}
 
 

@@ -15,7 +15,6 @@ from ordiflow.charts.palettes import GREY, QUALITATIVE
 MOST_NAMED, MOST_GROUPS, MOST_POINTS, MOST_BARS = 40, 40, 1500, 120
 INDICES = {"richness": "Richness", "shannon": "Shannon index", "simpson": "Simpson index"}
 _THE_REST = ("Other", "All others")
-_FEW_TICKS = alt.Axis(tickCount=4)
 
 
 def is_grouping(column: pd.Series | None) -> bool:
@@ -32,9 +31,14 @@ def _evenly(values: pd.Series) -> pd.Index:
     return ranked[np.linspace(0, len(ranked) - 1, min(len(ranked), MOST_POINTS)).round().astype(int)]
 
 
+def _ticks(index: str) -> alt.Axis:
+    whole: dict[str, Any] = {"tickMinStep": 1, "format": ",d"} if index == "richness" else {}
+    return alt.Axis(tickCount=4, labelFlush=False, labelSeparation=6, **whole)
+
+
 def _depth_axis(depth: pd.Series, title: str) -> dict[str, Any]:
     scale = alt.Scale(type="log", nice=False, padding=8) if is_wide_ranging(depth) else alt.Scale(zero=True)
-    axis = alt.Axis(format="~s" if depth.max() >= 10_000 else ",~f", tickCount=4)
+    axis = alt.Axis(format=",~f", tickCount=4, labelSeparation=6)
     return {"title": title, "scale": scale, "axis": axis}
 
 
@@ -76,13 +80,15 @@ def diversity_by_group(diversity: pd.DataFrame, indices: list[str], group: pd.Se
             size=min(style.point_size(4 * len(ids)), 30), opacity=0.8, yOffset=alt.ExprRef("datum.offset")
         )
         tips = [style.tip("id", "sample"), style.tip("value", INDICES[index], ",.4~r")]
-        axis = None if panels else alt.Axis(title=shorten([group.name], 40)[0], ticks=False, labelPadding=6)
+        axis = None if panels else alt.Axis(title=None, ticks=False, labelPadding=6)
         panel = alt.layer(
             boxes.mark_rule(color="#ededed", strokeWidth=step - 4).encode(alt.X("low:Q"), alt.X2("high")),
             points.encode(style.color(group, legend=False), tooltip=tips),
             boxes.mark_tick(color=style.INK, thickness=1.5, size=step - 4, opacity=1),
         ).encode(
-            alt.X("value:Q", title=INDICES[index], scale=alt.Scale(zero=False, padding=6), axis=_FEW_TICKS),
+            alt.X(
+                "value:Q", title=INDICES[index], scale=alt.Scale(zero=False, padding=6), axis=_ticks(index)
+            ),
             alt.Y("color:N", scale=alt.Scale(domain=levels), axis=axis),
         )
         panels.append(panel.properties(width=min(room // len(indices), 300), height=step * len(levels)))
@@ -102,7 +108,9 @@ def diversity_by_depth(
     panels = [
         points.encode(
             alt.X("depth:Q", **_depth_axis(diversity["depth"], title)),
-            alt.Y(f"{index}:Q", title=INDICES[index], scale=alt.Scale(zero=False), axis=_FEW_TICKS),
+            alt.Y(
+                f"{index}:Q", title=INDICES[index], scale=alt.Scale(zero=False, padding=6), axis=_ticks(index)
+            ),
             *encoding,
             tooltip=[style.tip("id", "sample"), style.tip(index, INDICES[index], ",.4~r")],
         ).properties(width=120 if encoding else 140, height=130)

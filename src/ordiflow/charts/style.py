@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from altair.utils.schemapi import disable_debug_mode
 
-from ordiflow.charts.names import is_continuous, level_labels
+from ordiflow.charts.names import is_continuous, level_labels, shorten
 from ordiflow.charts.palettes import GREY, QUALITATIVE, RAMP, level_colors
 
 # Validating every object as it is built takes longer than drawing it. `to_dict` still validates the whole.
@@ -113,12 +113,15 @@ def color_scale(column: pd.Series) -> alt.Scale:
 def color(column: pd.Series, field: str = "color", *, legend: bool = True) -> alt.Color:
     """Colour by a metadata column, whose `shown` values are in `field`. A level has one colour everywhere."""
     continuous = is_continuous(column)
-    columns = 1 if continuous or len(levels(column)) <= 20 else 2
+    long = not continuous and len(levels(column)) > 20
+    layout: dict[str, Any] = {"columns": 2, "direction": "horizontal"} if long else {}
     return alt.Color(
         field=field,
         type="quantitative" if continuous else "nominal",
         scale=color_scale(column),
-        legend=alt.Legend(title=str(column.name), columns=columns, gradientLength=100) if legend else None,
+        legend=alt.Legend(title=shorten([column.name], 30)[0], gradientLength=100, **layout)
+        if legend
+        else None,
     )
 
 

@@ -43,9 +43,10 @@ def cover(results: StudyResults) -> Cover:
     sizes = {"sample": results.clean.samples, "feature": results.clean.features}
     counts = sizes | {"ordination": len(results.ordinations), "test": len(results.tests)}
     counts["clustering"] = len(results.clusterings)
+    name = [] if results.name == results.front.title else [results.name]
     return Cover(
         title=results.front.title,
-        subtitle=" · ".join([results.name, *(words.count(n, noun) for noun, n in counts.items() if n)]),
+        subtitle=" · ".join([*name, *(words.count(n, noun) for noun, n in counts.items() if n)]),
         authors=results.front.authors,
         abstract=results.front.abstract,
         headline=summary.structure(results)[0],
@@ -58,7 +59,7 @@ def _section(title: str, anchor: str, blocks: Sequence[Block]) -> list[Block]:
 
 
 def _ordination(results: StudyResults, name: str) -> Section:
-    checks = _section(f"Checks of {name}", f"diagnostics-{name}", diagnostics_blocks(results, name))
+    checks = _section("How far to trust it", f"diagnostics-{name}", diagnostics_blocks(results, name))
     blocks = [*ordination_blocks(results, name), *checks]
     return Section(analysis_title(results, "ordinations", name), blocks, f"ordinations-{name}")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import pandas as pd
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Paragraph:
     text: str
+    # It stays on the page of the block that follows.
+    leads: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,8 @@ class Details:
 
     summary: str
     blocks: Sequence["Block"]
-    # False leaves it out of the PDF.
-    printed: bool = True
+    # Where the PDF has it. A supplement's figures and tables are numbered S1, S2, ... in both formats.
+    printed: Literal["here", "supplement", "nowhere"] = "here"
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +98,14 @@ class Alert:
     evidence: Mapping[str, str]
 
 
+@dataclass(frozen=True)
+class SeeAlso:
+    """A pointer to the section that has these topics."""
+
+    anchor: str
+    topics: Sequence[str]
+
+
 @dataclass(frozen=True, eq=False)
 class Glance:
     """The first screen: questions with their answers, beside a figure that is shown in full later."""
@@ -104,7 +114,7 @@ class Glance:
     figure: Figure | None
 
 
-Leaf: TypeAlias = Paragraph | Bullets | DataTable | Figure | Code | Alert | Glance
+Leaf: TypeAlias = Paragraph | Bullets | DataTable | Figure | Code | Alert | SeeAlso | Glance
 Block: TypeAlias = Leaf | Details | Section | Cited | References | Notes
 
 

@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import altair as alt
 import vl_convert
@@ -21,7 +20,7 @@ _DPI = 300
 _SCALE = 72 / 96
 # Vega fails on a title that names a member of every JavaScript object. A space after it does no harm.
 _FATAL_TITLE = re.compile(
-    r'("title": "(?:constructor|valueOf|to(?:Locale)?String|hasOwnProperty|isPrototypeOf|propertyIsEnumerable'
+    r'("title":"(?:constructor|valueOf|to(?:Locale)?String|hasOwnProperty|isPrototypeOf|propertyIsEnumerable'
     r'|__\w+__))"'
 )
 # Control characters, as JSON writes them, abort vl-convert. Group 1 steps over an escaped backslash.
@@ -29,11 +28,16 @@ _NOT_XML = re.compile(r"(\\\\)|\\(?:u00[01][0-9a-f]|ufff[ef]|[bf])")
 _NUMBERED_ID = re.compile(r'(?:(?<= id=")|(?<=="url\(#))(gradient_|clip)\d+')
 
 
-def spec(chart: alt.TopLevelMixin) -> dict[str, Any]:
-    """The chart as themed Vega-Lite."""
-    source = json.dumps(chart.to_dict(validate=False) | {"config": THEME})
-    source = _NOT_XML.sub(lambda found: found[1] or " ", source)
-    return dict(json.loads(_FATAL_TITLE.sub(r'\1 "', source)))
+def spec(chart: alt.TopLevelMixin) -> str:
+    """The chart as themed Vega-Lite, in JSON."""
+    # These are plain JSON already, and Altair would take longer to walk them than Vega to draw them.
+    plain = {key: value for key in ("datasets", "usermeta") if (value := chart[key]) is not alt.Undefined}
+    bare = chart.copy(deep=False)
+    bare.datasets = bare.usermeta = alt.Undefined
+    whole = bare.to_dict(validate=False)
+    plain["datasets"] = whole.get("datasets", {}) | plain.get("datasets", {})
+    source = json.dumps(whole | plain | {"config": THEME}, separators=(",", ":"))
+    return _FATAL_TITLE.sub(r'\1 "', _NOT_XML.sub(lambda found: found[1] or " ", source))
 
 
 def export(figures: Sequence[Figure], folder: Path) -> None:
@@ -49,9 +53,8 @@ def export(figures: Sequence[Figure], folder: Path) -> None:
     _remove_others(folder, set(stems))
 
 
-def _write_images(specification: dict[str, Any], svg: Path, png: Path) -> None:
+def _write_images(source: str, svg: Path, png: Path) -> None:
     """The SVG ends with a digest of what it was drawn from, and is written last."""
-    source = json.dumps(specification)
     digest = hashlib.sha256(f"{vl_convert.get_vega_version()} {_DPI} {source}".encode()).hexdigest()
     stamp = f"<!-- {digest} -->\n"
     if png.exists() and svg.exists() and svg.read_bytes().endswith(stamp.encode()):

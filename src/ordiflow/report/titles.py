@@ -6,6 +6,7 @@ from ordiflow.catalogue.tests import TESTS
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
 
+_ACRONYMS = {"sparse_pca": "sparse PCA", "pcoa": "PCoA", "dbrda": "dbRDA"}
 CATALOGUES = {"ordinations": ORDINATIONS, "tests": TESTS, "clusterings": CLUSTERINGS}
 
 
@@ -14,3 +15,11 @@ def analysis_title(results: StudyResults, kind: str, name: str) -> str:
     method = CATALOGUES[kind][results.settings[kind][name]["method"]]
     title = method.title if method.title.startswith("k-") else words.capital(method.title)
     return title if name == method.name else f"{title} · {name}"
+
+
+def ordination_name(results: StudyResults, name: str) -> str:
+    """Short enough for a sentence: NMDS, or PCoA “unifrac” where the method alone would not tell which."""
+    methods = [ordination.method for ordination in results.ordinations.values()]
+    method = results.ordinations[name].method
+    acronym = _ACRONYMS.get(method, method.upper())
+    return acronym if methods.count(method) == 1 else f"{acronym} “{name}”"

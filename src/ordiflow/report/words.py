@@ -67,6 +67,12 @@ def count(n: int, noun: str, nouns: str | None = None) -> str:
     return f"{n:,} {plural(n, noun, nouns)}"
 
 
+def spelled(n: int) -> str:
+    """To start a sentence with: One, Twelve, 13."""
+    small = "No One Two Three Four Five Six Seven Eight Nine Ten Eleven Twelve"
+    return small.split()[n] if n <= 12 else f"{n:,}"
+
+
 def size(samples: int, features: int) -> str:
     """26 samples and 182 features. A study of distances alone has no features to count."""
     return count(samples, "sample") + (f" and {count(features, 'feature')}" if features else "")
@@ -89,6 +95,11 @@ def listing(items: Iterable[object], most: int | None = None, conjunction: str =
 def names(items: Iterable[object], most: int = 5) -> str:
     """A listing of the user's ids or levels, kept short."""
     return listing((shorten(str(item)) for item in items), most)
+
+
+def called(noun: str, name: str) -> str:
+    """An id that would read as a number gets its noun: sample 17."""
+    return f"{noun} {name}" if name.replace(".", "").isdigit() else shorten(name)
 
 
 def capital(text: str) -> str:

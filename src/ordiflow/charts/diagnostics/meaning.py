@@ -18,7 +18,7 @@ _SYMBOLS = {"r2": "r²", "eta2": "η²"}
 
 def loadings_chart(loadings: pd.DataFrame, title: str) -> alt.HConcatChart:
     """A panel for each of one or two axes, from columns axis, label, loading and perhaps low and high."""
-    loadings = loadings.assign(name=shorten(loadings["label"], 22))
+    loadings = loadings.assign(name=shorten(loadings["label"], 26))
     margin = max(text_width(name, 11) for name in loadings["name"]) + 25
     width = int(np.clip(style.PAGE / 2 - margin, 90, 190))
     panels = [_loadings_panel(rows, title, width) for _, rows in loadings.groupby("axis", sort=False)]
@@ -92,6 +92,9 @@ def pairs_chart(scores: pd.DataFrame, color: pd.Series | None) -> alt.VConcatCha
         size=style.point_size(8 * len(ids)), opacity=0.8
     )
     channels = [] if color is None else [style.color(color)]
+    if color is not None and color.nunique() <= 6 * (last - 1):  # it fits the empty corner
+        channels[0]["legend"].orient = "none"
+        channels[0]["legend"].legendX, channels[0]["legend"].legendY = (side + 12) * (last - 1), 0
 
     def position(i: int, labelled: bool) -> dict[str, Any]:
         axis = alt.Axis(title=scores.columns[i], tickCount=3, format=".5~g") if labelled else None

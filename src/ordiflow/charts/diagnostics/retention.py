@@ -27,7 +27,10 @@ def retention_chart(retention: pd.DataFrame, kept: int) -> alt.HConcatChart:
     frame = frame.set_axis(range(1, len(frame) + 1))
     wide, narrow = (190, 128) if "stability" in frame else (280, 220)
     scale = alt.Scale(type="log", nice=False, padding=6) if needs_log(retention) else alt.Scale()
-    values, errors = _y("Eigenvalue", ".5~g", scale), _y("Left unexplained", "~%", alt.Scale())
+    values, errors = (
+        _y("Eigenvalue", ",~r" if 1e-5 < frame["eigenvalue"].median() < 1e7 else "~g", scale),
+        _y("Left unexplained", "~%", alt.Scale()),
+    )
     panels = [
         _panel(frame, ["eigenvalue", "broken_stick", "parallel_analysis"], kept, values, "Axis", wide),
         _panel(frame, ["unexplained", "cross_validation"], kept, errors, "Axes kept", narrow),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ordiflow.charts.names import as_levels, feature_names, shorten
+from ordiflow.charts.names import as_levels
 from ordiflow.formula import is_category, metadata_for
 from ordiflow.model.errors import InputError, some, suggestion
 from ordiflow.model.inference import TestResult
@@ -59,12 +59,6 @@ class Scene:
 
     def levels_of(self, centroids: pd.Index) -> list[str]:
         return [name.partition(": ")[2] if self.centroid_column else name for name in centroids]
-
-    def labels_of(self, features: pd.Index) -> list[str]:
-        """Short names. Features that share a name, as taxa of one genus do, get their id as well."""
-        names = feature_names(features, self.features.index, self.labels)
-        pairs = zip(names, shorten(features, 12), strict=True)
-        return [f"{name} ({feature})" if names.count(name) > 1 else name for name, feature in pairs]
 
 
 def pull(ordination: Ordination, axes: Sequence[str]) -> pd.DataFrame:

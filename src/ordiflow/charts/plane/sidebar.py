@@ -12,7 +12,7 @@ from ordiflow.charts.names import is_continuous, level_labels, shorten, text_wid
 from ordiflow.charts.plane.frame import WIDTH
 from ordiflow.charts.plane.scene import Scene
 from ordiflow.model.limits import LEADING_AXES
-from ordiflow.model.ordination import WITH_LOADINGS, Ordination
+from ordiflow.model.ordination import Ordination
 
 GAP = 18
 # Their number shares no factor with that of the colours, so that a pair of the two does not soon recur.
@@ -42,13 +42,12 @@ def scree_rows(ordination: Ordination, axes: tuple[str, ...]) -> list[dict[str, 
 
 
 def scree(ordination: Ordination) -> alt.Chart:
-    title = "Variance by axis" if ordination.method in WITH_LOADINGS else "Inertia by axis"
     numbers = alt.Axis(labelAngle=0, labelFontSize=8, labelOverlap="greedy", ticks=False, labelPadding=3)
     shares = alt.Axis(format="~%", tickCount=2, orient="right", labelFontSize=9, domain=False, tickSize=3)
     return alt.Chart(
         alt.NamedData("scree"),
         mark=alt.MarkDef("bar", color=alt.ExprRef("datum.ink")),
-        title=alt.Title(title, fontSize=11, offset=6),
+        title=alt.Title("Share by axis", fontSize=11, offset=6),
         width=alt.Step(10.5),
         height=_SCREE_HEIGHT,
     ).encode(
@@ -120,6 +119,7 @@ class _Legends:
         if self.top + height > self.bottom and not is_continuous(column):
             widest = max(text_width(label, 11) for label in labels) + 26
             columns = int(np.clip((style.PAGE - 60) // widest, 1, 8))
-            return alt.Legend(orient="bottom", direction="vertical", columns=columns, **look)
+            # By rows: Vega scrambles the order of a legend that is filled by columns.
+            return alt.Legend(orient="bottom", direction="horizontal", columns=columns, **look)
         self.top += height
         return alt.Legend(orient="none", legendX=WIDTH + GAP, legendY=self.top - height, **look)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.charts.labels import Points, place, spread
-from ordiflow.charts.names import full_names, shorten
+from ordiflow.charts.names import distinct_names, full_names, shorten
 from ordiflow.charts.plane.frame import WIDTH, Frame, frame_around, thinned
 from ordiflow.charts.plane.scene import Scene, pull
 from ordiflow.model.errors import InputError
@@ -96,16 +96,21 @@ def _labelled(scene: Scene, scores: pd.DataFrame, axes: Sequence[str]) -> pd.Ind
         top = every
     others = scores.drop(highlighted)
     x, y = others.to_numpy().T
-    weighted = (
-        others if scene.has_loadings or others.empty else pull(scene.ordination, axes).loc[others.index]
-    )
-    size = np.linalg.norm(weighted.iloc[:, : len(axes)], axis=1)
+    size = np.linalg.norm(_weighted(scene, others, axes), axis=1)
     order = np.argsort(-size.astype(np.float32), kind="stable")
     sectors = (np.arctan2(y, x)[order] / (np.pi / 4)).round() % 8
     ahead = pd.Series(sectors).groupby(sectors).cumcount().to_numpy()
     merit = size[order] * 0.8 ** np.minimum(ahead, 100)
     chosen = order[np.argsort(-merit.astype(np.float32), kind="stable")[:top]]
     return highlighted.append(others.index[chosen])
+
+
+def _weighted(scene: Scene, features: pd.DataFrame, axes: Sequence[str]) -> pd.DataFrame:
+    """Loadings count by their axis' spread, or a minor axis would choose the labels."""
+    if features.empty:
+        return features
+    pulls = pull(scene.ordination, axes).loc[features.index]
+    return pulls * scene.ordination.samples[list(axes)].std() if scene.has_loadings else pulls
 
 
 def _feature_scale(scene: Scene, features: Points, samples: Points, axes: int) -> float:
@@ -144,7 +149,7 @@ def _marks(
         name=[*variables, *full_names(features.index, scene.labels), *named.index],
         text=[
             *shorten([*arrows.index, *scene.levels_of(centroids.index)], 30),
-            *scene.labels_of(features.index),
+            *distinct_names(features.index, scene.features.index, scene.labels),
             *shorten(named.index, 16),
         ],
         kind=kinds,
@@ -160,7 +165,7 @@ def _bulk(cloud: Points) -> Points:
 
 
 def _placed(marks: pd.DataFrame, frame: Frame, samples: Points, hub: Points) -> pd.DataFrame:
-    """A mark whose label found no room is left with no text."""
+    """A mark whose label found no room is left with no text, unless it is highlighted."""
     anchors, origin = frame.pixels(marks[["x", "y"]].to_numpy()), frame.pixels(hub)
     shafts = origin + (anchors[marks["arrow"]] - origin)[:, None] * np.linspace(0, 1, 40)[:, None]
     # In a crowd there is no gap to look for, and one sample hidden is no loss.
@@ -173,7 +178,8 @@ def _placed(marks: pd.DataFrame, frame: Frame, samples: Points, hub: Points) -> 
     avoid = np.vstack([shafts.reshape(-1, 2), discs.reshape(-1, 2)])
     bold = marks["kind"].isin(["variable", "level", "highlighted"])
     room = [text + "." * (len(text) // 6 + 1) * wide for text, wide in zip(marks["text"], bold, strict=True)]
-    places = place(anchors, room, (WIDTH, frame.height), avoid, origin)
+    needed = set(np.flatnonzero(marks["kind"] == "highlighted").tolist())
+    places = place(anchors, room, (WIDTH, frame.height), avoid, origin, needed=needed)
     angles = np.degrees(np.arctan2(marks["x"] - hub[0], marks["y"] - hub[1])).round(1) % 360
     text = marks["text"].where(marks.index.isin(places.index), "")
     marks = marks.join(places.reindex(marks.index, fill_value=0.0))

@@ -18,30 +18,33 @@ _KINDS = {
 _FAMILIES = ("Linear: PCA, RDA", "Unimodal: CA, DCA, CCA", "Distance-based: PCoA, NMDS, dbRDA")
 _OF_COMMUNITIES = {
     "linear": (
-        ("Yes", "Features rise or fall steadily along so short a gradient. Apply hellinger first."),
-        ("Yes", "It compares proportions, and gives rare features much weight."),
+        (
+            "Yes",
+            "Features rise or fall steadily along so short a gradient. Apply the Hellinger transform first.",
+        ),
+        ("Yes", "They compare proportions, and give rare features much weight."),
         ("Yes", "With {distance}."),
     ),
     "either": (
-        ("After hellinger", "The transform keeps large totals and shared absences from ruling the axes."),
-        ("Yes", "It compares proportions, and gives rare features much weight."),
+        ("After Hellinger", "The transform keeps large totals and shared absences from ruling the axes."),
+        ("Yes", "They compare proportions, and give rare features much weight."),
         ("Yes", "With {distance}."),
     ),
     "unimodal": (
         ("With care", "Features peak and fade along so long a gradient, which PCA bends into a horseshoe."),
-        ("Yes", "It is made for features that peak; DCA removes its arch."),
+        ("Yes", "They are made for features that peak; DCA removes the arch."),
         ("Yes", "With {distance}; NMDS copes best with samples that share little."),
     ),
     "distance": (
-        ("After hellinger", "Without it, shared absences and the commonest features rule the axes."),
-        ("With care", "Rare features, and the samples that hold them, can take over its axes."),
+        ("After Hellinger", "Without it, shared absences and the commonest features rule the axes."),
+        ("With care", "Rare features, and the samples that hold them, can take over the axes."),
         ("Best", "With {distance}, which ignores shared absences."),
     ),
 }
 _OF_EXPRESSION = (
     ("Best", "After vst or log_cpm, which even out depth and variance."),
     ("Yes", "On the counts, once genes with few reads are dropped."),
-    ("Yes", "With euclidean or correlation, after vst or log_cpm."),
+    ("Yes", "With Euclidean or correlation distance, after vst or log_cpm."),
 )
 
 
@@ -55,21 +58,25 @@ def advice_blocks(results: StudyResults) -> list[Block]:
         return [Paragraph(_of_measurements(advice))]
     verdicts = _OF_EXPRESSION if advice.kind == "expression" else _OF_COMMUNITIES[advice.family]
     distance = (
-        "sorensen or jaccard_binary" if advice.kind == "presence" else "bray (or UniFrac, given a tree)"
+        "Sørensen or binary Jaccard"
+        if advice.kind == "presence"
+        else "Bray–Curtis (or UniFrac, given a tree)"
     )
     rows = [
         (family, suits, why.format(distance=distance))
         for family, (suits, why) in zip(_FAMILIES, verdicts, strict=True)
     ]
     table = DataTable(
-        pd.DataFrame(rows, columns=["Methods", "Suit", "How and why"]), "Methods for the cleaned table."
+        pd.DataFrame(rows, columns=["Methods", "Suitable", "How and why"]), "Methods for the cleaned table."
     )
     return [Paragraph(" ".join([*_of_abundances(advice), *_of_euclidean(results)])), table]
 
 
 def _of_measurements(advice: Advice) -> str:
     if advice.family == "distance":
-        return "The table mixes numbers and categories, so use the gower distance, with PCoA, NMDS or dbRDA."
+        return (
+            "The table mixes numbers and categories, so use the `gower` distance, with PCoA, NMDS or dbRDA."
+        )
     text = (
         "The values look like measurements, which suit linear methods (PCA, RDA) and Euclidean distance, "
         "and not CA or Bray–Curtis."
@@ -94,7 +101,7 @@ def _of_abundances(advice: Advice) -> Iterator[str]:
             f"{LONG_GRADIENT} unimodal ones."
         )
     elif advice.kind != "expression":
-        yield "Its gradient length was not measured; a dca ordination gives it."
+        yield "Its gradient length was not measured; a `dca` ordination gives it."
 
 
 def _of_euclidean(results: StudyResults) -> Iterator[str]:
@@ -108,4 +115,4 @@ def _of_euclidean(results: StudyResults) -> Iterator[str]:
         "in other amounts (the abundance paradox)."
     )
     if affected := {finding.analysis for finding in results.findings if finding.code == "double_zeros"}:
-        yield f"This affects {words.listing(sorted(affected))}."
+        yield f"This affects {words.listing(f'“{name}”' for name in sorted(affected))}."

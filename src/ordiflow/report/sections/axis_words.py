@@ -26,7 +26,7 @@ def meaning(results: StudyResults, name: str, axis: str) -> str:
 
 
 def full_meaning(results: StudyResults, name: str, axis: str) -> str:
-    return "; it ".join(filter(None, [by_features(results, name, axis), by_metadata(results, name, axis)]))
+    return ". It ".join(filter(None, [by_features(results, name, axis), by_metadata(results, name, axis)]))
 
 
 def _common_part(ordination: Ordination, axis: str) -> str:
@@ -66,10 +66,11 @@ def by_features(results: StudyResults, name: str, axis: str) -> str:
 
 
 def _leaders(pull: pd.Series, among: pd.Index, labels: pd.Series) -> str:
-    """Up to two names, the second only if it comes close to the first."""
+    """Up to two names, the second only if it comes close to the first, and both could be read."""
     top = pull[pull >= 0.8 * pull.max()].nlargest(2).index
-    names = dict.fromkeys(feature_names(top, among, labels))
-    return words.listing(f"feature {name}" if name.isdigit() else name for name in names)
+    names = list(dict.fromkeys(feature_names(top, among, labels)))
+    names = names[:1] if any("…" in name for name in names) else names
+    return words.listing(words.called("feature", name) for name in names)
 
 
 def by_metadata(results: StudyResults, name: str, axis: str) -> str:
@@ -90,8 +91,8 @@ def by_metadata(results: StudyResults, name: str, axis: str) -> str:
     levels = scores.groupby(column, observed=True).agg(["mean", "min", "max"])
     levels.index = levels.index.astype(object).map(level_labels(column))
     levels = levels.iloc[np.argsort(levels["mean"].to_numpy(np.float32), kind="stable")]
-    ends = " to ".join(levels.index[[0, -1]])
-    return f"{_separation(levels, title) or f'follows {title}, from {ends}'} (η² = {share})"
+    ordered = f"varies with {title}, lowest for {levels.index[0]} and highest for {levels.index[-1]}"
+    return f"{_separation(levels, title) or ordered} (η² = {share})"
 
 
 def _separation(levels: pd.DataFrame, title: str) -> str:
@@ -102,4 +103,4 @@ def _separation(levels: pd.DataFrame, title: str) -> str:
     cut = int(gaps.argmax()) + 1
     fewer, more = sorted([sorted(levels.index[:cut]), sorted(levels.index[cut:])], key=len)
     rest = words.names(more) if len(more) <= 2 else "the rest"
-    return f"separates {title} {words.names(fewer, 3)} from {rest}"
+    return f"splits the samples by {title}: {words.names(fewer, 3)} against {rest}"

@@ -71,7 +71,7 @@ def _distances(ordination: Ordination, scaling: int, distance: str) -> str:
 def _features(drawing: Drawing, scaling: int) -> Iterator[str]:
     scene, view = drawing.scene, drawing.view
     kinds, method = view.marks["kind"], scene.ordination.method
-    if not (labelled := kinds.isin(["feature", "highlighted"]).sum()):
+    if not kinds.isin(["feature", "highlighted"]).any():
         return
     if method in WITH_LOADINGS:
         yield _arrows(scene, scaling) if len(view.axes) == 2 else "Crosses show the loadings."
@@ -83,14 +83,17 @@ def _features(drawing: Drawing, scaling: int) -> Iterator[str]:
         yield "Each feature's cross is at the mean position of the samples, weighted by its abundance."
     red = (kinds == "highlighted").sum()
     if len(view.cloud):
+        labelled = ((kinds == "feature") & (view.marks["text"] != "")).sum()
         chosen = f" and the {red} highlighted in red" if red else ""
         thinned = ", thinned where they crowd" if len(scene.features) > MOST_IN_CLOUD else ""
         yield (
-            f"Of {len(scene.features):,} features, the {labelled - red} that weigh most in their "
+            f"Of {len(scene.features):,} features, {labelled} that weigh most in their "
             f"direction{chosen} are labelled; faint dots are others{thinned}."
         )
     elif red:
         yield "Highlighted features are red."
+    if crowded := ((view.marks["text"] == "").sum()):
+        yield f"There was no room for {words.count(crowded, 'label')}."
 
 
 def _arrows(scene: Scene, scaling: int) -> str:
@@ -125,8 +128,8 @@ def _profiles(scaling: int, scale: float) -> str:
 def _variables(drawing: Drawing, scaling: int) -> Iterator[str]:
     kinds, constrained = set(drawing.view.marks["kind"]), drawing.scene.ordination.constraints
     if constrained:
-        yield "Samples sit at their observed values, not the fitted ones."
-        yield "The scree's pale axes are unconstrained."
+        yield "Samples are placed by what was observed in them, not by what the model predicts."
+        yield "In the small bar chart, pale axes are unconstrained."
     if "variable" in kinds and len(drawing.view.axes) == 1:
         yield "Blue crosses show which way the numeric variables increase."
     elif "variable" in kinds and constrained:
@@ -142,7 +145,7 @@ def _variables(drawing: Drawing, scaling: int) -> Iterator[str]:
 def _groups(drawing: Drawing) -> Iterator[str]:
     scene = drawing.scene
     if scene.paths is not None:
-        yield "Lines join each series of samples in order."
+        yield "Arrows join the samples of each series in order."
     color = next(iter(scene.colors), None)
     if "ellipses" in drawing.outlined:
         yield f"Each ellipse {_ELLIPSE}."

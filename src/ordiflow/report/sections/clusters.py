@@ -7,12 +7,13 @@ import pandas as pd
 from ordiflow.charts.biplot import biplot
 from ordiflow.charts.clusters import cluster_column, indices_by_k, marker_bars, silhouette_plot
 from ordiflow.charts.clusters_map import MOST_BRANCHES, MOST_COLUMNS, sample_map
-from ordiflow.charts.names import feature_names
+from ordiflow.charts.names import distinct_names
 from ordiflow.model.clustering import Clustering
 from ordiflow.model.ids import id_order
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
 from ordiflow.report.document import Block, DataTable, Details, Figure, Paragraph
+from ordiflow.report.titles import ordination_name
 
 _KIND = "clusterings"
 _MOST_STRIPS, _MOST_MARKED, _MARKERS_EACH = 4, 12, 5
@@ -20,7 +21,7 @@ _MOST_STRIPS, _MOST_MARKED, _MARKERS_EACH = 4, 12, 5
 
 def cluster_blocks(results: StudyResults, name: str) -> list[Block]:
     found = results.clusterings[name]
-    opening = Paragraph(" ".join([_verdict(found), *_quality(found)]))
+    opening = Paragraph(" ".join([_verdict(found), *_quality(found)]), leads=True)
     if found.k == 1:
         return [opening, *([_map(results, name)] if found.dendrogram else []), _indices(results, name)]
     details: list[Block] = [_silhouettes(found, name), *_markers(results, name), *_agreement(found)]
@@ -30,7 +31,7 @@ def cluster_blocks(results: StudyResults, name: str) -> list[Block]:
         _cluster_table(found),
         *_on_ordination(results, name),
         _indices(results, name),
-        Details("Silhouettes, marker features and agreement with the metadata", details),
+        Details("Silhouettes, marker features and agreement with the metadata", details, "supplement"),
     ]
 
 
@@ -40,8 +41,8 @@ def how_chosen(found: Clustering) -> str:
     text = (
         f"The number of clusters was set to {found.k}."
         if used["k"]
-        else f"The number of clusters was chosen from 1 to {found.validity.index.max()}, as the most that "
-        "were all separated by gaps wider than the spacing of their members explains."
+        else f"The number of clusters was chosen from 1 to {found.validity.index.max()}, as the largest "
+        "for which every two clusters were separated by a gap that the spacing within them could not explain."
     )
     if found.k > 1 and used["resamples"]:
         text += f" Stability is the mean Jaccard similarity over {used['resamples']} bootstrap samples."
@@ -60,13 +61,12 @@ def _verdict(found: Clustering) -> str:
     sizes = words.listing((f"{size:,}" for size in found.clusters["size"]), 10)
     clusters = f"{words.count(found.k, 'cluster')} of {sizes} samples"
     if found.k == found.supported_k:
-        verdict = f"The samples fall into {clusters}"
         if any(finding.code == "clusters_miss_gaps" for finding in found.findings):
-            return f"{verdict}, but this method does not cut them at the gaps."
-        more = " There may be more: raise max_k." if found.k == found.parameters["max_k"] else ""
-        return f"{verdict}, with real gaps between them.{more}"
-    supported = "not all are distinct" if found.supported_k == 1 else f"the gaps support {found.supported_k}"
-    return f"The config asks for {clusters}, but {supported}."
+            return f"This method gives {clusters}, but does not cut at the real gaps between groups."
+        more = " There may be more: raise `max_k`." if found.k == found.parameters["max_k"] else ""
+        return f"The samples fall into {clusters}, with real gaps between them.{more}"
+    gaps = "do not separate them all" if found.supported_k == 1 else f"support {found.supported_k} clusters"
+    return f"Cut as the config asks, the samples form {clusters}, but real gaps {gaps}."
 
 
 def _quality(found: Clustering) -> Iterator[str]:
@@ -125,18 +125,12 @@ def _map(results: StudyResults, name: str) -> Figure:
 
 
 def _names(results: StudyResults, name: str, features: pd.Index) -> list[str]:
-    """Labels, with the id added where two features share one."""
     found = results.clusterings[name]
     assert found.features
     among = found.features.profiles.columns.union(
         [] if found.markers is None else found.markers["feature"].unique()
     )
-    names = pd.Series(feature_names(among, among, results.feature_labels), among)
-    ids = feature_names(among, among, pd.Series(dtype=object))
-    longer = [
-        f"{words.shorten(label, 16)} {words.shorten(id, 10)}" for label, id in zip(names, ids, strict=True)
-    ]
-    return list(names.where(~names.duplicated(keep=False), longer)[features])
+    return distinct_names(features, among, results.feature_labels)
 
 
 def _basis(found: Clustering) -> str:
@@ -188,12 +182,12 @@ def _on_ordination(results: StudyResults, name: str) -> Iterator[Figure]:
     chart = biplot(ordination, cluster_column(found).to_frame(), color="cluster", features=False, hulls=True)
     scores = ordination.scores(1).samples.iloc[:, :2]
     caption = (
-        f"The clusters on the ordination {chosen}, each within its convex hull. "
+        f"The clusters on the {ordination_name(results, chosen)}, each within its convex hull. "
         "Clusters that overlap here may lie apart on other axes."
     )
     data = scores.assign(cluster=found.labels).rename_axis("sample")
     yield Figure(
-        _KIND, name, "ordination", chart, data, caption, f"The samples on {chosen}, coloured by cluster."
+        _KIND, name, "ordination", chart, data, caption, "The ordination's samples, coloured by cluster."
     )
 
 
@@ -223,10 +217,11 @@ def _indices(results: StudyResults, name: str) -> Figure:
 
 def _silhouettes(found: Clustering, name: str) -> Figure:
     widths = _order(found)
-    misplaced = words.count(int((widths["silhouette"] < 0).sum()), "sample")
+    misplaced = int((widths["silhouette"] < 0).sum())
     caption = (
         "Silhouette widths, with their mean dashed. Near 1, a sample lies deep in its cluster; "
-        f"below 0 ({misplaced}), it is on average nearer to another."
+        "below 0, it is on average nearer to another. "
+        f"{words.spelled(misplaced)} {words.plural(max(misplaced, 1), 'sample is', 'samples are')} below 0."
     )
     alt = "Bars of the samples' silhouette widths, by cluster."
     return Figure(_KIND, name, "silhouette", silhouette_plot(found, widths), widths, caption, alt)
@@ -241,7 +236,7 @@ def _markers(results: StudyResults, name: str) -> Iterator[Figure]:
     top = top.assign(name=_names(results, name, pd.Index(top["feature"])))
     caption = (
         f"The features that best mark each cluster{_basis(found)}, by their correlation with being in it. "
-        "They describe the clusters, and are no test of them."
+        "They describe the clusters, and do not test them."
     )
     alt = "Bars of the features that are highest in each cluster."
     yield Figure(_KIND, name, "markers", marker_bars(found, top), top, caption, alt)

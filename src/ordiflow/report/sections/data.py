@@ -10,7 +10,6 @@ from ordiflow.report import words
 from ordiflow.report.document import Block, Bullets, DataTable, Details, Paragraph, Section
 from ordiflow.report.sections.overview import overview_figures
 
-_MOST_FEATURES_NAMED = 12
 _MOST_SAMPLES_UNFOLDED = 40
 # Of the folded list of features, which DNA sequences as ids could make megabytes long.
 _MOST_CHARACTERS = 300_000
@@ -21,7 +20,7 @@ _Dropped = Mapping[tuple[str, str], list[str]]
 def data_blocks(results: StudyResults) -> list[Block]:
     samples, features = _dropped(results, "sample"), _dropped(results, "feature")
     blocks: list[Block] = [
-        Paragraph(_sizes(results) + ("" if samples or features else " Nothing was left out."))
+        Paragraph(_sizes(results) + ("" if samples or features else " Nothing was left out."), leads=True)
     ]
     if results.tables:
         blocks.append(_tables(results))
@@ -45,7 +44,7 @@ def _sizes(results: StudyResults) -> str:
         transformed = any(
             "transform" in step or "remove_effect" in step for step in results.settings["clean"]
         )
-        if results.overview.diversity is not None and not transformed and 0 < clean.total <= read.total:
+        if results.overview.diversity is not None and not transformed and 0 < clean.total < read.total:
             text += f", with {words.percent(clean.total / read.total)} of the total abundance"
         text += "."
     return text
@@ -94,23 +93,28 @@ def _sample_blocks(dropped: _Dropped) -> Iterator[Block]:
     """Every sample is named."""
     few = []
     for (step, reason), ids in dropped.items():
-        lead = f"{words.count(len(ids), 'sample')} ({step}: {reason})"
+        lead = f"{words.count(len(ids), 'sample')}, by {step}: {reason}"
         if len(ids) <= _MOST_SAMPLES_UNFOLDED:
-            few.append(f"{lead}: {', '.join(ids)}")
+            few.append(f"{lead}. {words.plural(len(ids), 'It is', 'They are')} {words.listing(ids)}.")
         else:
             yield Details(lead, [Paragraph(", ".join(ids))])
     if few:
         yield Bullets(few)
 
 
+def _most_named(ids: list[str]) -> int:
+    """Of a long list, a few lines' worth."""
+    return 12 if len(ids) <= 13 or len(ids[0]) <= 10 else 6 if len(ids[0]) <= 20 else 2
+
+
 def _feature_blocks(dropped: _Dropped) -> Iterator[Block]:
     if not dropped:
         return
-    rows = [(*cause, len(ids), words.names(ids, _MOST_FEATURES_NAMED)) for cause, ids in dropped.items()]
+    rows = [(*cause, len(ids), words.names(ids, _most_named(ids))) for cause, ids in dropped.items()]
     frame = pd.DataFrame(rows, columns=["Step", "Reason", "Features", "Which"])
     yield DataTable(frame, "The features that were left out, by reason.")
     room = _MOST_CHARACTERS
     for (step, reason), ids in dropped.items():
-        if len(ids) > _MOST_FEATURES_NAMED + 1 and len(text := ", ".join(ids)) <= room:
+        if len(ids) > _most_named(ids) + 1 and len(text := ", ".join(ids)) <= room:
             room -= len(text)
-            yield Details(f"All {len(ids):,} features ({step}: {reason})", [Paragraph(text)], printed=False)
+            yield Details(f"All {len(ids):,} features ({step}: {reason})", [Paragraph(text)], "nowhere")

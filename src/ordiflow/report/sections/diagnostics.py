@@ -20,7 +20,7 @@ _DISTANCES = (
     "Outliers were sought{where} on the leading axes, by Mahalanobis distances from the classical "
     "covariance and from a reweighted minimum covariance determinant."
 )
-_CUTOFFS = "Each cutoff was set so that at most 1% of clean Gaussian tables of that size pass it."
+_CUTOFFS = "Each cutoff was set so that at most 1% of clean Gaussian tables of that size exceed it."
 
 
 def diagnostics_blocks(results: StudyResults, name: str) -> list[Block]:
@@ -34,8 +34,8 @@ def diagnostics_blocks(results: StudyResults, name: str) -> list[Block]:
         "Outliers": outliers.evidence(results.outliers[name], name),
     }
     return [
-        Paragraph(" ".join(sentences)),
-        *(Details(title, blocks) for title, blocks in evidence.items() if blocks),
+        Paragraph(" ".join(sentences), leads=any(evidence.values())),
+        *(Details(title, blocks, "supplement") for title, blocks in evidence.items() if blocks),
     ]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ordiflow.charts import goodness
-from ordiflow.model.ordination import WITH_LOADINGS, Constraints, Ordination, Stress
+from ordiflow.model.ordination import WITH_LOADINGS, WITH_PROFILES, Constraints, Ordination, Stress
 from ordiflow.report import words
 from ordiflow.report.document import Block, DataTable, Details, Figure, Paragraph
 
@@ -18,7 +18,9 @@ _STRESS_VERDICTS = {0.05: "excellent", 0.1: "good", goodness.STRESS_LIMIT: "usab
 def inertia(ordination: Ordination) -> str:
     if ordination.parameters.get("center", "features") != "features":
         return "sum of squares"
-    return "variance" if ordination.method in WITH_LOADINGS else "inertia"
+    if ordination.method in WITH_PROFILES:
+        return "inertia"
+    return "variance" if ordination.method in WITH_LOADINGS else "variation"
 
 
 def fit_sentences(ordination: Ordination, source: str) -> Iterator[str]:
@@ -31,32 +33,33 @@ def fit_sentences(ordination: Ordination, source: str) -> Iterator[str]:
         yield from _model(ordination, ordination.constraints, source)
     else:
         yield _shares(ordination, source)
-    lowest = ordination.statistics.get("most_negative_eigenvalue", 0)
     if constant := ordination.statistics.get("correction_constant"):
         correction = ordination.parameters["correction"].title()
         yield f"The {correction} correction (constant {words.number(constant)}) left no negative eigenvalue."
-    elif lowest < -0.01 * ordination.eigenvalues.max():
-        size = words.percent(-lowest / ordination.eigenvalues.max())
-        yield f"Shares are of the trace; the most negative eigenvalue is {size} the size of the largest."
 
 
 def _shares(ordination: Ordination, source: str) -> str:
     axes = ordination.samples.columns[:2]
     shares = words.listing(words.percent(share, 1) for share in ordination.proportions[axes])
     held = f"{words.plural(len(axes), 'holds', 'hold')} {shares} of the {inertia(ordination)} in {source}"
+    if ordination.statistics.get("most_negative_eigenvalue", 0) < -0.01 * ordination.eigenvalues.max():
+        held += " (negative eigenvalues count towards the total)"
     if ordination.method == "sparse_pca" and ordination.features is not None:
-        used = words.listing((ordination.features[axes] != 0).sum())
-        return f"With {used} of the {len(ordination.features):,} features, {words.listing(axes)} {held}."
+        used = words.listing(dict.fromkeys((ordination.features[axes] != 0).sum()))
+        each = " each" * (len(axes) > 1)
+        return (
+            f"With {used} of the {len(ordination.features):,} features{each}, {words.listing(axes)} {held}."
+        )
     return f"{words.listing(axes)} {held}."
 
 
 def _gradient(ordination: Ordination, source: str) -> str:
     first, *others = list(ordination.statistics["axis_lengths"])[:2]
     shared = "almost no" if first >= 4 else "many" if first < 2.5 else "some"
-    second = "".join(f", and the second {words.fixed(length, 1)}" for length in others)
+    second = "".join(f" The second is {words.fixed(length, 1)} long." for length in others)
     return (
         f"The main gradient in {source} is {words.fixed(first, 1)} standard deviations of turnover long"
-        f"{second}: samples at its two ends share {shared} features."
+        f", so samples at its two ends share {shared} features.{second}"
     )
 
 
@@ -70,9 +73,9 @@ def _stress(ordination: Ordination, source: str) -> Iterator[str]:
     yield f"The map of {source} in {dimensions} has stress {words.fixed(stress, 3)}, which is {verdict}."
     starts = ordination.parameters["starts"] + 1  # the one from PCoA
     if found > 1:
-        yield f"This best solution came from {found} of the {starts} starts."
+        yield f"Of {starts} starts, {found} reached this best solution."
     elif stress >= _PERFECT:
-        yield f"Only one of the {starts} starts reached it, so a better one may exist: raise starts."
+        yield f"Only one of the {starts} starts reached it, so a better one may exist: raise `starts`."
 
 
 def _model(ordination: Ordination, model: Constraints, source: str) -> Iterator[str]:
@@ -99,7 +102,13 @@ def _model(ordination: Ordination, model: Constraints, source: str) -> Iterator[
 
 def fit_blocks(ordination: Ordination, name: str) -> list[Block]:
     if ordination.fit:
-        return [Details("How faithful the map is", list(_stress_figures(ordination, ordination.fit, name)))]
+        return [
+            Details(
+                "How faithful the map is",
+                list(_stress_figures(ordination, ordination.fit, name)),
+                "supplement",
+            )
+        ]
     if ordination.constraints:
         return [Details("What each term explains", list(_terms(ordination.constraints, name)))]
     blocks: list[Block] = []
@@ -107,9 +116,9 @@ def fit_blocks(ordination: Ordination, name: str) -> list[Block]:
         axes = {"Axis": ordination.eigenvalues.index, "Eigenvalue": ordination.eigenvalues.to_numpy()}
         frame = pd.DataFrame(axes | {"Length": list(ordination.statistics["axis_lengths"])})
         caption = (
-            "Lengths are in standard deviations of turnover. Detrended eigenvalues are no shares of a total."
+            "Lengths are in standard deviations of turnover. Detrended eigenvalues are not shares of a total."
         )
-        blocks.append(Details("The lengths of the axes", [DataTable(frame, caption)]))
+        blocks.append(Details("The lengths of the axes", [DataTable(frame, caption)], "supplement"))
     return blocks
 
 
@@ -132,7 +141,8 @@ def _stress_figures(ordination: Ordination, fit: Stress, name: str) -> Iterator[
     )
     if stress >= _PERFECT:
         shares = (fit.by_sample**2 / (fit.by_sample**2).sum()).sort_index()
-        worst = f"{words.shorten(shares.round(9).idxmax())} fits worst, with {words.percent(shares.max())}"
+        sample = words.called("sample", shares.round(9).idxmax())
+        worst = f"{sample} fits worst, with {words.percent(shares.max())}"
         yield Figure(
             "ordinations",
             name,
@@ -144,7 +154,7 @@ def _stress_figures(ordination: Ordination, fit: Stress, name: str) -> Iterator[
             f"Bar chart of the samples' shares of the stress: {worst}.",
         )
     if len(fit.by_dimensions) == 1:
-        yield Paragraph("Stress in other dimensions was skipped. Set compare_dimensions: true to get it.")
+        yield Paragraph("Stress in other dimensions was skipped. Set `compare_dimensions: true` to get it.")
         return
     values = words.listing(
         f"{words.fixed(value, 3)} in {count}" for count, value in fit.by_dimensions.items()

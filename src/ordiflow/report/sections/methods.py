@@ -44,7 +44,7 @@ def _paragraph(sentences: Iterable[Piece]) -> Cited:
         if keys and text.endswith("."):
             pieces += [(text[:-1], keys), (". ", ())]
         elif text:
-            pieces.append((text if keys else f"{text} ", keys))
+            pieces.append((f"{text} " if text.endswith(".") else text, keys))
     return Cited(pieces)
 
 
@@ -79,8 +79,9 @@ def _distances(results: StudyResults) -> Iterator[Piece]:
         method, parameters = DISTANCES[entry["method"]], results.distances[name]
         meaning = "" if method.name in explained else f": {method.summary[0].lower()}{method.summary[1:]}"
         explained.add(method.name)
-        yield f"Samples were compared by the {method.title}", method.references
-        yield from _plain(f" {_on(results, entry, 'in')}{meaning or '.'}")
+        source = words.capital(_on(results, entry, "in"))
+        yield f"{source}, samples were compared by the {method.title}", method.references
+        yield from _plain(meaning or ".")
         yield from _transforms(entry)
         if "root" in parameters:
             yield from _plain(_ROOTS[parameters["root"]])
@@ -185,7 +186,9 @@ def _clustering(results: StudyResults, name: str) -> Iterator[Piece]:
 
 def _software(results: StudyResults) -> Iterator[Piece]:
     version, seed = results.provenance.versions["ordiflow"], results.provenance.seed
-    yield f"Analyses were run with random seed {seed} in ordiflow {version}, which uses", ()
-    yield "Snakemake", ("molder2021",)
+    yield (
+        f"Analyses were run with random seed {seed} in ordiflow {version}, which uses Snakemake",
+        ("molder2021",),
+    )
     yield ", NumPy", ("harris2020",)
     yield " and SciPy.", ("virtanen2020",)

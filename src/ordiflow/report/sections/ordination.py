@@ -18,6 +18,7 @@ from ordiflow.report import words
 from ordiflow.report.document import Block, Figure, Paragraph
 from ordiflow.report.sections import axis_words, biplot_words
 from ordiflow.report.sections.fit import fit_blocks, fit_sentences, inertia
+from ordiflow.report.titles import ordination_name
 
 _MOST_NAMED = 30
 _FEATURES_AMONG_PATHS = 6
@@ -28,11 +29,11 @@ _ALIKE = 0.95
 def ordination_blocks(results: StudyResults, name: str) -> list[Block]:
     ordination = results.ordinations[name]
     lead = [*fit_sentences(ordination, _source(results, name)), *_axes(results, name)]
-    return [Paragraph(" ".join(lead)), _biplot(results, name), *fit_blocks(ordination, name)]
+    return [Paragraph(" ".join(lead), leads=True), _biplot(results, name), *fit_blocks(ordination, name)]
 
 
 def headline(results: StudyResults, name: str) -> str:
-    """One sentence on the main structure."""
+    """The main structure, in a sentence for each axis."""
     ordination = results.ordinations[name]
     axes = ordination.samples.columns[:2]
     clauses: list[str] = []
@@ -45,8 +46,10 @@ def headline(results: StudyResults, name: str) -> str:
             clauses.append(f"{axis}{share} {meaning}")
     if not clauses:
         return next(fit_sentences(ordination, _source(results, name)))
-    stress = f"On the map (stress {words.fixed(ordination.statistics['stress'])}), " if ordination.fit else ""
-    return f"{stress}{'; '.join(clauses)}."
+    stress = (
+        f"On the NMDS map (stress {words.fixed(ordination.statistics['stress'])}), " if ordination.fit else ""
+    )
+    return f"{stress}{'. '.join(clauses)}."
 
 
 def _negligible(ordination: Ordination, axis: str) -> bool:
@@ -64,7 +67,8 @@ def _axes(results: StudyResults, name: str) -> Iterator[str]:
     describe = axis_words.full_meaning
     if twin is not None and likeness[twin] >= _ALIKE:
         describe = axis_words.by_features  # the metadata's story has been told
-        yield f"The samples lie much as in “{twin}” (Procrustes correlation {words.fixed(likeness[twin])})."
+        agreement = f"Procrustes correlation {words.fixed(likeness[twin])}"
+        yield f"The samples lie much as in the {ordination_name(results, twin)} ({agreement})."
     for axis in ordination.samples.columns[:2]:
         if _negligible(ordination, axis):
             yield f"{axis} adds next to nothing."

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from ordiflow.model.diagnostics import beyond_chance
 from ordiflow.model.findings import LEVELS, Finding
@@ -11,6 +11,7 @@ from ordiflow.report import words
 from ordiflow.report.document import Alert, Block, Details, Glance, Section, main_figure, walk
 from ordiflow.report.sections.ordination import headline
 from ordiflow.report.sections.verdicts import verdicts
+from ordiflow.report.titles import ordination_name
 
 _MOST_SENTENCES = 3
 _MOST_OPEN_NOTES = 3
@@ -30,6 +31,8 @@ def glance(results: StudyResults, body: Sequence[Block]) -> Glance:
 def structure(results: StudyResults) -> list[str]:
     first = next(iter(results.ordinations), None)
     sentences = [headline(results, first)] if first else ["The config asks for no ordination."]
+    if first and results.axes[first].recommended == 0:
+        sentences[0] += " But no axis stands out from noise, so this pattern may be chance."
     if results.clusterings:
         supported = sorted({clustering.supported_k for clustering in results.clusterings.values()})
         if supported == [1]:
@@ -47,15 +50,20 @@ def warnings(results: StudyResults) -> list[str]:
 
 
 def finding_blocks(results: StudyResults, body: Sequence[Block]) -> list[Block]:
-    titles = {block.anchor: block.title for block in walk(body) if isinstance(block, Section)}
-    alerts = [
-        Alert(alike[0].level, text, dict(_evidence(finding, titles) for finding in alike))
-        for text, alike in _told(results).items()
-    ]
-    notes = [alert for alert in alerts if alert.level == "note"]
-    if len(notes) <= _MOST_OPEN_NOTES:
-        return [*alerts]
-    return [*alerts[: -len(notes)], Details(words.count(len(notes), "note"), notes)]
+    """Every warning, and a few notes of different kinds. The other notes fold away."""
+    anchors = {block.anchor for block in walk(body) if isinstance(block, Section)}
+    shown: list[Block] = []
+    folded, noted = [], set()
+    for text, alike in _told(results).items():
+        code, level = alike[0].code, alike[0].level
+        places = {_evidence(finding, anchors): f"“{finding.analysis}”" for finding in alike}
+        alert = Alert(level, text, places if len(places) > 1 else dict.fromkeys(places, "Evidence"))
+        if level == "note" and (code in noted or len(noted) == _MOST_OPEN_NOTES):
+            folded.append(alert)
+            continue
+        shown.append(alert)
+        noted |= {code} if level == "note" else set()
+    return [*shown, Details(words.count(len(folded), "more note"), folded, "supplement")] if folded else shown
 
 
 def _told(results: StudyResults) -> dict[str, list[Finding]]:
@@ -71,27 +79,29 @@ def _subject(results: StudyResults, alike: Sequence[Finding]) -> str:
     names = list(dict.fromkeys(finding.analysis for finding in alike))
     if not all(names) or (kind != "tables" and len(results.settings[kind]) == 1):
         return ""
-    return f"{words.capital(words.plural(len(names), kind[:-1]))} {words.listing(names)}: "
+    if kind == "ordinations":
+        return f"{words.listing(ordination_name(results, name) for name in names)}: "
+    quoted = words.listing(f"“{name}”" for name in names)
+    return f"{words.capital(words.plural(len(names), kind[:-1]))} {quoted}: "
 
 
-def _evidence(finding: Finding, titles: Mapping[str, str]) -> tuple[str, str]:
-    """The anchor and title of the nearest section that the report has."""
+def _evidence(finding: Finding, anchors: Collection[str]) -> str:
+    """The anchor of the nearest section that the report has."""
     places = [f"{finding.kind}-{finding.analysis}", finding.kind]
     if finding.kind == "diagnostics":
         places.append(f"ordinations-{finding.analysis}")
-    anchor = next((place for place in places if place in titles), "data")
-    return anchor, titles[anchor]
+    return next((place for place in places if place in anchors), "data")
 
 
 def _explanations(results: StudyResults) -> list[str]:
     if tested := verdicts(results):
-        return _first_few(tested, _MOST_SENTENCES, "under Tests")
+        return _first_few(tested, _MOST_SENTENCES, "under Tests", len(tested))
     if results.samples.columns.empty:
-        return ["The config names no metadata. Name a column under plot or tests to find out."]
+        return ["The config names no metadata. Name a column under `plot`, or add a test, to find out."]
     if not results.ordinations:
         return ["The config asks for no test."]
     if links := _associations(results, next(iter(results.ordinations))):
-        return [f"{'; '.join(links)}. This describes the plot: no test was run."]
+        return [f"The column {'; the column '.join(links)}. This describes the plot: no test was run."]
     columns = words.listing(results.samples.columns, _MOST_SENTENCES, "or")
     return [f"No leading axis goes clearly with {columns}. No test was run."]
 
@@ -110,10 +120,17 @@ def _associations(results: StudyResults, name: str) -> list[str]:
 
 
 def _problems(results: StudyResults) -> list[str]:
-    messages = warnings(results)
-    sentences = _first_few([_opening(message) for message in messages], 2, "under Findings")
+    """Two warnings of different kinds, and the samples that were lost."""
+    told, messages = _told(results), warnings(results)
+    by_code: dict[str, str] = {}
+    for message in messages:
+        by_code.setdefault(told[message][0].code, _opening(message))
+    sentences = _first_few([*by_code.values()], 2, "under Findings", len(messages))
     if lost := results.input.samples - results.clean.samples:
         sentences.append(f"Cleaning left out {lost:,} of {words.count(results.input.samples, 'sample')}.")
+    for name, size in results.tables.items():
+        if lost := results.clean.samples - size.samples:
+            sentences.append(f"The table “{name}” leaves out {words.count(lost, 'sample')}.")
     return sentences if messages else ["None of the checks raised a warning.", *sentences]
 
 
@@ -123,7 +140,8 @@ def _opening(message: str) -> str:
     return opening[0] if opening else message
 
 
-def _first_few(sentences: Sequence[str], most: int, where: str) -> list[str]:
-    if (rest := len(sentences) - most) <= 0:
-        return list(sentences)
-    return [*sentences[: most - 1], f"{sentences[most - 1]} ({rest} more {where}.)"]
+def _first_few(sentences: Sequence[str], most: int, where: str, total: int) -> list[str]:
+    shown = list(sentences[:most])
+    if rest := total - len(shown):
+        shown[-1] += f" ({rest} more {where}.)"
+    return shown

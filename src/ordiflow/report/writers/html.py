@@ -2,7 +2,6 @@
 
 import base64
 import gzip
-import json
 from collections.abc import Iterable
 from html import escape
 from pathlib import Path
@@ -21,15 +20,18 @@ from ordiflow.report.document import (
     Glance,
     Leaf,
     Paragraph,
+    SeeAlso,
 )
 from ordiflow.report.draft import Cover
 from ordiflow.report.figures import spec
 from ordiflow.report.page import data_uri
 from ordiflow.report.writers.cells import Column, columns
 from ordiflow.report.writers.picture import Picture, blank_svg
+from ordiflow.report.writers.spans import spans
 from ordiflow.report.writers.writer import LEVEL_NAMES, Writer
 
 _HEAVY_CHARACTERS = 250_000
+_STYLES = {"plain": "{}", "code": "<code>{}</code>", "unbroken": '<span class="unbroken">{}</span>'}
 
 
 class HtmlWriter(Writer):
@@ -50,8 +52,12 @@ class HtmlWriter(Writer):
         rest = "".join(f'<p class="{name}">{escape(text)}</p>' for name, text in lines.items() if text)
         return f'<header class="cover"><h1>{escape(cover.title)}</h1>{rest}</header>'
 
-    def fold(self, details: Details) -> tuple[str, str]:
-        return f"<details><summary>{escape(details.summary)}</summary>", "</details>"
+    def fold(self, details: Details, content: Iterable[str]) -> Iterable[str]:
+        return [
+            self.raw(f"<details><summary>{escape(details.summary)}</summary>"),
+            *content,
+            self.raw("</details>"),
+        ]
 
     def leaf(self, block: Leaf) -> str:
         match block:
@@ -63,6 +69,8 @@ class HtmlWriter(Writer):
                 return f'<pre tabindex="0">{escape(block.text)}</pre>'
             case Alert():
                 return _alert(block)
+            case SeeAlso():
+                return f'<p><a href="#{block.anchor}">{escape(" · ".join(block.topics))}</a></p>'
             case Glance():
                 return self._glance(block)
             case DataTable():
@@ -90,7 +98,7 @@ class HtmlWriter(Writer):
     def _figure(self, figure: Figure) -> str:
         """A picture, and the chart that replaces it. A heavy chart is packed, and starts as a blank."""
         picture = self.picture(figure)
-        source = json.dumps(spec(figure.explorer or figure.chart), separators=(",", ":"))
+        source = spec(figure.explorer or figure.chart)
         if len(source) > _HEAVY_CHARACTERS:
             kind, source = "gzip", base64.b64encode(gzip.compress(source.encode(), 6, mtime=0)).decode()
         else:
@@ -99,7 +107,7 @@ class HtmlWriter(Writer):
         return (
             f'<figure id="{_anchor(figure)}"><div class="chart">{image}</div>'
             f'<script type="application/{kind}">{source}</script>'
-            f"<figcaption><b>Figure {self.number('figure')}.</b> {escape(figure.caption)}</figcaption>"
+            f"<figcaption><b>Figure {self.number('figure')}.</b> {_prose(figure.caption)}</figcaption>"
             "</figure>"
         )
 
@@ -119,22 +127,26 @@ class HtmlWriter(Writer):
         tsv = base64.b64encode("".join(frame_lines(table.frame.reset_index(drop=True))).encode()).decode()
         return (
             f'<div class="table"><p class="caption" id="table-{number}"><b>Table {number}.</b> '
-            f'{escape(table.caption)} <a download="table-{number}.tsv" '
+            f'{_prose(table.caption)} <a download="table-{number}.tsv" '
             f'href="data:text/tab-separated-values;base64,{tsv}">Download TSV</a></p>'
             f'<div class="rows" tabindex="0"><table aria-labelledby="table-{number}">'
             f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div></div>"
         )
 
 
+def _prose(text: str) -> str:
+    return "".join(_STYLES[style].format(escape(span)) for style, span in spans(text))
+
+
 def _each(tag: str, texts: Iterable[str]) -> str:
-    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+    return "".join(f"<{tag}>{_prose(text)}</{tag}>" for text in texts)
 
 
 def _alert(alert: Alert) -> str:
     links = "".join(f' <a href="#{anchor}">{escape(title)}</a>' for anchor, title in alert.evidence.items())
     return (
         f'<div class="finding {alert.level}"><b>{LEVEL_NAMES[alert.level]}</b> '
-        f"<p>{escape(alert.text)}{links}</p></div>"
+        f"<p>{_prose(alert.text)}{links}</p></div>"
     )
 
 

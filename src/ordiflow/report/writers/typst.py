@@ -1,11 +1,12 @@
 """The PDF report, as calls to the functions of reports/page.typ."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ordiflow.charts.names import text_width
 from ordiflow.report.document import (
     Alert,
+    Block,
     Bullets,
     Code,
     DataTable,
@@ -14,9 +15,12 @@ from ordiflow.report.document import (
     Glance,
     Leaf,
     Paragraph,
+    SeeAlso,
 )
 from ordiflow.report.draft import Cover
 from ordiflow.report.writers.cells import Column, columns
+from ordiflow.report.writers.spans import spans
+from ordiflow.report.writers.supplement import with_supplement
 from ordiflow.report.writers.writer import LEVEL_NAMES, Writer
 
 _MOST_ROWS = 100
@@ -24,6 +28,7 @@ _MOST_ROWS = 100
 _PAGE, _TYPE, _PADDING = 476, 8, 10
 # page.typ lets a longer word break.
 _LONGEST_WORD = 30
+_STYLES = {"plain": "{}", "code": "raw({})", "unbroken": "box({})"}
 
 
 def escape(text: str) -> str:
@@ -42,31 +47,40 @@ class TypstWriter(Writer):
         texts = escape(cover.title), escape(cover.subtitle), _strings(cover.authors), escape(cover.abstract)
         return f"#show: report.with{_array(texts)}"
 
-    def fold(self, details: Details) -> tuple[str, str] | None:
-        return (f"#aside({escape(details.summary)})", "") if details.printed else None
+    def fold(self, details: Details, content: Iterable[str]) -> Iterable[str]:
+        return (
+            [] if details.printed == "nowhere" else [self.raw(f"#aside({escape(details.summary)})"), *content]
+        )
+
+    def arrange(self, blocks: Sequence[Block]) -> Sequence[Block]:
+        return with_supplement(blocks)
 
     def leaf(self, block: Leaf) -> str:
         match block:
             case Paragraph():
-                return f"#par({escape(block.text)})"
+                return f"#{'lead' if block.leads else 'par'}({_prose(block.text)})"
             case Bullets():
-                return f"#list{_strings(block.items)}"
+                return f"#list{_array(map(_prose, block.items))}"
             case Code():
                 return f"#raw(block: true, {escape(block.text)})"
             case Alert():
                 links = _array(map(_strings, block.evidence.items()))
                 return (
-                    f'#finding("{block.level}", "{LEVEL_NAMES[block.level]}", {escape(block.text)}, {links})'
+                    f'#finding("{block.level}", "{LEVEL_NAMES[block.level]}", {_prose(block.text)}, {links})'
                 )
+            case SeeAlso():
+                return f"#see-also({escape(block.anchor)}, {_strings(block.topics)})"
             case Glance():
-                answers = (_array([escape(key), _strings(texts)]) for key, texts in block.answers.items())
+                answers = (
+                    _array([escape(key), _array(map(_prose, texts))]) for key, texts in block.answers.items()
+                )
                 return (
                     f"#glance({_array(answers)}, {self._picture(block.figure) if block.figure else 'none'})"
                 )
             case DataTable():
                 return self._table(block)
             case Figure():
-                return f"#chart({self.number('figure')}, {self._picture(block)}, {escape(block.caption)})"
+                return f'#chart("{self.number("figure")}", {self._picture(block)}, {_prose(block.caption)})'
 
     def _picture(self, figure: Figure) -> str:
         picture = self.picture(figure)
@@ -79,11 +93,15 @@ class TypstWriter(Writer):
         if rows > _MOST_ROWS:
             caption += f" The first {_MOST_ROWS} of {rows:,} rows are shown; the HTML report has them all."
         parts = (_part(part) for part in _split(columns(table.frame.head(_MOST_ROWS))))
-        return f"#data-table({self.number('table')}, {escape(caption)}, {_array(parts)})"
+        return f'#data-table("{self.number("table")}", {_prose(caption)}, {_array(parts)})'
 
 
 def _array(items: Iterable[str]) -> str:
     return "(" + "".join(f"{item}, " for item in items) + ")"
+
+
+def _prose(text: str) -> str:
+    return " + ".join(_STYLES[style].format(escape(span)) for style, span in spans(text))
 
 
 def _strings(texts: Iterable[str]) -> str:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ordiflow.report.document import Block, Cited, Details, Figure, Leaf, Notes, References, Section
@@ -18,6 +18,7 @@ class Writer(ABC):
     def __init__(self, figures_folder: Path) -> None:
         self.figures_folder = figures_folder
         self._counts: Counter[str] = Counter()
+        self._prefix = ""
 
     @abstractmethod
     def inline(self, text: str) -> str:
@@ -34,15 +35,18 @@ class Writer(ABC):
     def leaf(self, block: Leaf) -> str: ...
 
     @abstractmethod
-    def fold(self, details: Details) -> tuple[str, str] | None:
-        """What goes before and after the details, or None to leave them out."""
+    def fold(self, details: Details, content: Iterable[str]) -> Iterable[str]:
+        """The Markdown that stands for the details, given that of their blocks."""
+
+    def arrange(self, blocks: Sequence[Block]) -> Sequence[Block]:
+        return blocks
 
     def write(self, cover: Cover, blocks: Sequence[Block]) -> str:
-        return "\n\n".join([self.raw(self.cover(cover)), *self._blocks(blocks, depth=2)]) + "\n"
+        return "\n\n".join([self.raw(self.cover(cover)), *self._blocks(self.arrange(blocks), depth=2)]) + "\n"
 
-    def number(self, kind: str) -> int:
-        self._counts[kind] += 1
-        return self._counts[kind]
+    def number(self, kind: str) -> str:
+        self._counts[self._prefix + kind] += 1
+        return f"{self._prefix}{self._counts[self._prefix + kind]}"
 
     def picture(self, figure: Figure) -> Picture:
         return picture(self.figures_folder, figure)
@@ -55,11 +59,11 @@ class Writer(ABC):
                     yield f"{'#' * depth} {self.inline(block.title)} {{#{anchor}}}"
                     yield from self._blocks(block.blocks, depth + 1)
                 case Details():
-                    if ends := self.fold(block):
-                        yield self.raw(ends[0])
-                        # Headings that are folded away stay out of the contents.
-                        yield from self._blocks(block.blocks, max(depth, 4))
-                        yield self.raw(ends[1])
+                    outer = self._prefix
+                    self._prefix = "S" if block.printed == "supplement" else outer
+                    # Headings that are folded away stay out of the contents.
+                    yield from self.fold(block, self._blocks(block.blocks, max(depth, 4)))
+                    self._prefix = outer
                 case Cited():
                     yield "".join(self.inline(text) + _citation(keys) for text, keys in block.pieces)
                 case References():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ordiflow.charts.diagnostics.meaning import MOST_POINTS, associations_chart, loadings_chart, pairs_chart
+from ordiflow.charts.names import distinct_names
 from ordiflow.model.diagnostics import beyond_chance
 from ordiflow.model.ordination import WITH_LOADINGS
 from ordiflow.model.results import StudyResults
@@ -41,10 +42,12 @@ def _loadings(results: StudyResults, name: str) -> Iterator[Block]:
     loadings, method = results.axes[name].loadings, results.ordinations[name].method
     if loadings is None or loadings.empty:
         return
-    loadings = loadings.assign(label=_labels(loadings["feature"], results.feature_labels))
+    ids, features = pd.Index(loadings["feature"]), results.ordinations[name].features
+    among = ids if features is None else features.index
+    loadings = loadings.assign(label=distinct_names(ids, among, results.feature_labels))
     axes = loadings["axis"].unique()[: 2 if method in ("pca", "sparse_pca", "ca") else 0]
     if (drawn := loadings["axis"].isin(axes)).any():
-        caption = f"The features that weigh most on {words.listing(axes)}; opposite signs are opposed."
+        caption = f"The features that weigh most on {words.listing(axes)}."
         if "low" in loadings:
             caption += " Bars hold 95% of the resamples: where one crosses zero, even the sign is unsure."
         title = "Loading" if method in WITH_LOADINGS else "Score"
@@ -55,15 +58,9 @@ def _loadings(results: StudyResults, name: str) -> Iterator[Block]:
         yield _ends(loadings[~drawn])
 
 
-def _labels(ids: pd.Series, known: pd.Series) -> pd.Series:
-    """A label that several features share is followed by the id."""
-    labels = ids.map(known).astype(object).where(ids.isin(known.index), ids)
-    return labels.mask(ids.groupby(labels).transform("nunique") > 1, labels + " " + ids)
-
-
 def _ends(loadings: pd.DataFrame) -> DataTable:
     def listed(rows: pd.DataFrame) -> str:
-        return ", ".join(map(words.shorten, rows["label"].iloc[:_MOST_LISTED])) or words.MISSING
+        return ", ".join(rows["label"].iloc[:_MOST_LISTED]) or words.MISSING
 
     rows = [
         (axis, listed(top[top["loading"] < 0]), listed(top[top["loading"] > 0]))

@@ -15,17 +15,17 @@ def conclusions(outliers: Outliers) -> Iterator[str]:
     if not outliers.cutoffs:
         yield f"There are too few samples to look for outliers on {axes}."
         return
-    where = f"within the levels of {outliers.within}, on {axes}" if outliers.within else f"on {axes}"
+    where = f"On the first {axes}" if outliers.axes > 1 else "On the one axis"
+    where += f", within each level of {outliers.within}" if outliers.within else ""
     if ids := _flagged(outliers):
         verdict = words.plural(len(ids), "is an outlier", "are outliers")
-        yield f"Judged {where}, {words.plural(len(ids), 'sample')} {words.names(ids)} {verdict}."
+        yield f"{where}, {words.plural(len(ids), 'sample')} {words.names(ids)} {verdict}."
     else:
-        yield f"Judged {where}, no sample is an outlier."
+        yield f"{where}, no sample is an outlier."
     if count := len(outliers.grouped):
-        yield (
-            f"{words.count(count, 'sample')} beyond a cutoff {words.plural(count, 'is', 'are')} not counted, "
-            "since the samples form groups rather than one cloud."
-        )
+        which = f"{words.spelled(count)}{' other' * bool(ids)}"
+        verb = words.plural(count, "sample passes", "samples pass")
+        yield f"{which} {verb} a cutoff, but only as part of a group."
 
 
 def evidence(outliers: Outliers, name: str) -> list[Block]:
@@ -47,7 +47,8 @@ def _figure(outliers: Outliers, name: str) -> Figure:
         against = "the robust distance, which a clump of outliers cannot mask, against the classical one"
     caption = (
         f"The samples' distances from {centre} on {words.count(outliers.axes, 'axis', 'axes')}"
-        f"{'; diamonds are outliers' if count else ''}. Left: Gaussian data would follow the line. "
+        f"{'; diamonds are outliers' if count else ''}. "
+        "Left: χ² Q-Q plot, where Gaussian data would follow the line. "
         f"{'Right' if outliers.ellipse is None else 'Middle'}: {against}, with the cutoffs dashed."
     )
     if outliers.ellipse is not None:
@@ -57,7 +58,7 @@ def _figure(outliers: Outliers, name: str) -> Figure:
         caption += " Circles beyond a cutoff belong to a group."
     if len(table) > MOST_POINTS:
         caption += f" Of {len(table):,} samples, the {MOST_POINTS // 2} farthest and some others are drawn."
-    alt = f"Chi-square Q-Q plot, distance plot and outlier ellipse, with {words.count(count, 'outlier')}."
+    alt = f"Chi-square Q-Q plot and plots of the distances, with {words.count(count, 'outlier')}."
     data = table if outliers.plane is None else table.join(outliers.plane)
     return Figure("diagnostics", name, "outliers", outlier_chart(outliers), data, caption, alt)
 

@@ -26,7 +26,7 @@ _CRITERIA = {
     ),
 }
 _BASES = {
-    "criteria": "The middle one of the criteria that allow for noise; of two, the lower",
+    "criteria": "The median of the criteria that allow for noise; of two, the lower",
     "step": "The last clear step in the scree among the axes that cross-validation keeps",
     "clumps": "No axis stands out, but the samples form groups",
 }
@@ -49,7 +49,7 @@ def conclusions(results: StudyResults, name: str) -> Iterator[str]:
         when = f"above {MANY_SAMPLES:,} samples, " if len(results.samples) > MANY_SAMPLES else ""
         yield (
             f"Parallel analysis, cross-validation and the bootstrap were not run: {when}they need "
-            "“resample: true” under diagnostics."
+            "`resample: true` under `diagnostics`."
         )
 
 
@@ -60,11 +60,11 @@ def _how_many(axes: AxisDiagnostics) -> str:
         return "No axis stands out from noise."
     share = axes.retention["cumulative"].iloc[kept - 1]
     votes = sorted({count for criterion, count in axes.criteria.items() if criterion != "cumulative"})
-    spread = f" (the criteria give {votes[0]} to {votes[-1]})" if len(votes) > 1 else ""
-    subject = "One axis is" if kept == 1 else f"{kept} axes are"
+    spread = f" (the criteria range from {votes[0]} to {votes[-1]})" if len(votes) > 1 else ""
+    subject = f"{words.spelled(kept)} {words.plural(kept, 'axis is', 'axes are')}"
     if kept > 1 and kept == min(len(axes.retention), MOST_AXES) and share < 1 - 1e-9:
-        subject = f"At least {subject}"
-    return f"{subject} worth reading{spread}, with {words.percent(share)} of the variation."
+        subject = f"At least {subject.lower()}"
+    return f"{subject} worth reading, with {words.percent(share)} of the variation{spread}."
 
 
 def _how_stable(axes: AxisDiagnostics) -> str:
@@ -74,10 +74,8 @@ def _how_stable(axes: AxisDiagnostics) -> str:
         subject = f"{words.listing(stable.index)} {words.plural(len(stable), 'is', 'are')}"
         parts.append(f"{subject} stable (r ≥ {words.fixed(stable.min())} in 95% of resamples)")
     if len(shaky := low[low < _STABLE]):
-        subject = f"{words.listing(shaky.index)} {words.plural(len(shaky), 'depends', 'depend')}"
-        parts.append(
-            f"{subject} on the samples drawn (r falls to {words.fixed(shaky.min())} in 5% of resamples)"
-        )
+        subject = f"{words.listing(shaky.index)} could differ with other samples"
+        parts.append(f"{subject} (r = {words.fixed(shaky.min())} or less in the worst 5% of resamples)")
     return f"{', but '.join(parts)}."
 
 
