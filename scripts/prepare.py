@@ -14,8 +14,9 @@ def main(task: Task) -> None:
     raw = read_levels(task.settings, Path())[level]
     study = cleaned(raw, task.settings, task.plan.project["seed"])
     tsv.write_table(task.output("clean", "table.tsv.gz"), study.table)
-    tsv.write_frame(task.output("clean", "samples.tsv"), study.samples.rename_axis("sample"))
-    categories = study.samples.select_dtypes("category").columns
+    samples = study.samples.sort_index(axis=1).rename_axis("sample")
+    tsv.write_frame(task.output("clean", "samples.tsv"), samples)
+    categories = samples.select_dtypes("category").columns
     task.write_json({"categories": list(categories)}, "clean", "samples.json")
     store.save(task.stored.intake, Intake(Size.of(raw.table), raw.samples, raw.features, overview(study)))
     task.note_files(task.stored.intake)

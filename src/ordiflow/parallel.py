@@ -5,6 +5,8 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from operator import length_hint
 from typing import Any, TypeVar, cast
 
@@ -25,8 +27,23 @@ def thread_count() -> int:
 
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Results in the order of the items, so that they never depend on the number of threads."""
-    with ThreadPoolExecutor(thread_count()) as pool:
-        return [future.result() for future in with_progress([pool.submit(work, item) for item in items])]
+    pieces = list(items)
+    if len(pieces) < 2 or thread_count() == 1:
+        return [work(piece) for piece in with_progress(pieces)]
+    with without_blas_threads(), ThreadPoolExecutor(thread_count()) as pool:
+        return [future.result() for future in with_progress([pool.submit(work, piece) for piece in pieces])]
+
+
+def without_blas_threads() -> AbstractContextManager[object]:
+    """They keep spinning long after a product is done, and would take the cores from our own threads."""
+    return cast(AbstractContextManager[object], _blas().limit(limits=1))
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def with_progress(items: Iterable[Item], total: int | None = None) -> Iterator[Item]:

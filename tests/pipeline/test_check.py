@@ -37,6 +37,11 @@ def problems(tmp_path, config, data="dune"):
         ("    distances: {a: {method: unifrac_unweighted}}\n", ["tree"]),
         ("    distances: {a: {file: absent.tsv}}\n", ["absent.tsv"]),
         ("    clean: [{min_depth: 5, top_features: 3}]\n", ["clean[1]", "its own '-'"]),
+        ("    clean: [{min_depth: 1,000}]\n", ["'000' has no value", "without commas"]),
+        ("    distnces:\n", ["'distances'"]),
+        ("    distances:\n      bray:\n", ["distances.bray", "keys and values"]),
+        ("    clean: [{min_dept: 3}]\n    plot: {color: zip}\n", ["'min_depth'", "'zip'"]),
+        ("    tree: t.nwk\n    ordinations: {a: {method: pcoa, distance: zz}}\n", ["'t.nwk'", "'zz'"]),
         ("    clean: [{min_depth: 5000}]\n", ["min_depth"]),
         ("    clean: [{keep_samples: {A1: {minimum: 3}}}]\n", ["unknown key 'minimum'"]),
         ("    plot: {color: management}\n", ["plot.color", "'Management'"]),
@@ -113,7 +118,11 @@ def test_values_stay_as_typed_and_anchors_reuse_a_study(tmp_path):
 studies:
   001: &base
     table: a.tsv
-    factors: {group: [no, 1.10, 001, NA, null], batch: }
+    factors: {group: [no, 1.10, 001, NA, null], batch: []}
+    clean:
+      - drop_samples: {genotype: null}
+    tree: null
+    tests:
     split_by: site
   other: {<<: *base, split_by: day}
 """)
@@ -121,6 +130,8 @@ studies:
     studies = validate(text)["studies"]
     assert text.problems == []
     assert studies["001"]["factors"] == {"group": ["no", "1.10", "001", "NA", "null"], "batch": []}
+    assert studies["001"]["clean"] == [{"drop_samples": {"genotype": ["null"]}}]
+    assert "tree" not in studies["001"]
     assert studies["other"] == studies["001"] | {"split_by": "day"}
 
 
@@ -130,3 +141,10 @@ def test_editors_accept_the_examples_and_reject_a_typo(config):
     jsonschema.validate(example, json_schema())
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(example | {"sead": 1}, json_schema())
+
+
+def test_a_level_that_cleaning_drops_by_name_gets_no_study(tmp_path):
+    config = MEADOWS + "    split_by: Use\n    clean: [{drop_samples: {Use: Pasture}}]\n"
+    output = Project.of(tmp_path, config).check().stdout
+    assert "dune-Hayfield" in output
+    assert "dune-Pasture" not in output

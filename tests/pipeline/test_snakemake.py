@@ -1,3 +1,5 @@
+import shutil
+
 from projects import MEADOWS, Project
 from reference import ROOT
 
@@ -30,3 +32,18 @@ def test_as_a_module_it_takes_another_rules_output_and_feeds_a_third(tmp_path):
     project.edit("\n2\t3\t", "\n2\t4\t", "table.tsv")
     project.call("snakemake", "--cores", "1")
     assert project.json("dune/summary.json")["input"]["total"] == 686
+
+
+def test_a_file_asked_for_by_path_is_never_stale_and_looking_deletes_nothing(tmp_path):
+    project = Project.of(tmp_path, MEADOWS + "    ordinations: {ca: {method: ca}}\n")
+    target = "results/dune/ordinations/ca/axes.tsv"
+    project.call(*SNAKEMAKE, target)
+    first = project.results()[target]
+    project.edit("\n2\t3\t", "\n2\t9\t", "table.tsv")
+    assert "rule ordination:" in project.call(*SNAKEMAKE, "--dry-run", target).stdout
+    shutil.rmtree(tmp_path / ".snakemake")
+    project.call(*SNAKEMAKE, target)
+    assert project.results()[target] != first
+    project.edit("    ordinations: {ca: {method: ca}}\n", "")
+    project.call(*SNAKEMAKE, "--dag")
+    assert target in project.results()

@@ -5,6 +5,7 @@ rule clustering:
     output:
         store="results/{study}/.work/clustering/{name}.store",
         labels="results/{study}/clusterings/{name}/labels.tsv",
+        validity="results/{study}/clusterings/{name}/validity.tsv",
         result="results/{study}/clusterings/{name}/result.json",
     log:
         "results/{study}/logs/clustering/{name}.log",

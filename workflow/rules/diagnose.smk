@@ -4,6 +4,7 @@ rule axes:
         jobs.inputs("axes"),
     output:
         store="results/{study}/.work/axes/{name}.store",
+        retention="results/{study}/diagnostics/{name}/retention.tsv",
         result="results/{study}/diagnostics/{name}/result.json",
     log:
         "results/{study}/logs/axes/{name}.log",

@@ -91,19 +91,21 @@ rule pdf:
         jobs.command("pdf", "study")
 
 
-rule report_file:
-    """Let a report be asked for by its path."""
+rule result_file:
+    """Let a file that is not its job's listed output be asked for by its path."""
     input:
-        "results/{study}/.work/{format}.store",
+        jobs.maker,
     output:
-        update("results/{study}/report.{format,html|pdf}"),
+        update("results/{file}"),
+    wildcard_constraints:
+        file=r"index\.html|[^/]+/(report\.(html|pdf)|(ordinations|distances)/[^/]+/(axes|features|distances)\.tsv)",
     localrule: True
     shell:
-        "touch {output:q}"
+        "touch -c {output:q}"
 
 
 rule index:
-    """Write results/index.html."""
+    """Tidy up, and write results/index.html."""
     input:
         jobs.inputs("index"),
     output:

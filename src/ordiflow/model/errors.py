@@ -22,9 +22,10 @@ def some(names: Iterable[object], most: int = 5) -> str:
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else lists them."""
-    choices = list(known)
-    if nearest := get_close_matches(name, choices, n=1):
-        return f"Did you mean '{nearest[0]}'?"
+    choices = list(map(str, known))
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    if nearest := get_close_matches(name.lower(), by_lower_case, n=1):
+        return f"Did you mean '{by_lower_case[nearest[0]]}'?"
     return f"Choose from {some(choices, 20)}." if choices else "There are none to choose from."
 
 

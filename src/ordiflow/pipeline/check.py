@@ -5,36 +5,93 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from ordiflow.model.errors import InputError
+from ordiflow.cleaning.selectors import conditions_of, matching
+from ordiflow.model.errors import InputError, suggestion
 from ordiflow.model.study import Study
 from ordiflow.pipeline import preparation
-from ordiflow.pipeline.check_study import CheckedStudy, StudyCheck, require_file
+from ordiflow.pipeline.check_study import CheckedStudy, StudyCheck
 from ordiflow.pipeline.config.text import ConfigText
 from ordiflow.pipeline.plan import PRIMER, RESULTS
-from ordiflow.pipeline.settings import Settings, data_files, distance_files
+from ordiflow.pipeline.settings import (
+    ANALYSES,
+    Settings,
+    data_files,
+    distance_files,
+    input_files,
+    paths_of,
+    references,
+)
 
 
 def check(config: Settings, text: ConfigText, folder: Path) -> Iterator[CheckedStudy]:
     """Yield each sound study, one at a time to spare memory; then raise if anything was wrong."""
     for key in "theme", "logo":
         with text.noting(key):
-            require_file(config.get(key), folder)
+            _require_file(config.get(key), folder)
     taken = {PRIMER} if config["primer"] else set()
     for name, settings in config["studies"].items():
         levels: dict[str | None, Study] = {}
-        with text.noting("studies", name):
-            if "table" not in settings and not distance_files(settings):
-                raise InputError("a study needs a `table`, or a distance given as a `file`. Add one.")
-            levels = preparation.read_levels(settings, folder)
-        for part, (level, raw) in zip(_names(name, list(levels)), levels.items(), strict=True):
-            study = CheckedStudy(part, settings, level, raw)
+        _check_references(settings, text, name)
+        if _files_exist(settings, text, name, folder):
             with text.noting("studies", name):
-                _claim_folder(study, taken, folder)
+                levels = _wanted(preparation.read_levels(settings, folder), settings)
+        for part, (level, raw) in zip(_names(name, list(levels)), levels.items(), strict=True):
+            study = CheckedStudy(part, settings, text.data["studies"][name], level, raw)
+            with text.noting("studies", name):
+                _claim_folder(part, taken, input_files(config), folder)
             StudyCheck(study, text, name, folder, config["seed"]).run()
             if not text.problems:
                 yield study
     if text.problems:
         raise InputError(*dict.fromkeys(text.problems))
+
+
+def _check_references(settings: Settings, text: ConfigText, study: str) -> None:
+    for section in ANALYSES:
+        for name, entry in settings[section].items():
+            for source, wanted in references(entry or {}):
+                with text.noting("studies", study, section, name):
+                    if wanted not in settings[source]:
+                        raise InputError(
+                            f"`{source}` has no '{wanted}'. {suggestion(wanted, settings[source])}"
+                        )
+
+
+def _files_exist(settings: Settings, text: ConfigText, study: str, folder: Path) -> bool:
+    """Whether those are there that reading the study needs."""
+    with text.noting("studies", study, "notes"):
+        _require_file(settings.get("notes"), folder)
+    for key in "table", "samples", "features", "tree":
+        for file in paths_of(settings.get(key)):
+            with text.noting("studies", study, key):
+                _require_file(file, folder)
+    if "table" not in settings and not distance_files(settings):
+        with text.noting("studies", study):
+            if None not in settings["distances"].values():
+                raise InputError("a study needs a `table`, or a distance given as a `file`. Add one.")
+        return False
+    return all(
+        (folder / file).is_file() for file in data_files(settings) if file not in distance_files(settings)
+    )
+
+
+def _require_file(path: str | None, folder: Path) -> None:
+    if path is not None and not (file := folder / path).is_file():
+        neighbours = [other.name for other in file.parent.glob("[!.]*")] if file.parent.is_dir() else []
+        hint = suggestion(file.name, neighbours)
+        raise InputError(f"there is no file '{path}'. Paths are relative to the config's folder. {hint}")
+
+
+def _wanted(levels: dict[str | None, Study], settings: Settings) -> dict[str | None, Study]:
+    """Without the levels of `split_by` that cleaning leaves out by name."""
+    column, wanted = settings.get("split_by"), dict(levels)
+    for step in settings["clean"] or []:
+        selection = step.get("keep_samples", step.get("drop_samples"))
+        if isinstance(selection, dict) and list(selection) == [column]:
+            for level, part in levels.items():
+                if matching(conditions_of(selection, part.samples, "")).any() == ("drop_samples" in step):
+                    wanted.pop(level, None)
+    return wanted or levels
 
 
 def _names(study: str, levels: list[str | None]) -> list[str]:
@@ -52,12 +109,12 @@ def _names(study: str, levels: list[str | None]) -> list[str]:
     return list(names.values())
 
 
-def _claim_folder(study: CheckedStudy, taken: set[str], folder: Path) -> None:
-    place = RESULTS / study.name
-    if study.name.lower() in taken:
+def _claim_folder(study: str, taken: set[str], inputs: list[str], folder: Path) -> None:
+    place = RESULTS / study
+    if study.lower() in taken:
         raise InputError(f"another study also writes to {place}. Rename one of them.")
-    taken.add(study.name.lower())
-    for file in data_files(study.settings) + distance_files(study.settings):
+    taken.add(study.lower())
+    for file in inputs:
         if (folder / file).resolve().is_relative_to((folder / place).resolve()):
             raise InputError(
                 f"{file} is inside {place}, where results are written. Move it, or rename the study."

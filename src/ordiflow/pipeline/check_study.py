@@ -31,16 +31,12 @@ from ordiflow.pipeline.settings import (
 class CheckedStudy:
     name: str
     settings: Settings
+    written: Settings
     level: str | None
     raw: Study
     tables: dict[str, Study] = field(default_factory=dict)
     # For each test, its terms' types and degrees of freedom.
     terms: dict[str, pd.DataFrame] = field(default_factory=dict)
-
-
-def require_file(path: str | None, folder: Path) -> None:
-    if path is not None and not (folder / path).is_file():
-        raise InputError(f"there is no file '{path}'. Paths are relative to the config's folder.")
 
 
 @dataclass
@@ -60,10 +56,9 @@ class StudyCheck:
         return self.study.settings
 
     def run(self) -> None:
-        with self._at("notes"):
-            require_file(self.settings.get("notes"), self.folder)
-        with self._at("clean"):
-            self.study.tables[CLEANED] = preparation.cleaned(self.study.raw, self.settings, self.seed)
+        if self.settings["clean"] is not None:
+            with self._at("clean"):
+                self.study.tables[CLEANED] = preparation.cleaned(self.study.raw, self.settings, self.seed)
         self._columns()
         for name, steps in self.settings["tables"].items():
             with self._at("tables", name):
@@ -77,6 +72,7 @@ class StudyCheck:
             for name, entry in self.settings[section].items():
                 with self._at(section, name):
                     if entry is not None and self._inputs_are_sound(entry):
+                        self._enough_axes(entry)
                         check(name, entry, self.study.tables[table_of(self.settings, entry)])
                         self.sound.add((section, name))
         with self._at("plot"):
@@ -104,10 +100,16 @@ class StudyCheck:
                             f"the metadata has no column '{column}'. {suggestion(column, known)}"
                         )
         if CLEANED in self.study.tables:
+            samples, within = self.study.tables[CLEANED].samples, self.settings["diagnostics"].get("within")
+            with self._at("diagnostics", "within"):
+                if within in samples and samples[within].is_unique:
+                    raise InputError(
+                        f"no two samples share a value of '{within}'. Name a column of categories."
+                    )
             with self._at("design"):
                 design = Design(**design_of(self.settings))
-                design.unit_codes(self.study.tables[CLEANED].samples)
-                design.block_codes(self.study.tables[CLEANED].samples)
+                design.unit_codes(samples)
+                design.block_codes(samples)
 
     def _features(self, parts: list[Study]) -> tuple[pd.Index, pd.Series]:
         ids = parts[0].table.features.append([part.table.features for part in parts[1:]])
@@ -120,10 +122,16 @@ class StudyCheck:
                 raise InputError(f"{some(twins)} are one folder on macOS and Windows. Rename one.")
 
     def _inputs_are_sound(self, entry: Settings) -> bool:
-        for section, name in references(entry):
-            if name not in self.settings[section]:
-                raise InputError(f"`{section}` has no '{name}'. {suggestion(name, self.settings[section])}")
         return CLEANED in self.study.tables and self.sound.issuperset(references(entry))
+
+    def _enough_axes(self, entry: Settings) -> None:
+        if "ordination" in entry and "axes" in entry:
+            fitted = self.settings["ordinations"][entry["ordination"]]
+            n = len(self.study.tables[table_of(self.settings, entry)].samples)
+            if entry["axes"] > (most := min(n, fitted.get("axes", fitted.get("dimensions", n)))):
+                raise InputError(
+                    f"`axes` is {entry['axes']}, but '{entry['ordination']}' has at most {most}. Lower it."
+                )
 
     def _distance(self, name: str, entry: Settings, study: Study) -> None:
         if "file" in entry:

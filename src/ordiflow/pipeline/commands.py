@@ -10,12 +10,13 @@ from rich.table import Table
 from ordiflow.model.errors import InputError, some
 from ordiflow.pipeline.config.text import read_text
 from ordiflow.pipeline.failures import failures, is_disk_full
-from ordiflow.pipeline.plan import RESULTS, Plan
+from ordiflow.pipeline.plan import PLAN_FILE, RESULTS, Plan
 from ordiflow.pipeline.project import claim, current_plan
 from ordiflow.pipeline.receipts import is_done
 from ordiflow.pipeline.runner import run_snakemake
 
 _DRY_RUN = {"-n", "--dry-run", "--dryrun"}
+_OURS_TO_SET = {"--config", "-C", "--configfile", "--configfiles", "--directory", "-d", "--snakefile", "-s"}
 
 
 def check(config: Path) -> None:
@@ -32,6 +33,10 @@ def check(config: Path) -> None:
 
 def run(config: Path, cores: int, options: Sequence[str]) -> int:
     """Returns the exit status."""
+    if ours := _OURS_TO_SET & {option.split("=")[0] for option in options}:
+        raise InputError(
+            f"`ordiflow run` sets {some(sorted(ours))} itself. Edit the config, or name another."
+        )
     plan, folder = _plan(config), config.parent
     errors = _console(stderr=True)
     with nullcontext() if _DRY_RUN & set(options) else claim(plan, folder):
@@ -74,10 +79,10 @@ def _console(stderr: bool = False) -> Console:
 
 
 def _explain(plan: Plan, folder: Path, errors: Console) -> int:
-    failed = failures(plan, folder)
+    failed = failures(plan, folder) if (folder / PLAN_FILE).exists() else []
     if is_disk_full(folder / RESULTS):
         errors.print("The disk is full. Free some space, and run again.")
-    stopped = f"The workflow stopped early. Snakemake's log is in {folder / '.snakemake' / 'log'}"
+    stopped = f"The workflow stopped early. Snakemake's logs are in {folder / '.snakemake' / 'log'}"
     errors.print("\n".join(map(str, failed)) or stopped)
     return 2 if failed and all(failure.is_bad_input for failure in failed) else 1
 

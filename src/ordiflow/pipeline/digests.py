@@ -8,7 +8,10 @@ from typing import Any
 
 from ordiflow.resources import PACKAGE, REPORTS, ROOT
 
-_SHARED = ("model", "catalogue", "formula.py", "io/store.py", "io/tsv.py", "pipeline/analyses.py")
+_SHARED = (
+    *("model", "catalogue", "formula.py", "parallel.py", "io/store.py", "io/tsv.py"),
+    *("pipeline/analyses.py", "pipeline/settings.py", "pipeline/task.py"),
+)
 _PREPARING = ("io", "cleaning", "transforms", "pipeline/preparation.py")
 _PRESENTING = ("report", "charts", REPORTS)
 # The code that each rule runs, beside its script.
@@ -20,9 +23,9 @@ _CODE: dict[str, tuple[str | Path, ...]] = {
     "axes": ("diagnostics", "ordination", "transforms", "distances/pitfalls.py"),
     "outliers": ("diagnostics",),
     "test": ("inference", "ordination"),
-    "audit": ("inference",),
+    "audit": ("inference", "transforms", "ordination"),
     "clustering": ("clustering", "ordination", "transforms", "cleaning/measures.py"),
-    "summary": ("cleaning", "pipeline/summary.py", "pipeline/settings.py", "version.py"),
+    "summary": ("cleaning", "pipeline/summary.py", "pipeline/highlights.py", "version.py"),
     "figures": _PRESENTING,
     "primer": (*_PRESENTING, "ordination", "distances"),
     "html": (),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import dropwhile
 from pathlib import Path
 
-from ordiflow.pipeline.plan import JobId, Plan
+from ordiflow.pipeline.plan import PLAN_FILE, JobId, Plan
 from ordiflow.pipeline.receipts import is_done
 
 # A job that meets bad input ends its log with this, then the reason.
@@ -25,9 +25,12 @@ class Failure:
 
 
 def failures(plan: Plan, folder: Path) -> list[Failure]:
-    """A run starts by removing the logs of unfinished jobs, so one that has a log was tried."""
-    tried = [job for job in plan.jobs if (folder / job.id.log).exists()]
-    return [_failure(job.id, folder / job.id.log) for job in tried if not is_done(job, folder)]
+    """Of the last run, which began by saving the plan."""
+    logs = {job.id: folder / job.id.log for job in plan.jobs if not is_done(job, folder)}
+    began = (folder / PLAN_FILE).stat().st_mtime_ns
+    return [
+        _failure(job, log) for job, log in logs.items() if log.exists() and log.stat().st_mtime_ns >= began
+    ]
 
 
 def is_disk_full(folder: Path) -> bool:
@@ -38,6 +41,8 @@ def _failure(job: JobId, log: Path) -> Failure:
     text = log.read_text(errors="replace")
     if BAD_INPUT in text:
         return Failure(job, text.partition(BAD_INPUT)[2].strip(), log, True)
+    if "KeyboardInterrupt" in text:
+        return Failure(job, "it was interrupted. Run again to go on from here.", log, False)
     if is_disk_full(log):
         return Failure(job, "the disk is full.", log, False)
     if _TRACEBACK in text:

@@ -7,6 +7,8 @@ from ordiflow.pipeline.settings import ANALYSES, CLEANED, references
 
 def outline(study: CheckedStudy) -> list[list[str]]:
     rows = [["input", "", _size(study.raw.table)]]
+    doubts = [f for f in study.raw.findings if f.level != "note" or f.code.startswith("doubtful_")]
+    rows += [["warning", "", finding.message] for finding in doubts]
     for name, part in study.tables.items():
         rows.append(
             ["cleaned", "", _size(part.table)] if name == CLEANED else ["table", name, _size(part.table)]

@@ -26,11 +26,6 @@ class JobId:
         return self._file(WORK, "store")
 
     @property
-    def table_file(self) -> Path:
-        """Of the jobs that make tables."""
-        return RESULTS / self.study / (f"tables/{self.name}" if self.name else "clean") / "table.tsv.gz"
-
-    @property
     def receipt(self) -> Path:
         return self._file(WORK, "json")
 
@@ -62,6 +57,8 @@ class Job:
 @dataclass(frozen=True)
 class PlannedStudy:
     settings: dict[str, Any]
+    # The same as the config has it, without defaults.
+    written: dict[str, Any]
     # Its level of `split_by`, if any.
     level: str | None
     # What `ordiflow check` prints: rows of kind, name and description.

@@ -13,8 +13,7 @@ from ordiflow.model.study import Study
 from ordiflow.pipeline.check import check
 from ordiflow.pipeline.check_study import CheckedStudy
 from ordiflow.pipeline.config.text import ConfigText
-from ordiflow.pipeline.config.validate import validate
-from ordiflow.pipeline.digests import checksum, digest, rule_code
+from ordiflow.pipeline.digests import digest, rule_code
 from ordiflow.pipeline.outline import outline
 from ordiflow.pipeline.plan import PRIMER, Job, JobId, Plan, PlannedStudy
 from ordiflow.pipeline.settings import (
@@ -35,26 +34,28 @@ from ordiflow.pipeline.sizing import Extent, resources
 _PREPARING_KEYS = ("table", "samples", "features", "tree", "factors", "derive", "split_by", "clean")
 
 
-def make_plan(text: ConfigText, folder: Path) -> Plan:
-    config = validate(text)
+def make_plan(config: Settings, text: ConfigText, folder: Path, checksums: dict[str, str]) -> Plan:
     project = {key: value for key, value in config.items() if key != "studies"}
-    jobs, studies = _Jobs(project, folder), {}
+    jobs, studies = _Jobs(project, checksums), {}
     for study in check(config, text, folder):
         _StudyJobs(jobs, study).add_all(text.name)
-        studies[study.name] = PlannedStudy(study.settings, study.level, outline(study))
+        studies[study.name] = PlannedStudy(study.settings, study.written, study.level, outline(study))
     if project["primer"] and project["formats"]:
         jobs.add_reports(jobs.add(JobId(PRIMER, PRIMER)))
-    reports = [job for job in jobs.all if job.rule in ("html", "pdf")]
-    jobs.add(JobId("index"), project, list(studies), follows=reports)
-    return Plan(text.name, project, studies, list(jobs.all.values()), jobs.checksums)
+    jobs.add(
+        JobId("index"),
+        project,
+        list(studies),
+        follows=[job for job in jobs.all if job.rule in ("summary", "html", "pdf")],
+    )
+    return Plan(text.name, project, studies, list(jobs.all.values()), checksums)
 
 
 @dataclass
 class _Jobs:
     project: Settings
-    folder: Path
+    checksums: dict[str, str]
     all: dict[JobId, Job] = field(default_factory=dict)
-    checksums: dict[str, str] = field(default_factory=dict)
 
     def add(
         self,
@@ -67,10 +68,9 @@ class _Jobs:
     ) -> JobId:
         """`tables` come first too, but count only through what `depends_on` says of their content."""
         paths, earlier = [file for file in files if file], sorted(set(follows))
-        self.checksums |= {path: checksum(self.folder / path) for path in paths if path not in self.checksums}
         contents = [self.checksums[path] for path in paths]
         key = digest(rule_code(job.rule), depends_on, contents, [self.all[other].key for other in earlier])
-        reads = [*paths, *sorted({str(table.table_file) for table in tables})]
+        reads = [*paths, *sorted({str(table.store) for table in tables})]
         needs = needs or resources(job.rule, "", Extent(), [])
         self.all[job] = Job(job, key, [str(other.store) for other in earlier], reads, *needs)
         return job
@@ -112,7 +112,16 @@ class _StudyJobs:
         earlier = [job for job in self.jobs.all if job.study == self.study.name]
         files = [settings.get("notes"), *distance_files(settings)]
         summary = self._add(
-            "summary", "", {}, settings, order, project, config_name, follows=earlier, files=files
+            "summary",
+            "",
+            {},
+            self.study.written,
+            settings,
+            order,
+            project,
+            config_name,
+            follows=earlier,
+            files=files,
         )
         if project["formats"]:
             self.jobs.add_reports(self._add("figures", "", {}, follows=[summary]))

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,9 +12,10 @@ from filelock import FileLock, Timeout
 
 from ordiflow.model.errors import InputError
 from ordiflow.pipeline.config.text import ConfigText
-from ordiflow.pipeline.digests import all_code, digest
+from ordiflow.pipeline.digests import all_code, checksum, digest
 from ordiflow.pipeline.plan import PLAN_FILE, Plan
-from ordiflow.pipeline.receipts import is_done, tidy
+from ordiflow.pipeline.receipts import is_done
+from ordiflow.pipeline.settings import input_files
 
 
 def current_plan(text: ConfigText, folder: Path) -> Plan:
@@ -22,17 +23,22 @@ def current_plan(text: ConfigText, folder: Path) -> Plan:
     # The plan of another version need not even load.
     with suppress(OSError, ValueError, TypeError, KeyError):
         plan = Plan.load(folder)
-        if plan.fingerprint == _fingerprint(text, plan, folder) and not text.problems:
+        if plan.fingerprint == _fingerprint(text, plan.checksums, folder) and not text.problems:
             return plan
+    from ordiflow.pipeline.config.validate import validate
     from ordiflow.pipeline.planning import make_plan
 
-    plan = make_plan(text, folder)
-    return replace(plan, fingerprint=_fingerprint(text, plan, folder))
+    # An input that is saved from now on must not pass for the one that was checked.
+    config = validate(text)
+    files = [file for file in input_files(config) if (folder / file).is_file()]
+    fingerprint = _fingerprint(text, files, folder)
+    checksums = {file: checksum(folder / file) for file in files}
+    return replace(make_plan(config, text, folder, checksums), fingerprint=fingerprint)
 
 
 @contextmanager
 def claim(plan: Plan, folder: Path) -> Iterator[None]:
-    """Hold the folder, and make it ready for this plan. The system frees the lock after a crash."""
+    """Hold the folder, and leave the plan there for the jobs. The system frees the lock after a crash."""
     lock = FileLock(folder / PLAN_FILE.with_name("lock"), thread_local=False)
     try:
         lock.acquire(timeout=0)
@@ -42,7 +48,6 @@ def claim(plan: Plan, folder: Path) -> Iterator[None]:
         ) from None
     try:
         plan.save(folder)
-        tidy(plan, folder)
         if any(job.id.rule in ("html", "pdf") and not is_done(job, folder) for job in plan.jobs):
             _install_quarto()
         yield
@@ -60,8 +65,8 @@ def _install_quarto() -> None:
         print(error, file=sys.stderr)
 
 
-def _fingerprint(text: ConfigText, plan: Plan, folder: Path) -> list[Any]:
+def _fingerprint(text: ConfigText, files: Iterable[str], folder: Path) -> list[Any]:
     # The change time moves even when a file is replaced by an older one of the same size.
-    stats = [(folder / path).stat() for path in plan.checksums]
-    files = [[stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns] for stat in stats]
-    return [digest(text.name, json.dumps(text.data)), all_code(), files]
+    stats = [(folder / path).stat() for path in files]
+    states = [[stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns] for stat in stats]
+    return [digest(text.name, json.dumps(text.data)), all_code(), states]

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ordiflow.io.atomic import PARTIAL, write_text
-from ordiflow.pipeline.plan import RESULTS, WORK, Job, Plan
+from ordiflow.pipeline.plan import RESULTS, WORK, Job, JobId, Plan
 
 
 def is_done(job: Job, folder: Path) -> bool:
@@ -25,29 +25,24 @@ def begin(job: Job) -> None:
 
 def finish(job: Job, files: Iterable[Path]) -> None:
     written = sorted(map(str, files))
-    _remove(set(_read(job.id.receipt)[1]) - set(written), Path())
+    _remove(set(_read(job.id.receipt)[1]) - set(written))
     _write(job.id.receipt, job.key, written)
 
 
-def tidy(plan: Plan, folder: Path) -> None:
-    """Before a run: make Snakemake redo unfinished jobs, and clear what killed or removed ones left."""
-    unfinished = [job for job in plan.jobs if not is_done(job, folder)]
-    for job in unfinished:
-        (folder / job.id.store).unlink(missing_ok=True)
-        (folder / job.id.log).unlink(missing_ok=True)
-    planned = {folder / job.id.receipt for job in plan.jobs}
-    for study in {job.id.study for job in unfinished}:
-        place = folder / RESULTS / study
-        for partial in list(place.glob(f"**/.*{PARTIAL}" if study else f".*{PARTIAL}")):
-            partial.unlink(missing_ok=True)
-        for receipt in set((place / WORK).glob("**/*.json")) - planned if study else ():
-            _remove(_read(receipt)[1], folder)
-            receipt.unlink()
+def tidy(plan: Plan) -> None:
+    """Clear what killed jobs, and those of removed analyses, left behind."""
+    planned = {job.id.receipt for job in plan.jobs}
+    for study in {job.id.study for job in plan.jobs} - {""}:
+        for partial in list((RESULTS / study).glob(f"**/.*{PARTIAL}")):
+            partial.unlink()
+        for receipt in set((RESULTS / study / WORK).glob("**/*.json")) - planned:
+            log = JobId(receipt.relative_to(RESULTS / study / WORK).with_suffix("").as_posix(), study).log
+            _remove([*_read(receipt)[1], str(receipt), str(log)])
 
 
-def _remove(files: Iterable[str], folder: Path) -> None:
-    results = (folder / RESULTS).resolve()
-    for path in (folder / file for file in files):
+def _remove(files: Iterable[str]) -> None:
+    results = RESULTS.resolve()
+    for path in map(Path, files):
         if path.parent.resolve().is_relative_to(results):
             path.unlink(missing_ok=True)
             with suppress(OSError):

@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
@@ -11,12 +12,15 @@ from typing import Any, ClassVar
 
 from snakemake.io import ancient
 
+from ordiflow.io.atomic import write_text
 from ordiflow.model.errors import InputError
 from ordiflow.pipeline.config.text import ConfigText, from_mapping, read_text
 from ordiflow.pipeline.digests import script_of
 from ordiflow.pipeline.failures import failures
-from ordiflow.pipeline.plan import Job, JobId, Plan
+from ordiflow.pipeline.plan import PLAN_FILE, Job, JobId, Plan
 from ordiflow.pipeline.project import claim, current_plan
+from ordiflow.pipeline.receipts import is_done
+from ordiflow.pipeline.settings import input_files
 
 ByWildcards = Callable[..., Any]
 
@@ -68,17 +72,25 @@ class Jobs:
 
     def input_files(self, _: Any) -> list[str]:
         from ordiflow.pipeline.config.validate import validate
-        from ordiflow.pipeline.settings import data_files, distance_files
 
-        studies = validate(self._text())["studies"].values()
-        return [file for study in studies for file in (*data_files(study), *distance_files(study))]
+        return input_files(validate(self._text()))
 
     def targets(self, _: Any) -> list[str]:
         self.wait_for_inputs()
         return [str(job.id.store) for job in self.plan.jobs]
 
     def inputs(self, rule: str) -> ByWildcards:
-        return self._of(rule, lambda job: [*job.follows, *map(ancient, job.reads)])
+        return self._of(rule, self._inputs)
+
+    def maker(self, wildcards: Any) -> str:
+        """The store of the job that writes a result file which not every job of its rule writes."""
+        self.wait_for_inputs()
+        match Path(wildcards.file).parts:
+            case study, section, name, _:
+                return str(JobId(section.removesuffix("s"), study, name).store)
+            case study, report:
+                return str(JobId(report.removeprefix("report."), study).store)
+        return str(JobId("index").store)
 
     def key(self, rule: str) -> ByWildcards:
         return self._of(rule, lambda job: job.key)
@@ -109,4 +121,20 @@ class Jobs:
 
     def _job(self, rule: str, wildcards: Any) -> Job:
         self.wait_for_inputs()
-        return self.plan.by_id[JobId(rule, **dict(wildcards.items()))]
+        job = JobId(rule, **dict(wildcards.items()))
+        if job not in self.plan.by_id:
+            raise SystemExit(f"The config has no step '{job}'. `ordiflow check` lists those that it has.")
+        return self.plan.by_id[job]
+
+    def _inputs(self, job: Job) -> list[str]:
+        """Receipts decide what is stale, not dates: only an unfinished job sees the clock as newer."""
+        undated = [*job.reads, *self._clock]
+        return [*job.follows, *(map(ancient, undated) if is_done(job, Path()) else undated)]
+
+    @cached_property
+    def _clock(self) -> list[str]:
+        """A file newer than every result. A first dry run needs none, and leaves no trace."""
+        clock = PLAN_FILE.with_name("clock")
+        if self.workflow.is_main_process and clock.parent.exists():
+            write_text(clock, str(time.time_ns()))
+        return [str(clock)] if clock.exists() else []

@@ -31,12 +31,11 @@ def run_snakemake(plan: Plan, folder: Path, cores: int, options: Sequence[str], 
 
     from ordiflow.pipeline.rules import Jobs
 
-    arguments = [*(["--quiet", "all"] if not options else _with_our_profiles(options))]
+    # Of two equal options the later wins. With a profile or an executor, cores are the user's to limit.
+    is_local = not {"--profile", "--executor", "-e"} & {option.split("=")[0] for option in options}
+    arguments = [f"--cores={cores}"] if is_local else []
+    arguments += _with_our_profiles(options) if options else ["--quiet", "all"]
     arguments += ["--snakefile", os.fspath(ROOT / "Snakefile"), *_OPTIONS]
-    if not {"--cores", "-c", "--profile", "--executor", "--jobs", "-j"} & {
-        text.split("=")[0] for text in options
-    }:
-        arguments += ["--cores", str(cores)]
     with chdir(folder), Jobs.following(plan), nullcontext() if options else _progress(console):
         try:
             main(arguments)

@@ -53,18 +53,18 @@ def design_of(study: Settings, test: Settings | None = None) -> Settings:
     return {"unit": design.get("unit"), "blocks": design.get("blocks") or None}
 
 
-def on_observed_features(study: Settings, section: str) -> list[str]:
-    """The analyses of the features as observed: not of metadata, nor with an effect removed."""
+def _on_observed_features(study: Settings) -> list[str]:
+    """The distances of the features as observed: not of metadata, nor with an effect removed."""
     return [
         name
-        for name, entry in sorted(study[section].items())
+        for name, entry in sorted(study["distances"].items())
         if not {"from_samples", "remove_effect"} & set(table_steps(study, table_of(study, entry)))
     ]
 
 
 def alternatives(study: Settings, test: Settings) -> list[str]:
     """The distances with which a test's sensitivity table repeats it."""
-    distances = on_observed_features(study, "distances")
+    distances = _on_observed_features(study)
     if "sensitivity" not in TESTS[test["method"]].options or test.get("sensitivity") is False:
         return []
     return [name for name in distances if name != test["distance"]] if test["distance"] in distances else []
@@ -95,11 +95,24 @@ def named_columns(study: Settings) -> set[str]:
     return {column for column in named if column}
 
 
+def input_files(config: Settings) -> list[str]:
+    """Every file that the config names."""
+    files = [config.get("theme"), config.get("logo")]
+    for study in config["studies"].values():
+        files += [*data_files(study), *distance_files(study), study.get("notes")]
+    return [file for file in dict.fromkeys(files) if file]
+
+
 def data_files(study: Settings) -> list[str]:
     """The files that reading the study opens."""
-    others = [*study.get("samples", []), *study.get("features", []), study.get("tree")]
-    paths = [*study.get("table", {}).get("path", []), *(source["path"] for source in others if source)]
+    paths = [path for key in ("table", "samples", "features", "tree") for path in paths_of(study.get(key))]
     return paths if "table" in study else [*paths, *distance_files(study)]
+
+
+def paths_of(source: Settings | list[Settings] | None) -> list[str]:
+    if isinstance(source, list):
+        return [part["path"] for part in source]
+    return [] if source is None else [source["path"]] if isinstance(source["path"], str) else source["path"]
 
 
 def distance_files(study: Settings) -> list[str]:
@@ -117,10 +130,5 @@ def step_seed(seed: int, rule: str, name: str = "") -> int:
 
 
 def audit_source(study: Settings) -> Settings:
-    """Where the audit looks for mislabelled samples: a distance, or else a free ordination."""
-    free = [n for n in on_observed_features(study, "ordinations") if "formula" not in study["ordinations"][n]]
-    sources = [{"distance": name} for name in on_observed_features(study, "distances")]
-    sources += [{"ordination": name} for name in free]
-    return min(
-        sources, key=lambda entry: "keep_features" in table_steps(study, table_of(study, entry)), default={}
-    )
+    """Where the audit looks for mislabelled samples: the cleaned table, or a distance if there is none."""
+    return {} if "table" in study else {"distance": min(study["distances"])}

@@ -31,6 +31,12 @@ from ordiflow.version import __version__
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "altair", "vl-convert-python", "snakemake")
 
 
+class _AsTyped(yaml.SafeDumper):
+    """Every value is text, and needs no quotes to stay so."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
+
+
 def gather(plan: Plan, stored: Stored) -> StudyResults:
     settings, named = stored.settings, named_columns(stored.settings)
     intake: Intake = store.load(stored.intake)
@@ -158,14 +164,17 @@ def _provenance(plan: Plan, stored: Stored) -> Provenance:
     versions = {"ordiflow": __version__, "python": python_version()} | {
         name: version(name) for name in _LIBRARIES
     }
-    shown = {key: value for key, value in _without_folders(stored.settings).items() if value not in ({}, [])}
+    written = _without_folders(plan.studies[stored.study].written)
+    shown = {"seed": str(plan.project["seed"]), "studies": {stored.study: written}}
     return Provenance(
         versions=versions,
         seed=plan.project["seed"],
         checksums=dict(
             zip(_distinct_names(files), (plan.checksums[file] for file in dict.fromkeys(files)), strict=True)
         ),
-        config=yaml.safe_dump(shown, sort_keys=False, default_flow_style=None, allow_unicode=True),
+        config=yaml.dump(
+            shown, Dumper=_AsTyped, sort_keys=False, default_flow_style=None, allow_unicode=True
+        ),
         command=f"ordiflow run {plan.config_name}",
     )
 
@@ -187,9 +196,8 @@ def _without_folders(settings: Settings) -> Settings:
 
     files = {
         key: bare(settings[key])
-        for key in ("table", "samples", "features", "tree", "notes")
-        if key in settings
+        for key in settings.keys() & {"table", "samples", "features", "tree", "notes"}
     }
-    return (
-        settings | files | {"distances": {name: bare(entry) for name, entry in settings["distances"].items()}}
-    )
+    if isinstance(settings.get("distances"), dict):
+        files["distances"] = {name: bare(entry) for name, entry in settings["distances"].items()}
+    return settings | files

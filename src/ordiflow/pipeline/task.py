@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from ordiflow.io.atomic import write_text
 from ordiflow.model.errors import InputError
 from ordiflow.pipeline import receipts
+from ordiflow.pipeline.digests import checksum
 from ordiflow.pipeline.failures import BAD_INPUT
 from ordiflow.pipeline.plan import RESULTS, Job, JobId, Plan
 from ordiflow.pipeline.settings import Settings, step_seed
@@ -99,6 +100,7 @@ def run(work: Callable[[Task], None]) -> None:
         task = Task(plan, plan.by_id[JobId(*sys.argv[1:])])
         receipts.begin(task.job)
         work(task)
+        _require_same_inputs(task)
         receipts.finish(task.job, {*task.written, task.job.id.store})
     except InputError as error:
         print(BAD_INPUT, error, file=sys.stderr)
@@ -106,6 +108,12 @@ def run(work: Callable[[Task], None]) -> None:
     print(f"Done in {time.monotonic() - started:.2f} s.", flush=True)
     # All is written and closed; taking the scientific libraries apart would cost a tenth of a small job.
     os._exit(0)
+
+
+def _require_same_inputs(task: Task) -> None:
+    for file in set(task.job.reads) & set(task.plan.checksums):
+        if checksum(Path(file)) != task.plan.checksums[file]:
+            raise InputError(f"{file} was changed during the run. Run again.")
 
 
 def _end_with_parent(parent: int) -> None:

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
 
+from ordiflow.pipeline.config.text import Null
+
 NAME = "[A-Za-z0-9][A-Za-z0-9_-]*"
 
 
@@ -26,7 +28,8 @@ class Strict(BaseModel):
         if not isinstance(data, dict):
             return data
         known = tuple(field.alias or name for name, field in cls.model_fields.items())
-        return {key: value if key in known else UnknownKey(known) for key, value in data.items()}
+        marked = {key: value if key in known else UnknownKey(known) for key, value in data.items()}
+        return {key: value for key, value in marked.items() if not isinstance(value, Null)}
 
 
 def _check_name(name: str) -> str:
@@ -43,11 +46,13 @@ def shorthand(expand: Callable[[Any], Any], written_as: Any) -> BeforeValidator:
     return BeforeValidator(expand, json_schema_input_type=written_as)
 
 
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [] if value == "" else [value]
+
+
 # An editor reads 001 or no as a number or a truth value; we keep them as typed.
 Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
-Texts = Annotated[
-    list[Text], shorthand(lambda value: value if isinstance(value, list) else [value], Text | list[Text])
-]
+Texts = Annotated[list[Text], shorthand(_as_list, Text | list[Text])]
 Name = Annotated[str, AfterValidator(_check_name), WithJsonSchema({"type": "string", "pattern": f"^{NAME}$"})]
 ColumnOrFalse = Annotated[
     str | bool, BeforeValidator(lambda value: False if value in ("false", "False", "FALSE") else value)

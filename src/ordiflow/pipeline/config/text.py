@@ -16,12 +16,17 @@ _MERGE, _NULL = "tag:yaml.org,2002:merge", "tag:yaml.org,2002:null"
 _MOST_VALUES = 2_000_000
 
 
+class Null(str):
+    """Nothing, `~` or `null`. After one of our own keys it means the default; elsewhere it is just text."""
+
+
 @dataclass
 class ConfigText:
     name: str
     data: Any = None
     lines: dict[Place, int] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    noted: set[tuple[Place, str]] = field(default_factory=set)
 
     def at(self, *place: str | int) -> str:
         """Such as "config.yaml, line 12 (studies.soil.clean[2])"."""
@@ -36,8 +41,11 @@ class ConfigText:
         try:
             yield
         except InputError as error:
-            within = "" if level is None else f" for '{level}'"
-            self.problems += [f"{self.at(*place)}{within}: {problem}" for problem in error.problems]
+            where = self.at(*place) + ("" if level is None else f" for '{level}'")
+            # The parts of a split study often share a fault.
+            fresh = [problem for problem in error.problems if (place, problem) not in self.noted]
+            self.noted |= {(place, problem) for problem in fresh}
+            self.problems += [f"{where}: {problem}" for problem in fresh]
 
 
 def read_text(path: Path) -> ConfigText:
@@ -81,17 +89,12 @@ def _value(node: yaml.Node, place: Place, text: ConfigText) -> Any:
             f"{text.name}: it expands to over {_MOST_VALUES:,} values. Use fewer nested anchors."
         )
     if isinstance(node, yaml.ScalarNode):
-        return node.value
+        return Null(node.value) if node.tag == _NULL else node.value
     if isinstance(node, yaml.SequenceNode):
         return [_value(item, (*place, i), text) for i, item in enumerate(node.value)]
     pairs = {str(key.value): (key, value) for key, value in _pairs(node, place, text)}
     text.lines |= {(*place, name): key.start_mark.line + 1 for name, (key, _) in pairs.items()}
-    # A key with nothing after it is as good as absent, except that a bare factor is still a factor.
-    return {
-        name: [] if value.tag == _NULL else _value(value, (*place, name), text)
-        for name, (_, value) in pairs.items()
-        if value.tag != _NULL or place[-1:] == ("factors",)
-    }
+    return {name: _value(value, (*place, name), text) for name, (_, value) in pairs.items()}
 
 
 def _pairs(node: yaml.Node, place: Place, text: ConfigText) -> Iterator[tuple[yaml.Node, yaml.Node]]:
@@ -109,6 +112,11 @@ def _pairs(node: yaml.Node, place: Place, text: ConfigText) -> Iterator[tuple[ya
             text.problems.append(
                 f"{text.name}, line {line}: the key '{name}' is repeated from line {first_lines[name]}. "
                 "Rename one, or merge the two."
+            )
+        elif node.flow_style and (value.tag, value.value) == (_NULL, ""):
+            text.problems.append(
+                f"{text.at(*place)}: '{name}' has no value. Inside braces a comma starts the next key, so "
+                "put lists in square brackets, and write numbers without commas."
             )
         elif key.tag != _MERGE:
             first_lines[name] = line

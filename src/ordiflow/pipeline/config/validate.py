@@ -26,7 +26,7 @@ _DISPENSABLE = {"plot", "diagnostics", "design", "notes", "title", "authors", "a
 
 
 def validate(text: ConfigText) -> Settings:
-    """The valid part of the config, with its defaults. An analysis that was set aside is None."""
+    """The valid part of the config, with its defaults. What was set aside, analysis or cleaning, is None."""
     try:
         return _dump(Config.model_validate(text.data))
     except ValidationError as error:
@@ -40,6 +40,8 @@ def validate(text: ConfigText) -> Settings:
     for place in doomed:
         if len(place) == 4 and place[1] in config["studies"] and place[2] in ("tables", *ANALYSES):
             config["studies"][place[1]][place[2]][place[3]] = None
+        elif place[2:] == ("clean",) and place[1] in config["studies"]:
+            config["studies"][place[1]]["clean"] = None
     return config
 
 
@@ -66,6 +68,8 @@ def _explain(fault: Mapping[str, Any]) -> str:
             return f"the key '{key}' is missing. Add it."
         case "value_error":
             return str(fault["ctx"]["error"])
+        case "too_short" if fault["loc"] == ("studies",):
+            return "there is no study. Add one, with a name and its `table`."
     shown = f", not '{given}'" if isinstance(given, str) else ""
     if fault["type"] in _EXPECTED:
         return f"write {_EXPECTED[fault['type']]} here{shown}."
@@ -80,6 +84,8 @@ def _smallest_removable(place: Place, fault: Mapping[str, Any]) -> Place:
         return place[:4]
     if len(place) > 3 and place[2] in _DISPENSABLE:
         return place[:4]
+    if place[2:3] == ("clean",):
+        return place[:3]
     if len(place) == 3 and (place[2] in _DISPENSABLE or fault["type"] == "extra_forbidden"):
         return place
     return place[:2]
