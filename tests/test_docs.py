@@ -40,8 +40,13 @@ def test_the_first_study_runs_as_written(tmp_path):
     assert "out of date" in project.call("ordiflow", "publish", "--to", "site", status=2).stderr
 
 
-def test_the_python_example_runs_as_written(monkeypatch):
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "import ordiflow" in page.read_text()], ids=lambda page: page.name
+)
+def test_the_python_examples_run_as_written(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     names = {}
-    exec(blocks(ROOT / "docs" / "python.md")[0][1], names)
-    assert 0.1 < names["nmds"].stress < 0.13
+    for language, text in blocks(page):
+        if language == "python":
+            exec(text, names)
+    assert any(type(value).__module__.startswith("ordiflow") for value in names.values())

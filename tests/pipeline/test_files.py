@@ -38,8 +38,8 @@ def test_a_sparse_table_is_written_with_12_digits_and_its_ids_as_typed(table, tm
 
 
 def test_text_cannot_run_as_a_spreadsheet_formula():
-    frame = pd.DataFrame({"=A1": ["@SUM(1)", "-2+3", "-2.5"]})
-    assert list(tsv.frame_lines(frame)) == ["'=A1\n", "'@SUM(1)\n", "'-2+3\n", "-2.5\n"]
+    frame = pd.DataFrame({"=A1": ["@SUM(1)", "-2+3", "-2.5", "-Fe"]})
+    assert list(tsv.frame_lines(frame)) == ["'=A1\n", "'@SUM(1)\n", "'-2+3\n", "-2.5\n", "-Fe\n"]
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -12,12 +12,13 @@ from ordiflow.io.atomic import replacing
 from ordiflow.model.table import Table
 
 _NUMBER = "%.12g"
-_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+# Numbers, and names such as -Fe or +N_2, can compute nothing, and must still join to the user's own files.
+_HARMLESS = re.compile(r"[-+][\w.]*([eE][-+]\d+)?")
 
 
 def cell(text: str) -> str:
     """An apostrophe keeps a spreadsheet from running the text as a formula."""
-    if len(text) > 1 and text[0] in "=+-@\t\r" and not _PLAIN_NUMBER.fullmatch(text):
+    if text.startswith(("=", "+", "-", "@", "\t", "\r")) and not _HARMLESS.fullmatch(text):
         text = "'" + text
     if "\t" in text or '"' in text or "\n" in text or "\r" in text:
         text = '"' + text.replace('"', '""') + '"'
