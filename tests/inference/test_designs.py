@@ -157,3 +157,20 @@ def test_mantel_exchanges_whole_units_if_a_matrix_describes_only_them():
         of.distance(TABLE, "bray"), of.distance(place, "euclidean"), SAMPLES, design=SUBJECTS
     ).table
     assert table.loc[0, ["stratum", "n"]].tolist() == ["between subject", 12]
+
+
+def rejected_beside_strong_effects(size, tables):
+    """How often the third axis and the third term are significant, in 20 samples of 200 features."""
+    rng, ids, rejected = np.random.default_rng(1), pd.Index(map(str, range(20))), []
+    for seed in range(tables):
+        samples = pd.DataFrame(rng.normal(size=(20, 3)), ids, list("abc"))
+        table = (samples * [1, 1, size]) @ rng.normal(size=(3, 200)) + rng.normal(size=(20, 200))
+        test = of.constraints(of.rda(table, samples, "a + b + c"), table, samples, permutations=99, seed=seed)
+        rejected.append(test.table.set_index("term")["p"][["RDA3", "c"]] <= 0.05)
+    return np.mean(rejected, axis=0)
+
+
+@pytest.mark.slow
+def test_strong_effects_neither_invent_an_axis_nor_hide_a_weak_term():
+    assert rejected_beside_strong_effects(0, 200).max() <= 0.07
+    assert rejected_beside_strong_effects(0.2, 200)[1] >= 0.7

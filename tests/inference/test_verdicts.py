@@ -19,9 +19,12 @@ from ordiflow.report.sections.verdicts import full_verdicts, verdicts
 ENTRY = {"ordination": "pca", "ordinations": ["pca", "pcoa"], "distances": ["bray", "euclidean"]}
 
 
-def results_of(test, samples):
-    samples = metadata_for(samples, samples.index)
-    return SimpleNamespace(tests={"t": test}, settings={"tests": {"t": ENTRY}}, samples=samples, findings=())
+def results_of(test, samples, **others):
+    tests, ordinations = {"t": test, **others}, {name: {"method": name} for name in ENTRY["ordinations"]}
+    settings = {"tests": dict.fromkeys(tests, ENTRY), "ordinations": ordinations}
+    return SimpleNamespace(
+        tests=tests, settings=settings, samples=metadata_for(samples, samples.index), findings=()
+    )
 
 
 def verdict(case, formula, distance="bray", **options):
@@ -56,7 +59,28 @@ def test_the_verdict_says_how_each_term_was_permuted():
 def test_aliased_terms_get_no_verdict():
     text, results = verdict("confounded", "group + batch")
     assert text.count("was not tested") == 2
-    assert verdicts(results) == []
+    assert " ".join(verdicts(results)) == text
+
+
+def test_the_headline_is_not_the_best_of_several_tests():
+    table, samples = frames("dispersion-only")
+    both = of.distance(table, "euclidean"), samples, "group"
+    anosim = of.anosim(*both)
+    assert anosim.table["p"][0] < 0.05
+    [headline] = verdicts(results_of(anosim, samples, main=of.permanova(*both)))
+    assert headline.startswith("There is no clear evidence that the samples differ by group")
+
+
+@pytest.mark.parametrize(
+    ("formula", "claim"),
+    [
+        ("Management/Use", "differ by Use within Management"),
+        ("Management/A1", "change with A1 within Management"),
+        ("Management * Use", "effect of Management depends on Use"),
+    ],
+)
+def test_a_nested_term_is_not_called_an_interaction(formula, claim):
+    assert claim in verdict("dune", formula, design=of.Design(False))[0]
 
 
 def awkward_tests(table, samples, formula, design):

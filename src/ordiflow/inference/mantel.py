@@ -11,12 +11,12 @@ from ordiflow.inference.inputs import NO_DESIGN, Missing, refuse_removed_effects
 from ordiflow.inference.permutations import Codes, chance
 from ordiflow.inference.spaces import CACHED, gower
 from ordiflow.inference.strata import Layout, Stratum
-from ordiflow.inference.threads import on_threads
 from ordiflow.model.design import Design
 from ordiflow.model.distances import Distances, DistancesLike, as_distances
 from ordiflow.model.errors import InputError, require_choice
 from ordiflow.model.inference import TestResult
 from ordiflow.model.table import Floats
+from ordiflow.parallel import map_threads
 
 Correlation = Literal["pearson", "spearman"]
 
@@ -115,7 +115,7 @@ def _correlations(first: Floats, second: Floats, down: Codes, across: Codes) -> 
         return np.asarray(left.reshape(len(down), -1) @ right.reshape(len(across), -1).T)
 
     means, spreads = zip(_moments(first), _moments(second), strict=True)
-    mean_products = np.sum(on_threads(products, range(0, n, height)), axis=0) / (n * (n - 1) / 2)
+    mean_products = np.sum(map_threads(products, range(0, n, height)), axis=0) / (n * (n - 1) / 2)
     return np.asarray((mean_products - np.prod(means)) / np.prod(spreads))
 
 

@@ -19,6 +19,7 @@ from ordiflow.model.inference import TestResult
 from ordiflow.model.ordination import Ordination
 from ordiflow.model.table import Floats, Table, TableLike, as_table
 from ordiflow.ordination.unconstrained import pca
+from ordiflow.parallel import with_progress
 
 _SEPARATED = (
     "The axes separate the two classes of '{}' completely, so ordinary logistic coefficients would be "
@@ -142,7 +143,7 @@ def _held_out(
 ) -> tuple[Floats, Floats]:
     """Each sample's prediction by the other folds alone: with their PCA, and by their mean."""
     settings, predicted, baseline = ordination.parameters, np.empty_like(y), np.empty_like(y)
-    for fold in range(fold_of.max() + 1):
+    for fold in with_progress(range(fold_of.max() + 1)):
         held = fold_of == fold
         refitted = pca(table.take(~held), axes, scale=settings["scale"], center=settings["center"])
         intercept, *slopes = regress(refitted.samples.to_numpy(), y[~held], is_logistic).coefficients

@@ -21,7 +21,6 @@ from ordiflow.inference.inputs import (
 )
 from ordiflow.inference.permdisp import Center, dispersion, unequal_spread
 from ordiflow.inference.spaces import InnerProducts, gower, sum_of_squares
-from ordiflow.inference.threads import without_blas_threads
 from ordiflow.model.design import Design
 from ordiflow.model.distances import Distances, DistancesLike, as_distances
 from ordiflow.model.errors import InputError, require_choice
@@ -29,12 +28,12 @@ from ordiflow.model.findings import Finding
 from ordiflow.model.inference import ALPHA, TestResult, verdict_p
 from ordiflow.model.limits import MANY_SAMPLES
 from ordiflow.model.table import Floats
+from ordiflow.parallel import with_progress, without_blas_threads
 
 # Spatial medians need every axis. Above this, finding those would cost more than the test itself.
 _MEDIANS_UP_TO = 300
 
 
-@without_blas_threads()
 def permanova(
     distances: DistancesLike,
     samples: pd.DataFrame,
@@ -56,9 +55,10 @@ def permanova(
     refuse_removed_effects(distances.history)
     setup = set_up([distances.samples], samples, formula, design, missing, permutations, seed)
     fitted, distances = model(formula, setup.samples), setup.distances(distances)
-    planned, space = hypotheses(fitted.terms, setup.layout, terms), gower(distances)
-    require_replicates(planned, formula)
-    table = _test_all(planned, space)
+    with without_blas_threads():
+        planned, space = hypotheses(fitted.terms, setup.layout, terms), gower(distances)
+        require_replicates(planned, formula)
+        table = _test_all(planned, space)
     result = TestResult(
         "permanova",
         {"formula": formula, "terms": terms, **setup.parameters},
@@ -106,7 +106,7 @@ def _pairwise(
             continue
         levels, rows = fitted.data[whole.term.label], []
         pairs = list(combinations(levels.cat.categories, 2))
-        for pair in pairs:
+        for pair in with_progress(pairs):
             kept = levels.isin(pair).to_numpy()
             terms = [replace(term, matrix=term.matrix[kept]) for term in fitted.terms]
             hypothesis = hypotheses(terms, whole.layout.take(kept), order)[position]

@@ -99,7 +99,7 @@ def unequal_spread(table: pd.DataFrame, spread: pd.DataFrame, level: Level) -> I
         groups = spread[spread["term"] == row.term].groupby("group", sort=False)["distance"]
         means = groups.mean()[groups.size() > 1].round(12)
         message = (
-            f"The groups of '{row.term}' differ in spread (PERMDISP, p = {row.p:.2g}): "
+            f"The levels of '{row.term}' differ in spread (PERMDISP, p = {row.p:.2g}): "
             f"the mean distance to the centre runs from {means.min():.3g} in '{means.idxmin()}' to "
             f"{means.max():.3g} in '{means.idxmax()}'. Unequal spread alone can make the ordinary F of a "
             "PERMANOVA significant, so rely on F₂ where it is given, and look at the ordination."

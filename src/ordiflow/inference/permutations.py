@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ordiflow.inference.threads import on_threads
 from ordiflow.model.table import Floats
+from ordiflow.parallel import map_threads
 
 # Classes numbered from 0, or positions.
 Codes: TypeAlias = NDArray[np.integer[Any]]
@@ -33,7 +33,7 @@ class Orders:
         """Join the results of `work`, which gets batches of this many orders and gives a row for each."""
         size = max(1, size)
         batches = [self.rows[start : start + size] for start in range(0, len(self.rows), size)]
-        return np.concatenate(on_threads(lambda batch: work(batch.astype(np.intp)), batches))
+        return np.concatenate(map_threads(lambda batch: work(batch.astype(np.intp)), batches))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +93,7 @@ class Shuffler:
                 # NumPy shuffles whole machine words fastest.
                 part[:, where] = generator.permuted(part[:, where].astype(np.intp), axis=1)
 
-        on_threads(shuffle, range(0, count, size))
+        map_threads(shuffle, range(0, count, size))
         return rows
 
     def _log_arrangements(self, labels: Codes) -> float:

@@ -28,7 +28,7 @@ def audit_blocks(results: StudyResults) -> list[Block]:
     sentences = [_replication(results, audit), *_balance(audit.terms), *_overlap(audit.overlaps), *labels]
     blocks: list[Block] = [Paragraph(" ".join(sentences)), _terms_table(audit.terms)]
     if (audit.overlaps["share"] > 1e-9).any():
-        blocks.append(Details("How far the terms overlap", [_overlap_table(audit.overlaps)]))
+        blocks.append(Details("How far the terms overlap", [_overlap_table(audit.overlaps)], "supplement"))
     return blocks
 
 
@@ -53,7 +53,7 @@ def _balance(terms: pd.DataFrame) -> Iterator[str]:
         )
         yield f"Group sizes are unequal for {listing(ranges)}."
     elif len(groups):
-        yield f"The groups of {listing(groups['term'])} are balanced."
+        yield f"The levels of {listing(groups['term'])} are balanced."
 
 
 def _overlap(overlaps: pd.DataFrame) -> Iterator[str]:

@@ -16,6 +16,7 @@ from ordiflow.report.sections.verdicts import (
     rows_of,
     statistic_name,
 )
+from ordiflow.report.titles import ordination_name
 from ordiflow.report.words import MISSING, count, fixed, listing, names, number, p_number, percent, plural
 
 _CENTERS = {"median": "spatial median", "centroid": "centroid"}
@@ -34,7 +35,9 @@ def test_blocks(results: StudyResults, name: str) -> list[Block]:
     if test.pairwise is not None:
         blocks.append(Details("Pairs of levels", [_pairs(test.pairwise)]))
     if test.sensitivity is not None:
-        blocks.append(Details("The same test on the other distances", [_sensitivity(test.sensitivity)]))
+        blocks.append(
+            Details("The same test on the other distances", [_sensitivity(test.sensitivity)], "supplement")
+        )
     if test.superposition is not None:
         blocks.append(_superposition(results, name, test.superposition))
     if test.coefficients is not None and test.predictions is not None:
@@ -183,7 +186,7 @@ def _spread_figures(results: StudyResults, name: str) -> Iterator[Figure]:
             "dispersion" if position == 1 else f"dispersion-{position}",
             spread_chart(spread, row.term, center, results.samples.get(row.term)),
             spread,
-            f"Spread within each group of {row.term}. A point is one {what}'s distance to its group's "
+            f"Spread within each level of {row.term}. A point is one {what}'s distance to its group's "
             f"{center}, over all axes; the bar is the group's mean, which PERMDISP compares.",
             f"Distances to the group centre by {row.term}: the mean is lowest in {means.idxmin()} and "
             f"highest in {means.idxmax()}.",
@@ -191,7 +194,9 @@ def _spread_figures(results: StudyResults, name: str) -> Iterator[Figure]:
 
 
 def _superposition(results: StudyResults, name: str, points: pd.DataFrame) -> Figure:
-    first, second = results.settings["tests"][name]["ordinations"]
+    first, second = (
+        ordination_name(results, each) for each in results.settings["tests"][name]["ordinations"]
+    )
     worst = names(points["residual"].round(12).nlargest(3).index)
     return Figure(
         "tests",
@@ -199,9 +204,9 @@ def _superposition(results: StudyResults, name: str, points: pd.DataFrame) -> Fi
         "procrustes",
         superposition_chart(points, first, second),
         points,
-        f"Each line joins a sample's place in {first} to its place in {second}, which was turned and scaled "
-        f"to fit. Short lines mean agreement; the longest are those of {worst}.",
-        f"The ordinations {first} and {second} laid over each other, with a line for each sample.",
+        f"Each line joins a sample's place in the {first} to that in the {second}, which was turned and "
+        f"scaled to fit. Short lines mean agreement; the longest are those of {worst}.",
+        f"The {first} and the {second} laid over each other, with a line for each sample.",
     )
 
 

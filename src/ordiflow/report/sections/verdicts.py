@@ -7,29 +7,38 @@ import pandas as pd
 
 from ordiflow.model.inference import ALPHA, TestResult, verdict_p
 from ordiflow.model.results import StudyResults
+from ordiflow.report.titles import ordination_name
 from ordiflow.report.words import count, fixed, listing, number, p_number, p_value, percent, plural
 
 # A row of a test's table, with its verdict's p-value as `verdict_p`.
 Row = Any
 
 _STATISTICS = {"anosim": "R", "mantel": "r", "procrustes": "m²", "envfit": "r²"}
+# Tests that have no term of the metadata.
+_COMPARISONS = ("mantel", "procrustes")
 
 
 def verdicts(results: StudyResults) -> list[str]:
     """One short sentence for each tested term of the study, the strongest first."""
-    ranked = []
-    for name, test in results.tests.items():
+    told: dict[str, tuple[str, Row]] = {}
+    untested = []
+    # A term that several tests examine is told by the most direct one, not by that with the best p-value.
+    for name in sorted(results.tests, key=lambda name: list(_EFFECTS).index(results.tests[name].method)):
+        test = results.tests[name]
         for row in rows_of(test):
-            if pd.notna(row.verdict_p) and getattr(row, "scope", "term") == "term":
-                sentence = f"{_claim(results, name, row)} ({_headline(test, row)}){_short_caveat(test, row)}."
-                is_main = test.method == "permanova"
-                size = 0 if pd.isna(row.r2) else row.r2
-                ranked.append((row.verdict_p > ALPHA, not is_main, -size, row.term, sentence))
-    # A term that several tests examine is told once.
-    told: dict[str, str] = {}
-    for *_, term, sentence in sorted(ranked):
-        told.setdefault(term, sentence)
-    return list(told.values())
+            if getattr(row, "scope", "term") != "term":
+                continue
+            if pd.isna(row.p):
+                untested.append(_untested(row))
+            else:
+                told.setdefault(name if test.method in _COMPARISONS else f"term {row.term}", (name, row))
+    ranked = []
+    for name, row in told.values():
+        test, size = results.tests[name], 0 if pd.isna(row.r2) else row.r2
+        sentence = f"{_claim(results, name, row)} ({_headline(test, row)}){_short_caveat(test, row)}."
+        rank = test.method == "procrustes", row.verdict_p > ALPHA, list(_EFFECTS).index(test.method), -size
+        ranked.append((*rank, sentence))
+    return [sentence for *_, sentence in sorted(ranked)] or list(dict.fromkeys(untested))
 
 
 def full_verdicts(results: StudyResults, name: str) -> list[str]:
@@ -39,7 +48,7 @@ def full_verdicts(results: StudyResults, name: str) -> list[str]:
         if getattr(row, "scope", "") == "axis":
             continue
         if pd.isna(row.p):
-            sentences.append(f"The term {row.term} was not tested: {row.note}.")
+            sentences.append(_untested(row))
             continue
         adjusted = (
             f", after adjusting for {listing(row.adjusted_for.split(', '))}" if row.adjusted_for else ""
@@ -70,9 +79,12 @@ def rests_on_f2(row: Row) -> bool:
     return bool(pd.notna(f2) and abs(f2 - row.statistic) > 1e-9 * abs(row.statistic))
 
 
+def _untested(row: Row) -> str:
+    return f"The term {row.term} was not tested: {row.note}."
+
+
 def _claim(results: StudyResults, name: str, row: Row) -> str:
-    test, settings = results.tests[name], results.settings["tests"][name]
-    effect = _EFFECTS[test.method](results, settings, row)
+    effect = _EFFECTS[results.tests[name].method](results, name, row)
     if row.verdict_p <= ALPHA:
         return effect[0].upper() + effect[1:]
     if row.smallest_p > ALPHA:
@@ -80,27 +92,46 @@ def _claim(results: StudyResults, name: str, row: Row) -> str:
     return f"There is no clear evidence that {effect}"
 
 
-def _composition(results: StudyResults, settings: Any, row: Row) -> str:
+def _composition(results: StudyResults, name: str, row: Row) -> str:
     if getattr(row, "scope", "") == "model":
         return f"the constraints{row.term.removeprefix('Model')} together explain part of the variation"
-    first, *others = row.term.split(":")
-    if others and row.term not in results.samples:
-        return f"the effect of {first} depends on {listing(others)}"
-    is_number = row.term in results.samples and results.samples[row.term].dtype.kind == "f"
-    return f"the samples {'change with' if is_number else 'differ by'} {row.term}"
+    columns = [row.term] if row.term in results.samples else row.term.split(":")
+    # Without a main effect, a column is nested in the others.
+    held = set(results.tests[name].table["term"]) - {row.term}
+    outer, inner = ([each for each in columns if (each in held) == wanted] for wanted in (True, False))
+    if not inner:
+        return f"the effect of {columns[0]} depends on {listing(columns[1:])}"
+    is_number = any(each in results.samples and results.samples[each].dtype.kind == "f" for each in inner)
+    within = f" within {listing(outer)}" if outer else ""
+    return f"the samples {'change with' if is_number else 'differ by'} {listing(inner)}{within}"
 
 
-_EFFECTS: dict[str, Callable[[StudyResults, Any, Row], str]] = {
+def _position(results: StudyResults, name: str, row: Row) -> str:
+    ordination = ordination_name(results, results.settings["tests"][name]["ordination"])
+    return f"positions on the {ordination} follow {row.term}"
+
+
+def _correlation(results: StudyResults, name: str, row: Row) -> str:
+    return f"the distances {listing(results.settings['tests'][name]['distances'])} rise together"
+
+
+def _agreement(results: StudyResults, name: str, row: Row) -> str:
+    first, second = (
+        ordination_name(results, each) for each in results.settings["tests"][name]["ordinations"]
+    )
+    return f"the {first} and the {second} agree"
+
+
+# What a significant result shows, from the most direct test of what explains the samples to the least.
+_EFFECTS: dict[str, Callable[[StudyResults, str, Row], str]] = {
     "permanova": _composition,
     "constraints": _composition,
-    "permdisp": lambda _, settings, row: f"the groups of {row.term} differ in spread",
-    "anosim": lambda _, settings, row: f"samples are more alike within than between the groups of {row.term}",
-    "mantel": lambda _, settings, row: f"the distances {listing(settings['distances'])} rise together",
-    "procrustes": lambda _, settings, row: f"the ordinations {listing(settings['ordinations'])} agree",
-    "envfit": lambda _, settings, row: (
-        f"positions on the ordination {settings['ordination']} follow {row.term}"
-    ),
-    "pc_regression": lambda _, settings, row: f"the leading principal components are related to {row.term}",
+    "anosim": lambda _, name, row: f"samples are more alike within than between the levels of {row.term}",
+    "envfit": _position,
+    "pc_regression": lambda _, name, row: f"the leading principal components are related to {row.term}",
+    "permdisp": lambda _, name, row: f"the levels of {row.term} differ in spread",
+    "mantel": _correlation,
+    "procrustes": _agreement,
 }
 
 
