@@ -184,6 +184,11 @@ def test_gower_with_categories_matches_daisy():
     assert_close(of.distance(samples, "gower").condensed(), expected("dune")["daisy(samples, 'gower')"])
 
 
+def test_numbers_held_as_objects_are_not_categories():
+    table = pd.DataFrame({"depth": [0, 1.5, 6]}, dtype=object)
+    assert_close(of.distance(table, "gower").condensed(), [0.25, 1, 0.75])
+
+
 def test_gower_on_categories_alone():
     table = pd.DataFrame({"soil": list("aabc"), "use": list("xyyy")})
     assert_close(of.distance(table, "gower").condensed(), [0.5, 1, 1, 0.5, 0.5, 0.5])

@@ -86,6 +86,12 @@ def test_r2_and_variance_inflation(data, call):
         assert_close(ours.summary()["adjusted_r2"], theirs["adj.r.squared"])
 
 
+def test_adjusted_r2_of_a_partial_cca_is_the_limit_of_vegans():
+    theirs = expected("ordination-more")["RsquareAdj(cca(x ~ Management + Condition(A1)), 20000)"]
+    ours = of.cca(DUNE, MEADOWS, "Management", condition="A1").summary()["adjusted_r2"]
+    assert ours == pytest.approx(theirs, abs=0.0005)
+
+
 def test_variance_partitioning():
     theirs = expected("dune-more")["varpart(hellinger, ~A1, ~Management)"]
     ours = of.rda(HELLINGER, MEADOWS, BOTH).constraints.partition
@@ -101,6 +107,14 @@ def test_pca_is_prcomp():
     assert_close(of.pca(DEUG).eigenvalues, expected("deug")["prcomp(x)"]["variance"])
     assert_close(
         of.pca(DEUG, center="none").eigenvalues, expected("deug")["prcomp(x, center=FALSE)"]["variance"]
+    )
+
+
+def test_uncentred_pca_scales_a_constant_feature_by_its_root_mean_square():
+    x = DEUG.assign(constant=3.0)
+    scaled = x / np.sqrt((x**2).sum() / (len(x) - 1))
+    assert_close(
+        of.pca(x, scale=True, center="none").eigenvalues, np.linalg.svdvals(scaled) ** 2 / (len(x) - 1)
     )
 
 

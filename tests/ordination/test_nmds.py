@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist
 
 import ordiflow as of
 from ordiflow.ordination.monotone import fit_monotone
+from ordiflow.ordination.search import Search, standardised
 
 DUNE = frames("dune")[0]
 BRAY = of.distance(DUNE, "bray")
@@ -46,6 +47,17 @@ def test_stress_is_true_and_no_higher_than_vegans(data, method, dimensions, stor
     result = of.nmds(distances, dimensions, compare_dimensions=False)
     assert result.stress <= expected(stored)[call] + 1e-11
     assert_close(result.stress, stress_of(result.samples, distances))
+
+
+@pytest.mark.parametrize("lost", [0, 17, 59])
+def test_shaking_throws_the_sample_that_fits_worst(lost, monkeypatch):
+    places = np.random.default_rng(1).normal(size=(60, 2))
+    search = Search.of(of.distance(pd.DataFrame(places), "euclidean"), 2, seed=1)
+    places[lost] = -3 * places[lost] / np.linalg.norm(places[lost])
+    monkeypatch.setattr("ordiflow.ordination.search.minimise", lambda points, *_: points)
+    start = standardised(places.T.copy())
+    moved = ~np.isclose(search._shaken(start, 0), start).all(axis=0)
+    assert moved[lost] and moved.sum() == 5
 
 
 def test_axes_are_principal_and_the_fit_is_described():

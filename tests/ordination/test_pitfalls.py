@@ -99,6 +99,7 @@ def test_bad_formulas_are_refused_early_too(formula, message):
         (lambda: of.ca(DUNE.mul(DUNE.index != "3", axis=0)), "all zero: '3'"),
         (lambda: of.pca(DUNE[:1]), "at least 2 samples"),
         (lambda: of.pca(DUNE[[]]), "no feature"),
+        (lambda: of.pca(DUNE.set_index(["Achimill", "Poaprat"])), "not a MultiIndex"),
         (lambda: of.pca(DUNE, 0), "axes: 0"),
         (lambda: of.pca(DUNE, center="feature"), "Choose from 'features'"),
         (lambda: of.pca(MEADOWS), "hold categories"),

@@ -124,7 +124,7 @@ def as_table(table: TableLike) -> Table:
     """Accept a DataFrame of samples by features wherever a table is wanted."""
     if isinstance(table, Table):
         return table
-    frame = pd.DataFrame(table)
+    frame = pd.DataFrame(table).infer_objects(copy=False)
     samples, features = _as_text(frame.index), _as_text(frame.columns)
     for kind, ids in ("sample", samples), ("feature", features):
         if not ids.is_unique:
@@ -144,6 +144,10 @@ def as_table(table: TableLike) -> Table:
 
 
 def _as_text(ids: pd.Index) -> pd.Index:
+    if isinstance(ids, pd.MultiIndex):
+        raise InputError(
+            "the table: ids must be single names, not a MultiIndex. Keep one level, or join them."
+        )
     return ids if ids.dtype == object and ids.inferred_type == "string" else ids.astype(str)
 
 

@@ -62,7 +62,9 @@ class TableCloud:
         return self.minus(basis, self.transposed.times(basis))
 
     def times(self, vectors: Floats) -> Floats:
-        product = np.asarray(self.values @ vectors)
+        # BLAS is twice as quick with the few vectors on the left.
+        dense = isinstance(self.values, np.ndarray)
+        product = np.asarray((vectors.T @ self.values.T).T if dense else self.values @ vectors)
         return product - self.left @ (self.right.T @ vectors) if self.left.size else product
 
     def gram_times(self, vectors: Floats) -> Floats:

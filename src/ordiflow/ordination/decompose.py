@@ -15,8 +15,8 @@ NEGLIGIBLE = 1e-10
 EQUAL = 1e-9
 # Inner products square the rounding error, so a table whose eigenvalues span more than this needs an SVD.
 _WIDEST_SPAN = 1e5
-# Multiplications that a dense matrix product does while a Lanczos iteration deals with one stored value.
-_DENSE_ADVANTAGE = 5000
+# Multiplications that a matrix product does while a Lanczos iteration deals with one stored value.
+_PER_SPARSE_VALUE, _PER_DENSE_VALUE = 5000, 3000
 # Stored values, below which starting threads costs more than they save.
 _WORTH_THREADS = 1_000_000
 
@@ -100,10 +100,10 @@ def _of_wide_table(cloud: TableCloud, k: int | None) -> Axes:
 def _leading_of_table(cloud: TableCloud, k: int) -> tuple[Floats, Floats]:
     from ordiflow.ordination.lanczos import extremes
 
-    gram_pays = cloud.size**2 * cloud.transposed.size < _DENSE_ADVANTAGE * cloud.values.size
-    if gram_pays:
+    dense, stored = isinstance(cloud.values, np.ndarray), cloud.values.size
+    if cloud.size**2 * cloud.transposed.size < stored * (_PER_DENSE_VALUE if dense else _PER_SPARSE_VALUE):
         return extremes(partial(symmetric_times, cloud.gram()), cloud.size, k)[:2]
-    if isinstance(cloud.values, np.ndarray) or cloud.values.size < _WORTH_THREADS or thread_count() == 1:
+    if dense or stored < _WORTH_THREADS or thread_count() == 1:
         return extremes(cloud.gram_times, cloud.size, k)[:2]
     parts = list(cloud.split(thread_count()))  # SciPy's sparse products use one core each
 

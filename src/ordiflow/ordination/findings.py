@@ -26,7 +26,7 @@ def negative_eigenvalues(result: Ordination) -> tuple[Finding, ...]:
     name, first, negative = values.index[0], values.iloc[0], values[values < 0]
     count = "one eigenvalue is negative" if len(negative) else "some eigenvalues are negative"
     if len(negative) > 1:
-        count = f"{len(negative):,} eigenvalues are negative, summing to {negative.sum():.4g}"
+        count = f"{len(negative):,} eigenvalues are negative, summing to −{-negative.sum():.4g}"
     share = f"{name} is {first / result.total_inertia:.1%} of it"
     if len(negative) and result.method == "pcoa":
         share += f" (and {first / values[values > 0].sum():.1%} of the positive ones alone)"
@@ -36,9 +36,8 @@ def negative_eigenvalues(result: Ordination) -> tuple[Finding, ...]:
     if distorts:
         advice = "The plot is distorted: compare it with NMDS, or set `correction: lingoes`."
     message = (
-        f"The distances are not Euclidean: {count}; the lowest is {lowest:.4g}, against {first:.4g} for "
-        f"{name}. Percentages are of the trace, the sum of all eigenvalues with the negative ones: "
-        f"{share}. {advice}"
+        f"The distances are not Euclidean: {count}; the lowest is −{-lowest:.4g}, against {first:.4g} for "
+        f"{name}. Percentages are of the trace, negatives included: {share}. {advice}"
     )
     return (Finding("negative_eigenvalues", "warning" if distorts else "note", message),)
 
@@ -70,7 +69,7 @@ def _disconnected(ids: tuple[str, ...], effect: str) -> tuple[Finding, ...]:
     who, share, them = ("Sample", "shares", "it") if len(ids) == 1 else ("Samples", "share", "them")
     message = (
         f"{who} {some(ids)} {share} no feature with the rest. {effect} "
-        f"Leave {them} out with drop_samples, or analyse {them} apart."
+        f"Leave {them} out with `drop_samples`, or analyse {them} apart."
     )
     return (Finding("disconnected_sample", "serious", message, ids),)
 
@@ -98,7 +97,7 @@ def judge_stress(stress: float, fit: Stress, samples: int, dimensions: int) -> t
         message = (
             f"The solution has collapsed: {merged:.0%} of the pairs of samples lie on one point though "
             f"they differ, so the stress of {stress:.2g} is no sign of a good fit. This happens when groups "
-            "share almost nothing. Use PCoA, or ordinate each group apart with split_by."
+            "share almost nothing. Use PCoA, or ordinate each group apart with `split_by`."
         )
         return (Finding("collapsed_solution", "serious", message),)
     if stress < 1e-3 and samples <= 4 * dimensions + 1:

@@ -4,13 +4,14 @@ ARPACK needs a run for each end, and its relative tolerance is never met by an e
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import eigh_tridiagonal
-from threadpoolctl import ThreadpoolController
 
 from ordiflow.model.table import Floats
+from ordiflow.parallel import without_blas_threads
 
 Product = Callable[[Floats], Floats]
 
@@ -18,7 +19,6 @@ _ROUNDING = 1e-15
 _CHECK_EVERY = 8
 # Up to this size a step is so short that BLAS threads spend it waiting for each other.
 _ONE_THREAD = 3000
-_BLAS = ThreadpoolController().select(user_api="blas")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ def converge(
     product: Product, size: int, rng: np.random.Generator, at_least: int, done: Callable[[Ritz], bool]
 ) -> Ritz:
     check = at_least + _CHECK_EVERY
-    with _BLAS.limit(limits=1 if size <= _ONE_THREAD else None):
+    with without_blas_threads() if size <= _ONE_THREAD else nullcontext():
         for diagonal, couplings, basis in _tridiagonalise(product, size, rng):
             if len(basis) in (check, size):
                 values, coefficients = eigh_tridiagonal(diagonal, couplings[:-1], check_finite=False)

@@ -14,7 +14,7 @@ from ordiflow.ordination.engine import axis_names, place_features
 from ordiflow.ordination.findings import disconnected_in_distances, judge_stress
 from ordiflow.ordination.orientation import signs
 from ordiflow.ordination.search import Search, standardised
-from ordiflow.ordination.stress import Pairs, measure
+from ordiflow.ordination.stress import Pairs, measure, sample_stresses
 from ordiflow.parallel import map_threads
 
 _SHEPARD_PAIRS = 5000
@@ -44,8 +44,8 @@ def nmds(
     stresses = [stress, *map_threads(partial(search.stress_near, points), others)]
     by_dimensions = pd.Series(stresses, pd.Index([dimensions, *others], name="dimensions"), name="stress")
     points = _principal_axes(points, ordered)
-    shepard, by_sample = _fit(points, search.pairs, ordered)
-    fit = Stress(shepard, by_sample.reindex(ids), by_dimensions.sort_index())
+    by_sample = pd.Series(sample_stresses(points, search.pairs), ordered.samples, name="stress")
+    fit = Stress(_shepard(points, search.pairs, ordered), by_sample.reindex(ids), by_dimensions.sort_index())
     samples = pd.DataFrame(points.T, ordered.samples, axis_names("NMDS", dimensions)).reindex(ids)
     return Ordination(
         "nmds",
@@ -74,16 +74,9 @@ def _principal_axes(points: Floats, distances: Distances) -> Floats:
     return np.asarray(points * signs(points.T, distances.samples)[:, None] * size)
 
 
-def _fit(points: Floats, pairs: Pairs, given: Distances) -> tuple[pd.DataFrame, pd.Series]:
-    """The Shepard diagram, and each sample's part in the stress."""
+def _shepard(points: Floats, pairs: Pairs, given: Distances) -> pd.DataFrame:
     distances, fitted = np.empty((2, len(pairs.first)))
-    total = measure(points, pairs, distances, fitted)[1]
+    measure(points, pairs, distances, fitted)
     shown = np.linspace(0, len(fitted) - 1, min(len(fitted), _SHEPARD_PAIRS)).round().astype(int)
-    shepard = {
-        "dissimilarity": given.values[pairs.first[shown], pairs.second[shown]],
-        "distance": distances[shown],
-        "fitted": fitted[shown],
-    }
-    misfits = np.square(distances - fitted, out=fitted)
-    by_sample = sum(np.bincount(ends, misfits, points.shape[1]) for ends in (pairs.first, pairs.second))
-    return pd.DataFrame(shepard), pd.Series(np.sqrt(by_sample / (2 * total)), given.samples, name="stress")
+    observed = given.values[pairs.first[shown], pairs.second[shown]]
+    return pd.DataFrame({"dissimilarity": observed, "distance": distances[shown], "fitted": fitted[shown]})

@@ -25,11 +25,14 @@ def partition(prepared: Prepared, regression: Regression, seed: int) -> tuple[fl
     def r2(basis: Floats) -> float:
         return float(np.vdot(basis, product(basis))) / total
 
+    along_ones = r2(np.ones((cloud.size, 1))) if weighted else 0.0
+
     def adjusted(terms: Sequence[Term]) -> float:
         basis = orthonormal(centred(terms, roots))[0]
-        chance = basis.shape[1] / (cloud.size - 1)
-        if weighted and terms:
+        if weighted and terms and not regression.conditions:
             chance = _by_permutation(r2, basis, roots, prepared.data.samples, seed)
+        else:
+            chance = _mean_over_orders(basis, along_ones)
         return float(1 - (1 - r2(basis)) / (1 - chance))
 
     conditions, terms = regression.conditions, regression.model.terms
@@ -43,10 +46,19 @@ def partition(prepared: Prepared, regression: Regression, seed: int) -> tuple[fl
     return r2(regression.basis), whole - removed, pd.Series(parts, name="adjusted_r2").rename_axis("part")
 
 
+def _mean_over_orders(basis: Floats, along_ones: float) -> float:
+    """The mean R² over all orders of the basis' rows, weights and all, as vegan shuffles a partial CCA.
+
+    With equal weights it is Ezekiel's k / (n − 1).
+    """
+    n, k = basis.shape
+    return float(k / n + (along_ones - 1) * ((basis.sum(axis=0) ** 2).sum() - k) / (n * (n - 1)))
+
+
 def _by_permutation(
     r2: Callable[[Floats], float], basis: Floats, roots: Floats, ids: pd.Index, seed: int
 ) -> float:
-    """The mean R² of shuffled constraints: with unequal weights, no formula gives it."""
+    """The mean R² of shuffled constraints: as they are weighted afresh each time, no formula gives it."""
     n, order = len(ids), id_order(ids)
     count = int(np.clip(50_000 // n, 20, 1000))  # the more samples, the less R² varies
     shuffles = np.empty((count, n), dtype=np.intp)

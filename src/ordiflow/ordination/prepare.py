@@ -50,7 +50,7 @@ def prepare_pca(table: Table, center: Center = "features", scale: bool = False) 
     table.require_numbers("pca")
     _require_size(table)
     excluded: tuple[Exclusion, ...] = ()
-    if scale:
+    if scale and center == "features":
         constant = is_constant(*extremes(table, axis=0))
         table, excluded = _drop(table, constant, "pca", "constant, so it cannot be scaled")
     n, p = table.shape

@@ -14,7 +14,7 @@ from ordiflow.model.table import Floats
 from ordiflow.ordination.decompose import decompose
 from ordiflow.ordination.orientation import oriented
 from ordiflow.ordination.prepare import prepare_pcoa
-from ordiflow.ordination.stress import Pairs, minimise
+from ordiflow.ordination.stress import Pairs, minimise, sample_stresses
 from ordiflow.parallel import map_threads
 
 # Tolerances of `minimise`: for a stress good to three decimals, for comparing starts, and for the best.
@@ -63,12 +63,13 @@ class Search:
         return minimise(points, self.pairs, _CLOSE)
 
     def _shaken(self, points: Floats, number: int) -> tuple[float, Floats]:
-        """Lower minima often lie near a good one: jolt all the samples a little, or throw a few far."""
+        """Lower minima often lie near a good one: jolt all the samples, or throw a few misfits far."""
         rng, points = np.random.default_rng([self.seed, number, 1]), standardised(points)
         if number % 2:
             points += rng.normal(0, rng.uniform(0.1, 0.6), points.shape)
         else:
-            moved = rng.integers(points.shape[1], size=2 + points.shape[1] // 20)
+            misfits = sample_stresses(points, self.pairs) * rng.lognormal(0, 0.4, points.shape[1])
+            moved = np.argsort(-misfits)[: 2 + points.shape[1] // 20]
             points[:, moved] = rng.standard_normal((len(points), len(moved)))
         return minimise(points, self.pairs, _CLOSE)
 

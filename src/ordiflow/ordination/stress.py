@@ -45,6 +45,15 @@ def measure(points: Floats, pairs: Pairs, distances: Floats, fitted: Floats) -> 
     return misfit / total, total
 
 
+def sample_stresses(points: Floats, pairs: Pairs) -> Floats:
+    """Each sample's part in the stress: their squares sum to the squared stress."""
+    distances, fitted = np.empty((2, len(pairs.first)))
+    total = measure(points, pairs, distances, fitted)[1]
+    misfits = np.square(np.subtract(distances, fitted, out=fitted), out=fitted)
+    sums = sum(np.bincount(ends, misfits, points.shape[1]) for ends in (pairs.first, pairs.second))
+    return np.asarray(np.sqrt(sums / (2 * total)))
+
+
 @kernel(error_model="numpy")
 def _stress_and_gradient(
     points: Floats, pairs: Pairs, distances: Floats, pulls: Floats
