@@ -6,8 +6,7 @@ from ordiflow.report.build import draw
 
 def main(task: Task) -> None:
     figures, thumbnail = task.folder / "figures", task.plan.thumbnails[task.job.id.study]
-    draw(task.stored.result("summary"), figures, task.job.id.store, thumbnail)
-    task.note_files(figures, thumbnail)
+    task.written.update(draw(task.stored.result("summary"), figures, task.job.id.store, thumbnail))
 
 
 run(main)

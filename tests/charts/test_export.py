@@ -31,13 +31,14 @@ def test_a_figure_is_an_svg_a_png_at_300_dpi_and_its_data(tmp_path):
     assert (tmp_path / "ordinations/a/biplot.tsv").read_text() == "note\n'=1+2\n"
 
 
-def test_only_what_changed_is_written_and_what_is_gone_is_removed(tmp_path):
+def test_only_what_changed_is_written_and_nothing_is_removed(tmp_path):
     export([figure("a"), figure("b"), figure("c")], tmp_path)
     before = files(tmp_path)
-    export([figure("a", note="new"), figure("b", color="Management")], tmp_path)
+    listed = export([figure("a", note="new"), figure("b", color="Management")], tmp_path)
     changed = {name for name, time in files(tmp_path).items() if time != before[name]}
     assert changed == {"ordinations/a/biplot.tsv", "ordinations/b/biplot.svg", "ordinations/b/biplot.png"}
-    assert not (tmp_path / "ordinations/c").exists()
+    assert (tmp_path / "ordinations/c/biplot.svg").exists()
+    assert set(listed) == set(tmp_path.glob("ordinations/[ab]/*"))
 
 
 def test_bytes_do_not_depend_on_what_was_drawn_before(tmp_path):

@@ -43,11 +43,11 @@ def drawn(figure):
 def test_every_figure_draws(method, first):
     figures, text = section(*frames("dune"), method, k=4, labels={"Airaprae": "Twin", "Hyporadi": "Twin"})
     assert list(figures) == [first, "ordination", "indices", "silhouette", "markers"]
-    assert "not all are distinct" in text
-    assert "ordination same" in figures["ordination"].caption
+    assert "do not separate them all" in text
+    assert "on the PCoA" in figures["ordination"].caption
     assert "positive principal coordinates" in figures["indices"].caption
     pictures = {name: drawn(figure) for name, figure in figures.items()}
-    assert all(words in pictures[first] for words in ("Management", "Twin Airaprae", "Twin Hyporadi"))
+    assert all(words in pictures[first] for words in ("Management", "Twin (Airaprae)", "Twin (Hyporadi)"))
 
 
 def test_one_cluster_shows_the_evidence_alone():

@@ -7,8 +7,8 @@ from ordiflow.charts.names import level_labels
 
 GREY = "#b8b8b8"
 # Okabe and Ito's six strong colours, then others far from those before under simulated deuteranopia and
-# protanopia. No longer list can be told apart, so beyond it come paler and darker shades of these, and biplots
-# vary the symbol.
+# protanopia. No longer list can be told apart, so beyond it come paler and darker shades of these, and
+# biplots vary the symbol.
 QUALITATIVE = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#332288", "#882255", "#ddcc55"),
     *("#222222", "#663300", "#8888ff", "#cc3344", "#22ee99", "#cc9955", "#33ddee", "#aa1188", "#446633"),

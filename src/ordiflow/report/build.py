@@ -20,10 +20,12 @@ if TYPE_CHECKING:
     from ordiflow.report.document import Block
 
 
-def draw(results: "StudyResults", figures_folder: Path, document_path: Path, thumbnail_path: Path) -> None:
+def draw(
+    results: "StudyResults", figures_folder: Path, document_path: Path, thumbnail_path: Path
+) -> list[Path]:
     from ordiflow.report.compose import compose, cover
 
-    draw_blocks(cover(results), compose(results), figures_folder, document_path, thumbnail_path)
+    return draw_blocks(cover(results), compose(results), figures_folder, document_path, thumbnail_path)
 
 
 def draw_blocks(
@@ -32,20 +34,22 @@ def draw_blocks(
     figures_folder: Path,
     document_path: Path,
     thumbnail_path: Path,
-) -> None:
+) -> list[Path]:
+    """Returns the files of the figures and the thumbnail."""
     from ordiflow.report.document import Figure, Notes, main_figure, walk
     from ordiflow.report.figures import export
     from ordiflow.report.writers.html import HtmlWriter
     from ordiflow.report.writers.picture import thumbnail
     from ordiflow.report.writers.typst import TypstWriter
 
-    export([block for block in walk(blocks) if isinstance(block, Figure)], figures_folder)
+    files = export([block for block in walk(blocks) if isinstance(block, Figure)], figures_folder)
     write_bytes(thumbnail_path, thumbnail(figures_folder, main_figure(blocks)))
     cover = Cover(title) if isinstance(title, str) else title
     html = HtmlWriter(figures_folder)
     markdown = {"html": html.write(cover, blocks), "pdf": TypstWriter(figures_folder).write(cover, blocks)}
     notes = "".join(block.markdown for block in walk(blocks) if isinstance(block, Notes))
     Draft(cover, markdown, html.held, notes).save(document_path)
+    return [*files, thumbnail_path]
 
 
 def render(

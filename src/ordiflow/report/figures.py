@@ -14,7 +14,6 @@ from ordiflow.io.atomic import write_bytes, write_text
 from ordiflow.io.tsv import frame_lines
 from ordiflow.report.document import Figure
 
-_SUFFIXES = (".svg", ".png", ".tsv")
 _DPI = 300
 # vl-convert takes a pixel for 1/72 inch; browsers and the PDF take it for 1/96.
 _SCALE = 72 / 96
@@ -40,17 +39,19 @@ def spec(chart: alt.TopLevelMixin) -> str:
     return _FATAL_TITLE.sub(r'\1 "', _NOT_XML.sub(lambda found: found[1] or " ", source))
 
 
-def export(figures: Sequence[Figure], folder: Path) -> None:
-    """Make `folder` hold these figures and no others. Files that would not change are left alone."""
-    stems = {folder / figure.kind / figure.analysis / figure.name: figure for figure in figures}
+def export(figures: Sequence[Figure], folder: Path) -> list[Path]:
+    """The figures' files. Those that would not change are left alone."""
     folder.mkdir(parents=True, exist_ok=True)
-    for stem, figure in stems.items():
-        svg, png, tsv = (stem.with_name(stem.name + suffix) for suffix in _SUFFIXES)
+    files = []
+    for figure in figures:
+        place = folder / figure.kind / figure.analysis
+        svg, png, tsv = (place / f"{figure.name}.{suffix}" for suffix in ("svg", "png", "tsv"))
         _write_images(spec(figure.chart), svg, png)
         table = "".join(frame_lines(figure.data)).encode()
         if not tsv.exists() or tsv.read_bytes() != table:
             write_bytes(tsv, table)
-    _remove_others(folder, set(stems))
+        files += [svg, png, tsv]
+    return files
 
 
 def _write_images(source: str, svg: Path, png: Path) -> None:
@@ -69,13 +70,3 @@ def _renumbered(drawing: str) -> str:
     """Vega counts its gradients and clips from the start of the process; count from that of the drawing."""
     numbers: dict[str, int] = {}
     return _NUMBERED_ID.sub(lambda id: f"{id[1]}{numbers.setdefault(id[0], len(numbers))}", drawing)
-
-
-def _remove_others(folder: Path, stems: set[Path]) -> None:
-    # In reverse order, a folder comes after what it holds.
-    for path in sorted(folder.rglob("*"), reverse=True):
-        if path.is_dir():
-            if not any(path.iterdir()):
-                path.rmdir()
-        elif path.suffix in _SUFFIXES and path.with_suffix("") not in stems:
-            path.unlink()

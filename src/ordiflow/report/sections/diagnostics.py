@@ -52,5 +52,7 @@ def methods(results: StudyResults) -> list[Piece]:
             pieces.append(
                 ("Orthogonal distances measured how far samples lay off those axes.", ("hubert2005",))
             )
+        if any("full_distance2" in found.cutoffs for found in judged):
+            pieces.append(("With few features, Mahalanobis distances on all axes were checked too.", ()))
         pieces.append((_CUTOFFS, ()))
     return pieces

@@ -51,11 +51,10 @@ def _thinning(samples: int) -> str:
 def _depth(depth: pd.Series, title: str, color: pd.Series | None) -> Figure:
     low, middle, high = map(words.number, depth.quantile([0, 0.5, 1]))
     fold = words.number(round(depth.max() / depth.min(), 1), 2)
+    least, most = (words.called("sample", id) for id in (depth.idxmin(), depth.idxmax()))
     caption = (
-        f"Each sample's total after cleaning: from {low} ({words.called('sample', depth.idxmin())}) to {high} "
-        f"({words.called('sample', depth.idxmax())}), a {fold}-fold range with median {middle}."
-        + " The axis is logarithmic."
-        * charts.is_wide_ranging(depth)
+        f"Each sample's total after cleaning: from {low} ({least}) to {high} ({most}), a {fold}-fold range "
+        f"with median {middle}.{' The axis is logarithmic.' * charts.is_wide_ranging(depth)}"
     )
     return Figure(
         "data",

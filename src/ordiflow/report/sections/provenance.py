@@ -16,5 +16,5 @@ def provenance_blocks(results: StudyResults) -> list[Block]:
             f"from which each step derives its own. Software: {versions}."
         ),
         Details("The input files", [DataTable(inputs, "Checksums of the files as they were read.")]),
-        Details("The config, with its defaults", [Code(provenance.config.rstrip())]),
+        Details("The config", [Code(provenance.config.rstrip())]),
     ]

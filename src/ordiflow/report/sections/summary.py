@@ -53,7 +53,8 @@ def finding_blocks(results: StudyResults, body: Sequence[Block]) -> list[Block]:
     """Every warning, and a few notes of different kinds. The other notes fold away."""
     anchors = {block.anchor for block in walk(body) if isinstance(block, Section)}
     shown: list[Block] = []
-    folded, noted = [], set()
+    folded: list[Block] = []
+    noted: set[str] = set()
     for text, alike in _told(results).items():
         code, level = alike[0].code, alike[0].level
         places = {_evidence(finding, anchors): f"“{finding.analysis}”" for finding in alike}

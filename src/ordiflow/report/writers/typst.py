@@ -28,7 +28,7 @@ _MOST_ROWS = 100
 _PAGE, _TYPE, _PADDING = 476, 8, 10
 # page.typ lets a longer word break.
 _LONGEST_WORD = 30
-_STYLES = {"plain": "{}", "code": "raw({})", "unbroken": "box({})"}
+_STYLES = {"plain": "{}", "code": "box(raw({}))", "unbroken": "box({})"}
 
 
 def escape(text: str) -> str:

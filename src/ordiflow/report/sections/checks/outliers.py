@@ -15,13 +15,14 @@ def conclusions(outliers: Outliers) -> Iterator[str]:
     if not outliers.cutoffs:
         yield f"There are too few samples to look for outliers on {axes}."
         return
-    where = f"On the first {axes}" if outliers.axes > 1 else "On the one axis"
-    where += f", within each level of {outliers.within}" if outliers.within else ""
+    where = f" within its level of {outliers.within}" if outliers.within else ""
     if ids := _flagged(outliers):
-        verdict = words.plural(len(ids), "is an outlier", "are outliers")
-        yield f"{where}, {words.plural(len(ids), 'sample')} {words.names(ids)} {verdict}."
+        verdict = words.plural(
+            len(ids), f"is an outlier{where}", f"are outliers{where.replace('its', 'their', 1)}"
+        )
+        yield f"{words.plural(len(ids), 'Sample')} {words.names(ids)} {verdict}."
     else:
-        yield f"{where}, no sample is an outlier."
+        yield f"No sample is an outlier{where}."
     if count := len(outliers.grouped):
         which = f"{words.spelled(count)}{' other' * bool(ids)}"
         verb = words.plural(count, "sample passes", "samples pass")
@@ -54,6 +55,8 @@ def _figure(outliers: Outliers, name: str) -> Figure:
     if outliers.ellipse is not None:
         caption += " Right: the robust cutoff on the first two axes"
         caption += " alone, inside which a sample may still be far on others." if outliers.axes > 2 else "."
+    if count and "full_distance2" in outliers.cutoffs:
+        caption += " A sample may also be an outlier by its distance on all axes: see the table."
     if outliers.grouped:
         caption += " Circles beyond a cutoff belong to a group."
     if len(table) > MOST_POINTS:
