@@ -19,10 +19,10 @@ def low_rank(n, p, rank, seed):
     )
 
 
-def gradient(n=40):
+def gradient(n=40, width=0.08):
     rng = np.random.default_rng(0)
     gaps = np.linspace(0, 1, n)[:, None] - rng.uniform(-0.1, 1.1, 50)
-    return pd.DataFrame(rng.poisson(30 * np.exp(-(gaps**2) / 0.08)))
+    return pd.DataFrame(rng.poisson(30 * np.exp(-(gaps**2) / width)))
 
 
 def diagnose(table, samples=None, method=of.pca, **options):
@@ -51,10 +51,23 @@ def test_criteria_recover_the_rank(shape, rank):
     assert ("no_structure" in codes(found)) == (rank == 0)
 
 
-def test_weak_axes_behind_strong_ones_are_recommended():
-    found = diagnose(low_rank(50, 20, 5, seed=1))
-    assert found.criteria["parallel_analysis"] < 5
-    assert (found.recommended, found.basis) == (5, "step")
+def test_strong_axes_hide_no_weaker_ones_from_parallel_analysis():
+    tables = [low_rank(50, 20, 5, seed) for seed in range(10)]
+    found = [diagnose(table) for table in tables]
+    found += [diagnose(of.distance(table, "euclidean"), method=of.pcoa) for table in tables]
+    assert {each.recommended for each in found} == {5}
+    assert np.mean([each.criteria["parallel_analysis"] == 5 for each in found]) >= 0.9
+
+
+def test_scaling_seldom_changes_the_rank():
+    tables = [low_rank(100, 10, 2, seed) for seed in range(20)]
+    found = [of.diagnose_axes(of.pca(table, scale=True), table).recommended for table in tables]
+    assert found.count(2) >= 17
+
+
+def test_a_step_in_the_scree_of_few_features():
+    found = diagnose(frames("three-clusters")[0])
+    assert (found.recommended, found.basis) == (2, "step")
 
 
 def test_noise_with_unequal_variances_has_no_axes():
@@ -87,8 +100,7 @@ def test_held_out_error_is_that_of_the_plain_formula():
 def test_a_sparse_table_gives_the_same(method, n, monkeypatch):
     dense = as_table(gradient(n))
     wanted = diagnose(dense, method=method).retention
-    for module in clouds, resampling:
-        monkeypatch.setattr(module, "DENSE_CELLS", 200)
+    monkeypatch.setattr(clouds, "DENSE_CELLS", 200)
     sparse = replace(dense, values=dense.sparse())
     assert_close(diagnose(sparse, method=method).retention.iloc[:10], wanted.iloc[:10], 1e-7)
 
@@ -158,6 +170,20 @@ def test_an_arch_is_a_gradient_and_not_three_clumps():
     assert "arch" not in codes(diagnose(gradient(), method=of.dca))
     for name in "three-clusters", "no-clusters", "masked-outliers", "deug":
         assert "arch" not in codes(diagnose(frames(name)[0]))
+
+
+@pytest.mark.parametrize("table", [gradient(width=0.01), frames("negative-eigenvalues")[0]])
+def test_curled_and_noisy_horseshoes_are_arches(table):
+    assert "arch" in codes(diagnose(of.distance(table, "bray"), method=of.pcoa))
+    assert "arch" in codes(diagnose(table, method=of.ca))
+
+
+def test_clumps_are_seldom_an_arch():
+    rng = np.random.default_rng(1)
+    tables = [
+        rng.normal(0, 4, (k, 10))[np.arange(40) % k] + rng.normal(size=(40, 10)) for k in [3, 4, 5] * 20
+    ]
+    assert sum("arch" in codes(diagnose(pd.DataFrame(table), resample=False)) for table in tables) <= 2
 
 
 def test_an_axis_that_follows_depth():

@@ -43,6 +43,18 @@ def test_a_sample_off_the_plane_of_a_wide_table():
     assert [(finding.code, finding.subjects) for finding in on_three.findings] == [("outlier", ("s13",))]
 
 
+def test_a_stray_along_a_narrow_direction():
+    values = np.random.default_rng(1).standard_normal((300, 12))
+    values[0, 0] = 9
+    assert flagged(by_default(pd.DataFrame(values * np.geomspace(1, 30, 12)))) == {"0"}
+
+
+def test_rare_features_make_no_outliers():
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(np.hstack([rng.normal(20, 4, (200, 10)), np.eye(200, 10)]))
+    assert not flagged(by_default(table))
+
+
 def test_all_axes_of_a_wide_table_judge_nobody():
     outliers = of.find_outliers(of.pca(frames("wide-outlier")[0]), axes=50)
     assert outliers.axes == 19 and not outliers.cutoffs and not flagged(outliers)

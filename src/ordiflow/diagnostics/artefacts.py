@@ -5,14 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import betainc, chdtri
 
 from ordiflow.distances.pitfalls import euclidean_findings
 from ordiflow.model.distances import Distances
 from ordiflow.model.findings import Finding
 from ordiflow.model.ordination import WITH_LOADINGS, Ordination
-from ordiflow.model.table import Floats, Table
+from ordiflow.model.table import Table
 from ordiflow.transforms.cells import zero_share
 
 
@@ -38,25 +37,6 @@ def close_eigenvalues(retention: pd.DataFrame, recommended: int, units: int) -> 
             "independent samples: another draw could swap or mix them. Read them together, not one by one."
         )
         yield Finding("close_eigenvalues", "note", message, tuple(close.index))
-
-
-def arch(ordination: Ordination) -> Iterator[Finding]:
-    """The first two axes trace a parabola, which may be tilted if they are of like length."""
-    scores = ordination.samples
-    if ordination.method not in ("pca", "ca", "pcoa", "nmds") or len(scores) < 10 or scores.shape[1] < 2:
-        return
-    points = scores.iloc[:, 0].to_numpy() + 1j * scores.iloc[:, 1].to_numpy()
-    tilts = np.linspace(0, np.pi, 12, endpoint=False) if points.real.var() < 2 * points.imag.var() else [0]
-    fit = max(_arch_fit(points * np.exp(1j * tilt)) for tilt in tilts)
-    if fit >= 0.55 and _is_significant(fit, len(scores) - 4, 0.005 / len(tilts)):
-        first, second = scores.columns[:2]
-        remedy = "DCA" if ordination.method == "nmds" else "DCA or NMDS"
-        message = (
-            f"The samples form an arch on {first} and {second} (a parabola fits with R² = {fit:.2f}). "
-            f"One long gradient bends like this, so read the order along the arch, and do not take {second} "
-            f"for a second gradient. Compare with {remedy}."
-        )
-        yield Finding("arch", "warning", message, (first, second))
 
 
 def depth_can_show(ordination: Ordination, data: Table | Distances) -> bool:
@@ -93,26 +73,5 @@ def euclidean_faults(ordination: Ordination, data: Table | Distances) -> Iterato
             )
 
 
-def _arch_fit(points: NDArray[np.complex128]) -> float:
-    """The share of what a line leaves that a parabola explains; 0 if clumps or strays make the shape."""
-    points = np.sort(points)
-    x, y = (points.real - points[0].real) / np.ptp(points.real), points.imag
-    models = np.vander(x, 2), np.vander(x, 3), np.eye(3)[np.minimum(3 * x, 2).astype(int)]
-    line, parabola, thirds = (model @ np.linalg.lstsq(model, y)[0] for model in models)
-    length = np.abs(np.diff(points.real + 1j * parabola)).sum()
-    # Gaps narrow as samples are added along a gradient, but not between clumps.
-    is_broken = np.sort(_gaps(points))[-2:].sum() > length * min(0.42, 0.15 + 7.5 / len(x))
-    if is_broken or np.var(y - parabola) >= 0.8 * np.var(y - thirds):
-        return 0.0
-    return float(1 - np.var(y - parabola) / np.var(y - line))
-
-
-def _gaps(points: NDArray[np.complex128]) -> Floats:
-    """At each place in the order, the shortest way from a point before it to one after it."""
-    points = points[np.unique(np.linspace(0, len(points) - 1, 200).astype(int))]
-    from_before = np.minimum.accumulate(np.abs(points[:, None] - points), axis=0)
-    return np.asarray(np.minimum.accumulate(from_before[:, ::-1], axis=1)[:, ::-1].diagonal(1), dtype=float)
-
-
-def _is_significant(r2: float, degrees: int, level: float = 0.005) -> bool:
-    return degrees > 0 and bool(betainc(degrees / 2, 0.5, max(1 - r2, 0)) < level)
+def _is_significant(r2: float, degrees: int) -> bool:
+    return degrees > 0 and bool(betainc(degrees / 2, 0.5, max(1 - r2, 0)) < 0.005)

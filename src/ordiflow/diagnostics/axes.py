@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ordiflow.diagnostics import artefacts
+from ordiflow.diagnostics.arch import arch
 from ordiflow.diagnostics.associations import associations
 from ordiflow.diagnostics.retention import recommend, resampled, scree
 from ordiflow.diagnostics.stability import (
@@ -58,12 +59,12 @@ def diagnose_axes(
         result = _with_resampling(ordination, data.in_id_order(), units, seed)
     else:
         retention, counts = scree(ordination, data)
-        recommended, basis = recommend(ordination, retention, counts, seed)
+        recommended, basis = recommend(ordination, counts, seed)
         loadings = _loadings(ordination, recommended)
         result = AxisDiagnostics(retention, recommended, basis, counts, loadings, skipped=bool(applies))
 
     scores = ordination.samples.iloc[:, : _described(result.recommended)].loc[ids]
-    findings = [*artefacts.euclidean_faults(ordination, data), *artefacts.arch(ordination)]
+    findings = [*artefacts.euclidean_faults(ordination, data), *arch(ordination)]
     if depth is not None and artefacts.depth_can_show(ordination, data):
         findings += artefacts.depth_effect(scores.iloc[:, :2], pd.Series(depth))
     if applies:
@@ -94,7 +95,7 @@ def _with_resampling(
     retention, counts = scree(extended, data)
     more, more_counts = resampled(extended, prepared, units, rng)
     counts |= more_counts
-    recommended, basis = recommend(extended, retention, counts, seed)
+    recommended, basis = recommend(extended, counts, seed)
     rotations = bootstrap_rotations(extended, data.samples, units, max(recommended, _DESCRIBED[1]), rng)
     retention = retention.join([more, axis_stability(extended, rotations)]).rename_axis("axis")
     loadings = _loadings(ordination, recommended)

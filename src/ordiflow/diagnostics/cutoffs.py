@@ -17,14 +17,14 @@ from ordiflow.model.ordination import Ordination
 from ordiflow.model.table import Floats
 
 # For the robust and the orthogonal distance. The classical one, the most sensitive to a single outlier,
-# gets twice as much. That makes 2% in all, which leaves room under 5% for the approximations.
+# gets twice as much, and four times on all axes. They overlap, so about 3% of clean tables pass any.
 LEVEL = 0.005
 _SIMULATIONS, _BATCH = 1000, 100
 
 
-def classical_cutoff(n: int, axes: int, degrees: int) -> float:
+def classical_cutoff(n: int, axes: int, degrees: int, level: float) -> float:
     """A squared Mahalanobis distance is exactly a scaled beta variable (Wilks); Bonferroni does the rest."""
-    return float(degrees * (1 - 1 / n) * betainccinv(axes / 2, (degrees - axes) / 2, 2 * LEVEL / n))
+    return float(degrees * (1 - 1 / n) * betainccinv(axes / 2, (degrees - axes) / 2, level / n))
 
 
 def robust_cutoff(sizes: NDArray[np.intp], axes: int, seed: int) -> float:

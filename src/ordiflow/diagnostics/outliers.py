@@ -21,6 +21,8 @@ from ordiflow.model.table import Floats
 
 # With `within`, a group of this many is also held to its own spread.
 _SIZABLE_GROUP = 8
+# With this many samples an axis, a PCA's samples are also measured on all its axes.
+_SAMPLES_AN_AXIS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,11 @@ class _Space:
         return np.asarray(np.linalg.solve(self.root, self.residuals[: self.axes]), dtype=float)
 
     @cached_property
+    def all_white(self) -> Floats:
+        """On every axis that is held."""
+        return np.asarray(np.linalg.qr(self.residuals[:-1].T)[0].T * np.sqrt(self.degrees))
+
+    @cached_property
     def cloud(self) -> Floats:
         return from_centers(self.white, self.groups, np.median)
 
@@ -93,6 +100,9 @@ def find_outliers(
     squared_norms = np.zeros(len(ids)) if norms is None else norms[ids].to_numpy()
     space = _Space(scores, squared_norms, _groups(metadata, within), min(max(axes or 2, 2), scores.shape[1]))
     table = _distances(space)
+    # The distance off the axes is ruled by the widest directions, and would miss a stray in a narrow one.
+    if ordination.method == "pca" and space.axes < scores.shape[1] <= space.degrees / _SAMPLES_AN_AXIS:
+        table["full_distance2"] = (space.all_white**2).sum(axis=0) * space.stretch**2
     limits = _cutoffs(ordination, space, table, seed)
     beyond = _beyond(table, limits, space)
     suspects = beyond.any(axis=1).to_numpy()
@@ -108,7 +118,7 @@ def find_outliers(
         ellipse=ellipse,
         within=within,
         grouped=tuple(ids[suspects & ~flagged]),
-        findings=_findings(table, beyond, limits, space.axes, within),
+        findings=_findings(table, beyond, limits, within),
     )
 
 
@@ -153,12 +163,17 @@ def _cutoffs(ordination: Ordination, space: _Space, table: pd.DataFrame, seed: i
     sizes = np.bincount(space.groups)
     limits = {
         "robust_distance2": cutoffs.robust_cutoff(sizes, space.axes, seed),
-        "distance2": cutoffs.classical_cutoff(len(table), space.axes, space.degrees),
+        "distance2": cutoffs.classical_cutoff(len(table), space.axes, space.degrees, 2 * cutoffs.LEVEL),
     }
     if "orthogonal_distance" in table:
         distances = table["orthogonal_distance"].to_numpy()[space.sizes > 1]
         spectrum = cutoffs.eigenvalues_after(ordination, space.axes, distances)
         limits["orthogonal_distance"] = cutoffs.orthogonal_cutoff(distances, spectrum, space.degrees)
+    if "full_distance2" in table:
+        exact = cutoffs.classical_cutoff(len(table), len(space.all_white), space.degrees, 4 * cutoffs.LEVEL)
+        # Where many pass it, the narrow axes are not Gaussian: they belong to rare features.
+        if (table["full_distance2"] > exact).sum() <= max(2, len(table) / 200):
+            limits["full_distance2"] = exact
     return limits
 
 
@@ -184,10 +199,13 @@ def _outside_groups(
     robustly_white = np.linalg.solve(np.linalg.cholesky(fit.covariance), space.cloud - fit.center)
     if not form_groups(robustly_white, suspects, metadata, seed):
         return suspects
-    on_axes = np.asarray(beyond["distance2"])
-    off_axes = np.asarray(beyond.get("orthogonal_distance", np.zeros_like(suspects)))
-    alone_on_axes = on_axes & ~have_company(space.cloud, on_axes)
-    return np.asarray(alone_on_axes | off_axes & ~have_company(space.residuals, off_axes))
+    clouds = {"distance2": space.cloud, "orthogonal_distance": space.residuals}
+    if "full_distance2" in beyond:
+        clouds["full_distance2"] = space.all_white
+    passed = {measure: np.asarray(beyond[measure]) for measure in clouds if measure in beyond}
+    return np.asarray(
+        np.any([far & ~have_company(clouds[name], far) for name, far in passed.items()], axis=0)
+    )
 
 
 def _plane(space: _Space, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -207,7 +225,7 @@ def _plane(space: _Space, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _findings(
-    table: pd.DataFrame, beyond: pd.DataFrame, limits: dict[str, float], axes: int, within: str | None
+    table: pd.DataFrame, beyond: pd.DataFrame, limits: dict[str, float], within: str | None
 ) -> tuple[Finding, ...]:
     if not table["outlier"].any():
         return ()
@@ -215,16 +233,14 @@ def _findings(
     ids = excess.max(axis=1).round(9).sort_values(ascending=False, kind="stable").index
     measure = excess.loc[ids[0]].idxmax()
     others = f"others of the same '{within}'" if within else "others"
-    opening = f"Sample {some(ids)} lies far from the {others}. Its"
+    opening = f"Sample {some(ids)} lies far from the {others}"
     if len(ids) > 1:
-        opening = f"{len(ids):,} samples lie far from the {others}: {some(ids)}. The first one's"
+        opening = f"{len(ids):,} samples lie far from the {others}: {some(ids)}"
     value, limit = (
         f"{x:,.0f}" if x >= 100 else f"{x:.3g}" for x in (table.at[ids[0], measure], limits[measure])
     )
-    used = f"{axes} axes" if axes > 1 else "one axis"
     message = (
-        f"{opening} {OUTLIER_MEASURES[measure]} is {value} with {used}, "
-        f"against a cutoff of {limit}. Nothing was removed: check the records, and use drop_samples "
-        "only if they show a fault."
+        f"{opening}. Nothing was removed: check the records, and use `drop_samples` only if they show a "
+        f"fault. The {OUTLIER_MEASURES[measure]} of {some(ids[:1])} is {value}, against a cutoff of {limit}."
     )
     return (Finding("outlier", "warning", message, tuple(ids)),)

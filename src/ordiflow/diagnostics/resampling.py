@@ -10,32 +10,63 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from ordiflow.model.table import Floats
-from ordiflow.ordination.clouds import DENSE_CELLS, TableCloud, symmetric_times
+from ordiflow.ordination.clouds import TableCloud, symmetric_times
 from ordiflow.ordination.decompose import NEGLIGIBLE, lanczos_pays
 
 FOLDS = 5
-# Repeats are fewer for a large table, whose eigenvalues vary little. Work is counted in cells shuffled.
+# Repeats are fewer for a large table, whose eigenvalues vary little. Work is counted in cells.
 _WORK = 12_000_000
+# Noise is simulated on no more cells than this, and no more points along the shorter side.
+_CELLS, _SIDE = 500_000, 300
 # With more points than this, each fold of samples meets one fold of features instead of all.
 _FEW_POINTS = 200
 
 
-def parallel_analysis(cloud: TableCloud, axes: int, rng: np.random.Generator) -> Floats:
-    """The 99% limit of each sum of squares, once every feature is shuffled across the samples by itself."""
+def parallel_analysis(cloud: TableCloud, vectors: Floats, rng: np.random.Generator) -> Floats:
+    """The sum of squares that noise could give each axis, whose unit `vectors` are over the samples.
+
+    Each limit follows what the earlier axes leave of each feature, or strong axes would hide weaker ones.
+    """
     n, p = cloud.size, cloud.transposed.size
-    repeats = int(np.clip(_WORK / (n * p * (1 + min(n, p) / 200)), 4, 99))
-    features = _by_rows(cloud.transposed)
-    width = p if p < n else max(1, DENSE_CELLS // n)
-    null = np.zeros((repeats, axes))
-    for values in null:
-        gram = np.zeros((min(n, p), min(n, p)))
-        for start in range(0, p, width):
-            block = rng.permuted(_points(features, slice(start, start + width)).dense(), axis=1)
-            gram += block @ block.T if p < n else block.T @ block
-        leading = _leading(gram, axes)[0]
-        values[: len(leading)] = leading
-    margin = stdtrit(repeats - 1, 0.99) * np.sqrt(1 + 1 / repeats)
-    return np.asarray(null.mean(axis=0) + margin * null.std(axis=0, ddof=1))
+    taken = cloud.transposed.times(vectors).T ** 2
+    left = np.maximum(cloud.transposed.squared_norms() - taken.cumsum(axis=0) + taken, 0)
+    # What centring and earlier axes leave lies in fewer dimensions, each of which gets more.
+    earlier = np.arange(len(left))
+    crowding = (np.maximum(n - 1 - earlier, 1) ** -0.5 + (p - earlier) ** -0.5) ** 2
+    edges = crowding * [_noise_edge(squares, n) for squares in left]
+    return np.asarray(_margin(cloud, rng) * edges / (n**-0.5 + p**-0.5) ** 2)
+
+
+def _margin(cloud: TableCloud, rng: np.random.Generator) -> float:
+    """The 99% limit of the largest eigenvalue once every cell has a random sign, over the noise edge.
+
+    Unlike shuffling, random signs keep the spread of each sample as well as of each feature.
+    """
+    n, p = cloud.size, cloud.transposed.size
+    shorter = min(n, p, _SIDE)
+    rows, columns = (shorter, _CELLS // shorter) if n <= p else (_CELLS // shorter, shorter)
+    values = np.ascontiguousarray(_thinned(_thinned(cloud, rows).transposed, columns).dense().T)
+    null = []
+    for _ in range(int(np.clip(_WORK / (values.size * (1 + shorter / 200)), 10, 99))):
+        flipped = values * (2 * rng.integers(2, size=values.shape, dtype=np.int8) - 1)
+        null.append(np.linalg.eigvalsh(flipped @ flipped.T if n <= p else flipped.T @ flipped)[-1])
+    limit = np.mean(null) + stdtrit(len(null) - 1, 0.99) * np.sqrt(1 + 1 / len(null)) * np.std(null, ddof=1)
+    return float(limit / _noise_edge((values**2).sum(axis=0), len(values)))
+
+
+def _thinned(cloud: TableCloud, most: int) -> TableCloud:
+    """Points of every length, the longest among them."""
+    lengths = cloud.squared_norms()
+    order = np.argsort(-(lengths / lengths.max()).round(9), kind="stable")
+    return _points(_by_rows(cloud), np.sort(order[:: -(-cloud.size // most)]))
+
+
+def _noise_edge(squares: Floats, n: int) -> float:
+    """Where the spectrum of independent features with these sums of squares ends (Marchenko and Pastur)."""
+    if not squares.any():
+        return 0.0
+    poles = squares.max() * (1 + np.sqrt(squares.sum() / squares.max() / n) * np.geomspace(0.03, 1, 12))
+    return float(min(pole * (1 + (squares / (pole - squares)).sum() / n) for pole in poles))
 
 
 def cross_validate(cloud: TableCloud, units: NDArray[np.intp], axes: int, rng: np.random.Generator) -> Floats:
@@ -59,9 +90,10 @@ def cross_validate(cloud: TableCloud, units: NDArray[np.intp], axes: int, rng: n
 def _fold_errors(
     cloud: TableCloud, rows: NDArray[np.intp], columns: NDArray[np.intp], axes: int
 ) -> list[Floats]:
-    whole, by_columns, errors = cloud.gram(), _by_rows(cloud.transposed), []
-    for fold in np.unique(columns):
-        held = _points(by_columns, columns == fold).transposed.gram()
+    by_columns, errors = _by_rows(cloud.transposed), []
+    parts = {fold: _points(by_columns, columns == fold).transposed.gram() for fold in np.unique(columns)}
+    whole = sum(parts.values())
+    for fold, held in parts.items():
         rest, tested = whole - held, np.unique(rows) if cloud.size <= _FEW_POINTS else [fold]
         errors.append(np.sum([_block_errors(rest, held, rows == row, axes) for row in tested], axis=0))
     return errors
@@ -102,5 +134,5 @@ def _by_rows(cloud: TableCloud) -> TableCloud:
     )
 
 
-def _points(cloud: TableCloud, which: slice | NDArray[np.bool_]) -> TableCloud:
+def _points(cloud: TableCloud, which: NDArray[np.intp] | NDArray[np.bool_]) -> TableCloud:
     return replace(cloud, values=cloud.values[which], left=cloud.left[which])

@@ -55,21 +55,20 @@ def broken_stick(pieces: int, length: float) -> Floats:
 def resampled(
     ordination: Ordination, prepared: Prepared, units: NDArray[np.intp], rng: np.random.Generator
 ) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The criteria that need the data, and the axes that each keeps. Distances cannot be shuffled."""
+    """The criteria that need the data, and the axes that each keeps."""
     values = ordination.eigenvalues[ordination.samples.columns[:MOST_AXES]]
-    frame, counts, cloud = pd.DataFrame(index=values.index), {}, prepared.cloud
-    if isinstance(cloud, TableCloud):
-        frame["parallel_analysis"] = parallel_analysis(cloud, len(values), rng) / prepared.divisor
-        above = (values > frame["parallel_analysis"] * (1 + 1e-9)).to_numpy()
-        # The means that centring left in are an axis too, which no shuffle changes.
-        if ordination.parameters.get("center", "features") != "features":
-            above[0] |= values.iloc[0] > ordination.total_inertia / 2
-        counts["parallel_analysis"] = _leading(above)
-    else:
+    scores, cloud = ordination.samples.loc[prepared.data.samples].to_numpy(), prepared.cloud
+    if not isinstance(cloud, TableCloud):
         from scipy.fft import dct
 
-        # A rotation that spreads each axis over all coordinates, so that some can predict the others.
-        cloud = TableCloud.of(dct(ordination.samples.loc[prepared.data.samples].to_numpy(), norm="ortho"))
+        # Distances have no features. A rotation that spreads each axis over all coordinates supplies them.
+        cloud = TableCloud.of(dct(scores, norm="ortho"))
+    vectors = scores[:, : len(values)]
+    if prepared.sample_weights is not None:
+        vectors = vectors * np.sqrt(prepared.sample_weights)[:, None]
+    limits = parallel_analysis(cloud, vectors / np.linalg.norm(vectors, axis=0), rng) / prepared.divisor
+    frame = pd.DataFrame({"parallel_analysis": limits}, values.index)
+    counts = {"parallel_analysis": _leading(values.to_numpy() > limits * (1 + 1e-9))}
     errors = cross_validate(cloud, units, len(values), rng)
     if errors.shape[1] > 1:
         relative = errors.sum(axis=0)[1:] / errors[:, 0].sum()
@@ -78,9 +77,7 @@ def resampled(
     return frame, counts
 
 
-def recommend(
-    ordination: Ordination, retention: pd.DataFrame, counts: Mapping[str, int], seed: int
-) -> tuple[int, Basis]:
+def recommend(ordination: Ordination, counts: Mapping[str, int], seed: int) -> tuple[int, Basis]:
     """The middle one of the criteria that compare with noise; of two, the lower."""
     if ordination.constraints:
         return counts["cumulative"], "constraints"
@@ -88,10 +85,13 @@ def recommend(
         return min(ordination.samples.shape[1], 2 if ordination.method == "dca" else MOST_AXES), "fitted"
     votes = sorted(count for name, count in counts.items() if name != "cumulative")
     middle = min(votes[(len(votes) - 1) // 2], MOST_AXES)
-    # Strong axes hide weaker ones from the broken stick and parallel analysis, but not from cross-validation.
-    values = np.append(retention["eigenvalue"], 0)[: counts.get("cross_validation", 0) + 1]
-    step = int(np.flatnonzero(values[:-1] >= _STEP * values[1:]).max(initial=-1)) + 1
-    if step > middle:
+    # With few features, only cross-validation sees weak axes behind strong ones.
+    values = np.append(ordination.eigenvalues, 0)[: counts.get("cross_validation", 0) + 1]
+    steps = values[:-1] / np.maximum(values[1:], 1e-12 * values[0])
+    # Scaling makes the noise uneven, which adds lesser steps.
+    sharp = steps.max(initial=0) ** (1 if ordination.parameters.get("scale") else 0.5)
+    clear = np.flatnonzero(steps >= max(_STEP, sharp))
+    if (step := int(clear.max(initial=-1)) + 1) > middle:
         return step, "step"
     # Many groups, all about as far apart, have the flat scree of noise.
     leading = ordination.samples.iloc[id_order(ordination.samples.index), :4].to_numpy().T

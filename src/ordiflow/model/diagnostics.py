@@ -21,6 +21,7 @@ OUTLIER_MEASURES = {
     "distance2": "squared Mahalanobis distance",
     "robust_distance2": "squared robust distance",
     "orthogonal_distance": "orthogonal distance",
+    "full_distance2": "squared Mahalanobis distance on all axes",
 }
 # The cumulative-variance criterion keeps axes until they hold this share.
 ENOUGH_VARIANCE = 0.8
@@ -98,7 +99,7 @@ class AxisDiagnostics:
 @dataclass(frozen=True, eq=False)
 class Outliers:
     # By sample: distance2, robust_distance2, chi2_quantile, outlier and, where the ordination
-    # leaves a residual, orthogonal_distance.
+    # leaves a residual, orthogonal_distance. A PCA of few features adds full_distance2.
     table: pd.DataFrame
     axes: int
     # By column of `table`. Empty if there are too few samples to judge.
