@@ -291,3 +291,10 @@ def test_species_in_several_layers(read):
     study = read(table, SAMPLES, "name|family\nAcer|Sapindaceae\n")
     assert list(study.table.features) == ["Acer (t)", "Acer (h)", "Poa", "Carex"]
     assert study.features["family"].notna().tolist() == [True, True, False, False]
+
+
+@pytest.mark.filterwarnings("ignore:Variable names are not unique")
+def test_h5ad_whose_gene_symbols_repeat(tmp_path):
+    genes = pd.DataFrame({"gene_ids": ["E1", "E2"]}, index=["TBCE", "TBCE"])
+    anndata.AnnData(np.eye(2), pd.DataFrame(index=["a", "b"]), genes).write_h5ad(tmp_path / "t.h5ad")
+    assert of.read(tmp_path / "t.h5ad").features["gene_name"].to_dict() == {"E1": "TBCE", "E2": "TBCE"}

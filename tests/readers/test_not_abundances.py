@@ -79,3 +79,9 @@ def test_mothur_below_a_title(read):
 def test_counts_before_the_ids_are_not_ids(read, text):
     study = read(text, "id|group\na|x\nb|y\n")
     assert study.table.to_frame().to_dict("list") == {"g1": [5, 1], "g2": [0, 3]}
+
+
+def test_no_doubt_about_the_commonest_sequences(read):
+    sequences = COVER.set_axis(["ACGT" * n for n in range(20, 26)], axis=1)
+    sequences.iloc[:, 0] = 900
+    assert not doubts(read(sequences.to_csv()))

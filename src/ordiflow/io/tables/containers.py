@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 from unicodedata import normalize
 
@@ -95,6 +96,10 @@ def _from_anndata(source: Source, file: Any) -> RawTable:
         rows, columns = _annotations(read_elem(file["obs"])), _annotations(read_elem(genes))
         values = _dense_in_blocks(matrix) if hasattr(matrix, "shape") else compact(read_elem(matrix))
     table = RawTable(values, rows, columns, source, "AnnData", "rows", may_hold_extras=False)
+    if not columns.index.is_unique and "gene_ids" in columns and columns["gene_ids"].is_unique:
+        by_id = columns.assign(gene_name=columns.index).set_axis(labelled(columns["gene_ids"]).index)
+        message = "gene symbols repeat, so the genes are named by their 'gene_ids'."
+        table = replace(table, columns=by_id).noting("repeated_features", message)
     if len(layers) > 1 and "layer" not in source.options:
         others = some(name for name in layers if name != layer)
         return table.noting("layer", f"the matrix X was read. To read one of {others}, set `layer:`.")

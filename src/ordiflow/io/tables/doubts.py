@@ -16,6 +16,8 @@ from ordiflow.model.errors import some
 _FEW_FEATURES = 1000
 # A longer run at an edge is part of the data, such as the commonest species of a sorted table.
 _LONGEST_RUN = 12
+# Longer ones are sequences, hashes or lineages.
+_LONGEST_NAME = 31
 _DESCRIBES = "named or measured like metadata"
 
 
@@ -61,7 +63,7 @@ def _odd_edges(table: RawTable, axis: Axis) -> dict[str, tuple[str, ...]]:
 
     def signs(position: int) -> tuple[str, ...]:
         is_usual = _style(ids[position]) == usual
-        if is_usual and usual == "numbered":
+        if (is_usual and usual == "numbered") or len(ids[position]) > _LONGEST_NAME:
             return ()
         line = table.line(axis, position)
         found = {

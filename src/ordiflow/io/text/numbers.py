@@ -91,7 +91,7 @@ def stack_blocks(blocks: Iterable[Any], shape: tuple[int, int]) -> Any:
     """One float64 matrix from dense blocks of its rows."""
     parts, filled, cells, is_dense = [], 0, shape[0] * shape[1], True
     for block in blocks:
-        filled += np.count_nonzero(block)
+        filled += int(np.count_nonzero(block))
         is_dense = cells < LARGE_CELLS or filled > _SPARSE_SHARE * cells
         parts.append(block if is_dense else _sparse_if_mostly_zero(block))
     if is_dense:
