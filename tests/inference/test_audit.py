@@ -11,7 +11,10 @@ from ordiflow.model.table import as_table
 
 
 def mislabels(samples, places):
-    return [(each.column, each.subjects) for each in audit(samples, [], of.Design(), places).findings]
+    return [
+        (each.message.split("'")[3], each.subjects)
+        for each in audit(samples, [], of.Design(), places).findings
+    ]
 
 
 def test_groups_are_counted_in_their_stratum():
@@ -43,6 +46,17 @@ def test_a_swap_is_found():
     swapped.loc[["R1L1Kidney", "R1L2Liver"], "tissue"] = ["Liver", "Kidney"]
     assert mislabels(samples, table) == []
     assert mislabels(swapped, table) == [("tissue", ("R1L1Kidney", "R1L2Liver"))]
+
+
+def test_a_private_column_is_checked_without_quoting_its_values():
+    table, samples = frames("marioni")
+    samples = samples["tissue"].map({"Kidney": "Smith", "Liver": "Jones"}).to_frame("donor")
+    samples.loc["R1L1Kidney", "donor"] = "Jones"
+    [private], [named] = (audit(samples, each, of.Design(), table).findings for each in ([], ["donor"]))
+    assert private.column is None
+    assert "Smith" not in private.message
+    assert "Jones" not in private.message
+    assert "to 'Jones' but sits nearer to 'Smith'" in named.message
 
 
 def test_one_wrong_label_among_many_samples():

@@ -20,10 +20,12 @@ ENTRY = {"ordination": "pca", "ordinations": ["pca", "pcoa"], "distances": ["bra
 
 
 def results_of(test, samples, **others):
-    tests, ordinations = {"t": test, **others}, {name: {"method": name} for name in ENTRY["ordinations"]}
-    settings = {"tests": dict.fromkeys(tests, ENTRY), "ordinations": ordinations}
+    tests = {"t": test, **others}
     return SimpleNamespace(
-        tests=tests, settings=settings, samples=metadata_for(samples, samples.index), findings=()
+        tests=tests,
+        ordinations={name: SimpleNamespace(method=name) for name in ENTRY["ordinations"]},
+        settings={"tests": dict.fromkeys(tests, ENTRY)},
+        samples=metadata_for(samples, samples.index),
     )
 
 

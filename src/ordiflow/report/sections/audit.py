@@ -7,7 +7,7 @@ import pandas as pd
 from ordiflow.model.inference import Audit
 from ordiflow.model.results import StudyResults
 from ordiflow.report.document import Block, DataTable, Details, Paragraph
-from ordiflow.report.words import MISSING, count, listing, names, percent, plural
+from ordiflow.report.words import MISSING, count, listing, names, percent
 
 # Below this share, an overlap between terms is not worth a sentence.
 _NOTABLE = 0.25
@@ -16,13 +16,10 @@ _NOTABLE = 0.25
 def audit_blocks(results: StudyResults) -> list[Block]:
     if (audit := results.audit) is None:
         return []
-    # The study's findings, unlike the audit's own, leave out those on private columns.
-    suspects = [each for each in results.findings if each.code == "possible_mislabel"]
-    labels = [
-        f"By {each.column}, {names(each.subjects)} {plural(len(each.subjects), 'sits', 'sit')} with another "
-        "group than the label says."
-        for each in suspects
-    ]
+    suspects = {
+        name: None for each in audit.findings if each.code == "possible_mislabel" for name in each.subjects
+    }
+    labels = [f"The label may be wrong for {names(list(suspects))}."] if suspects else []
     if audit.terms.empty:
         return [Paragraph(" ".join(labels))] if labels else []
     sentences = [_replication(results, audit), *_balance(audit.terms), *_overlap(audit.overlaps), *labels]
