@@ -19,7 +19,7 @@ def main(task: Task) -> None:
     categories = samples.select_dtypes("category").columns
     task.write_json({"categories": list(categories)}, "clean", "samples.json")
     store.save(task.stored.intake, Intake(Size.of(raw.table), raw.samples, raw.features, overview(study)))
-    task.note_files(task.stored.intake)
+    task.written.add(task.stored.intake)
     task.keep(study)
 
 

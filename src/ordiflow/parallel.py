@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -36,11 +37,12 @@ def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
 
 def without_blas_threads() -> AbstractContextManager[object]:
     """They keep spinning long after a product is done, and would take the cores from our own threads."""
-    return cast(AbstractContextManager[object], _blas().limit(limits=1))
+    return cast(AbstractContextManager[object], _blas("scipy.linalg" in sys.modules).limit(limits=1))
 
 
 @cache
-def _blas() -> Any:
+def _blas(with_scipy: bool) -> Any:
+    """Finding the libraries is slow, so it is redone only once SciPy has loaded its own."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")

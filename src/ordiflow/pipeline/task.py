@@ -60,10 +60,6 @@ class Task:
         self.written.add(self.folder.joinpath(*parts))
         return self.folder.joinpath(*parts)
 
-    def note_files(self, *places: Path) -> None:
-        """Add to the receipt the files that a library wrote at or under these places."""
-        self.written |= {path for place in places for path in (place, *place.rglob("*")) if path.is_file()}
-
     def keep(self, result: object) -> None:
         """Store the result for later jobs."""
         from ordiflow.io import store
