@@ -47,7 +47,9 @@
   show <refs>: set text(size: 9pt)
   show <refs>: set block(spacing: 0.75em)
   // A line may break between boxes, so a long id stays on the page without gaining a character.
-  show regex("\\S{31,}"): it => it.text.clusters().chunks(6).map(part => box(part.join())).join()
+  let breakable(word) = word.text.clusters().chunks(6).map(part => box(part.join())).join()
+  show regex("\\S{45,}"): breakable
+  show table: it => { show regex("\\S{31,}"): breakable; it }
 
 $if(own-logo)$
   image("$own-logo$", height: 1.1cm, fit: "contain", alt: "Logo")
