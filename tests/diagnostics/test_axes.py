@@ -186,6 +186,14 @@ def test_clumps_are_seldom_an_arch():
     assert sum("arch" in codes(diagnose(pd.DataFrame(table), resample=False)) for table in tables) <= 2
 
 
+def test_replicates_of_a_few_samples():
+    table = pd.DataFrame(np.random.default_rng(0).poisson(5, (5, 6)) + 1).iloc[np.arange(40) % 5]
+    table = table.reset_index(drop=True)
+    for kinds in 3, 4, 5:
+        assert "arch" not in codes(diagnose(table[table.index % 5 < kinds]))
+    assert diagnose(of.distance(table[table.index % 5 < 2], "bray"), method=of.pcoa).recommended == 1
+
+
 def test_an_axis_that_follows_depth():
     rng = np.random.default_rng(1)
     table = pd.DataFrame(rng.poisson(np.outer(rng.uniform(1, 20, 30), rng.lognormal(2, 1, 60))))

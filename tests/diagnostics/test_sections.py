@@ -67,7 +67,7 @@ def test_each_method_gets_what_applies(method):
     assert {"outliers", "associations"} <= figures
     assert ("retention" in figures) == (method in ("pca", "ca", "pcoa"))
     assert {"eigenvalue", "broken_stick"} <= set(results.axes["it"].retention)
-    assert any("Parallel analysis" in text for text, _ in methods(results)) == (method in ("pca", "ca"))
+    assert any("Parallel analysis" in text for text, _ in methods(results)) == ("retention" in figures)
 
 
 @pytest.mark.filterwarnings("error")

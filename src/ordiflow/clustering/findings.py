@@ -24,9 +24,9 @@ def findings_of(result: Clustering, labels: Labels, choice: Choice, space: Space
             "no_clusters",
             "note",
             f"No distinct clusters were found: cut by {title} into any of 2 to {tried} groups, the samples "
-            "leave no real gap between some of them. They form one cloud or a gradient, or are too few to "
-            "show the gaps. "
-            "Describe them with an ordination, or set `k` if you need groups all the same.",
+            "leave no real gap between some of them. They form one cloud or a gradient, or groups too small "
+            "to show their gaps, or more groups than `max_k`. Describe them with an ordination, or set `k` "
+            "if you need groups all the same.",
         )
     elif choice.k == 1:
         yield Finding(

@@ -31,7 +31,7 @@ def arch(ordination: Ordination) -> Iterator[Finding]:
 
 
 def _is_arch(points: Floats) -> bool:
-    """The samples, taken round the centre, follow one open curve. A loose fit must also have no wide gaps."""
+    """The samples, taken round the centre, follow one open curve. A looser fit allows narrower gaps."""
     n, spreads = len(points), points.std(axis=0)
     angles = np.arctan2(*(points / spreads).T)
     order = np.argsort(angles.round(9), kind="stable")
@@ -40,15 +40,15 @@ def _is_arch(points: Floats) -> bool:
     curve = _polynomial(np.linspace(-1, 1, n), points, 4)
     # A round Gaussian cloud reaches about 0.8.
     fit = 1 - np.mean(((points - curve) / spreads) ** 2) * n / (n - 5)
-    if fit >= 0.94 + 0.005 * max(20 - n, 0):
-        return bool(openings.max() >= 0.7)
     x, y = (points / spreads).T
     parabola = 1 - np.var(y - _polynomial(x, y, 2)) / max(np.var(y - _polynomial(x, y, 1)), 1e-12)
-    is_bent = n >= 20 and (parabola >= 0.75 or (fit >= 0.89 and openings.max() >= 1.15))
-    # Gaps narrow as samples are added along a gradient, but not between clumps.
-    allowed = min(0.28, 0.1 + 4.5 / n) * (1.6 if parabola >= 0.9 else 1)
+    # The two widest gaps, over what chance leaves along a gradient. Between clumps they do not narrow with n.
     length = np.linalg.norm(np.diff(curve, axis=0), axis=1).sum()
-    return bool(is_bent and np.sort(_gaps(points))[-2:].sum() <= allowed * length)
+    gaps = np.sort(_gaps(points))[-2:].sum() / length / min(0.28, 0.1 + 4.5 / n)
+    if fit >= 0.94 + 0.005 * max(20 - n, 0):
+        return bool(openings.max() >= 0.7 and gaps <= 2)
+    is_bent = n >= 20 and (parabola >= 0.75 or (fit >= 0.89 and openings.max() >= 1.15))
+    return bool(is_bent and gaps <= (1.6 if parabola >= 0.9 else 1))
 
 
 def _polynomial(x: Floats, y: Floats, degree: int) -> Floats:

@@ -16,15 +16,15 @@ from ordiflow.diagnostics.robust import fit_robustly, from_centers, pooled_root
 from ordiflow.model.ordination import Ordination
 from ordiflow.model.table import Floats
 
-# For the robust and the orthogonal distance. The classical one, the most sensitive to a single outlier,
-# gets twice as much, and four times on all axes. They overlap, so about 3% of clean tables pass any.
+# For the robust and the orthogonal distance. The classical ones, the most sensitive to a single outlier,
+# get twice as much. That makes 3% in all, which leaves room under 5% for the approximations.
 LEVEL = 0.005
 _SIMULATIONS, _BATCH = 1000, 100
 
 
-def classical_cutoff(n: int, axes: int, degrees: int, level: float) -> float:
+def classical_cutoff(n: int, axes: int, degrees: int) -> float:
     """A squared Mahalanobis distance is exactly a scaled beta variable (Wilks); Bonferroni does the rest."""
-    return float(degrees * (1 - 1 / n) * betainccinv(axes / 2, (degrees - axes) / 2, level / n))
+    return float(degrees * (1 - 1 / n) * betainccinv(axes / 2, (degrees - axes) / 2, 2 * LEVEL / n))
 
 
 def robust_cutoff(sizes: NDArray[np.intp], axes: int, seed: int) -> float:

@@ -163,14 +163,14 @@ def _cutoffs(ordination: Ordination, space: _Space, table: pd.DataFrame, seed: i
     sizes = np.bincount(space.groups)
     limits = {
         "robust_distance2": cutoffs.robust_cutoff(sizes, space.axes, seed),
-        "distance2": cutoffs.classical_cutoff(len(table), space.axes, space.degrees, 2 * cutoffs.LEVEL),
+        "distance2": cutoffs.classical_cutoff(len(table), space.axes, space.degrees),
     }
     if "orthogonal_distance" in table:
         distances = table["orthogonal_distance"].to_numpy()[space.sizes > 1]
         spectrum = cutoffs.eigenvalues_after(ordination, space.axes, distances)
         limits["orthogonal_distance"] = cutoffs.orthogonal_cutoff(distances, spectrum, space.degrees)
     if "full_distance2" in table:
-        exact = cutoffs.classical_cutoff(len(table), len(space.all_white), space.degrees, 4 * cutoffs.LEVEL)
+        exact = cutoffs.classical_cutoff(len(table), len(space.all_white), space.degrees)
         # Where many pass it, the narrow axes are not Gaussian: they belong to rare features.
         if (table["full_distance2"] > exact).sum() <= max(2, len(table) / 200):
             limits["full_distance2"] = exact

@@ -81,7 +81,7 @@ def recommend(ordination: Ordination, counts: Mapping[str, int], seed: int) -> t
     """The middle one of the criteria that compare with noise; of two, the lower."""
     if ordination.constraints:
         return counts["cumulative"], "constraints"
-    if not counts:
+    if not counts or len(ordination.eigenvalues) == 1:
         return min(ordination.samples.shape[1], 2 if ordination.method == "dca" else MOST_AXES), "fitted"
     votes = sorted(count for name, count in counts.items() if name != "cumulative")
     middle = min(votes[(len(votes) - 1) // 2], MOST_AXES)
