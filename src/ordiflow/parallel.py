@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 from operator import length_hint
+from threading import current_thread
 from typing import Any, TypeVar, cast
 
 Item = TypeVar("Item")
@@ -16,6 +17,7 @@ Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SECONDS_BETWEEN_REPORTS = 3
+_WORKER = "ordiflow"
 
 
 def thread_count() -> int:
@@ -29,10 +31,16 @@ def thread_count() -> int:
 def map_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Results in the order of the items, so that they never depend on the number of threads."""
     pieces = list(items)
-    if len(pieces) < 2 or thread_count() == 1:
+    if len(pieces) < 2 or thread_count() == 1 or current_thread().name.startswith(_WORKER):
         return [work(piece) for piece in with_progress(pieces)]
-    with without_blas_threads(), ThreadPoolExecutor(thread_count()) as pool:
-        return [future.result() for future in with_progress([pool.submit(work, piece) for piece in pieces])]
+    with without_blas_threads():
+        return list(with_progress(_pool(thread_count(), os.getpid()).map(work, pieces), len(pieces)))
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Starting threads takes as long as a short task, so each process keeps its own."""
+    return ThreadPoolExecutor(threads, _WORKER)
 
 
 def without_blas_threads() -> AbstractContextManager[object]:

@@ -13,7 +13,7 @@ _HEIGHT = 140
 _LINES = {
     "eigenvalue": ("Eigenvalue", style.ACCENT, [1, 0]),
     "broken_stick": ("Broken stick", style.ALERT, [4, 3]),
-    "parallel_analysis": ("Shuffled features", QUALITATIVE[2], [1.5, 2]),
+    "parallel_analysis": ("Parallel analysis", QUALITATIVE[2], [1.5, 2]),
     "unexplained": ("Fitted cells", style.ACCENT, [1, 0]),
     "cross_validation": ("Held-out cells", style.ALERT, [4, 3]),
     "stability": ("Median", style.ACCENT, [1, 0]),

@@ -8,7 +8,8 @@ from ordiflow.report.sections.steps import Piece
 _CRITERIA: dict[str, Piece] = {
     "broken_stick": ("Eigenvalues were compared with the broken-stick model.", ("jackson1993",)),
     "parallel_analysis": (
-        "Parallel analysis compared them with the 99% limits from permuting each feature.",
+        "Parallel analysis compared them with the 99% limits of noise of the same spread, "
+        "simulated by giving each cell a random sign.",
         ("horn1965",),
     ),
     "cross_validation": (

@@ -15,7 +15,7 @@ from ordiflow.report.document import Block, DataTable, Figure
 _STABLE = 0.8
 _CRITERIA = {
     "broken_stick": ("Broken stick", "Axes larger than a random split of the total"),
-    "parallel_analysis": ("Parallel analysis", "Axes larger than those of shuffled features"),
+    "parallel_analysis": ("Parallel analysis", "Axes larger than noise of the same spread would give"),
     "cross_validation": (
         "Cross-validation",
         "The fewest axes that predict held-out cells about as well as any",
