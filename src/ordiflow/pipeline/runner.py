@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager, nullcontext
 from pathlib import Path
@@ -41,6 +42,11 @@ def run_snakemake(plan: Plan, folder: Path, cores: int, options: Sequence[str], 
             main(arguments)
         except SystemExit as end:
             return not end.code
+        finally:
+            # The scheduler leaves timers behind, which would hold up our exit for a second.
+            for thread in threading.enumerate():
+                if isinstance(thread, threading.Timer):
+                    thread.cancel()
     return True
 
 
