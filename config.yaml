@@ -9,7 +9,7 @@ studies:
     table: data/deug/table.tsv
     samples: data/deug/samples.tsv
     factors:
-      grade: [D, C-, C, B-, B, A, A+]
+      grade: [D, C-, B-, B, A, A+]
     ordinations:
       pca: {method: pca, scale: true}
     tests:

@@ -66,6 +66,7 @@ def shapes(folder: Path) -> None:
         for race in filter(_peers_are_installed, races):
             _, theirs, ours = race.run()
             ratios.setdefault(race.work, {})[name] = theirs / ours
+        print(f"{name} is done.", file=sys.stderr)
     header(
         "Times as fast as the fastest peer on other inputs (1,000 × 5,000 unless stated)", "Work", *studies
     )

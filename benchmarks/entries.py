@@ -16,7 +16,7 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import pairwise_distances
 
 import ordiflow as of
-from benchmarks.race import Race, Timed, in_r, no_higher, timed
+from benchmarks.race import Race, Timed, equal, in_r, no_higher, timed
 
 THREE_TERMS = "group + ph + moisture"
 
@@ -120,6 +120,8 @@ class Entries:
                 {"Striped UniFrac": partial(self._striped, method)},
                 goal,
                 ("distance", {"method": f"unifrac_{method}"}),
+                # On GlobalPatterns this peer is 3e-9 from scikit-bio, which we match to 1e-14.
+                partial(equal, rtol=1e-7),
             )
 
     def leading_axes(self) -> Iterator[Race]:

@@ -260,3 +260,8 @@ def test_records_how_it_was_made():
 def test_bad_input_is_explained(function, rows, method, settings, message):
     with pytest.raises(of.InputError, match=message):
         function(pd.DataFrame(rows), method, **settings)
+
+
+def test_too_many_samples_are_refused_before_any_is_compared():
+    with pytest.raises(of.InputError, match="the limit is 50,000 samples"):
+        of.distance(pd.DataFrame(np.ones((50_001, 2))), "bray")

@@ -12,6 +12,7 @@ from ordiflow.distances.branches import Branches, branches_of
 from ordiflow.distances.pitfalls import euclidean_findings
 from ordiflow.model.distances import Distances
 from ordiflow.model.errors import InputError, require_choice, some, suggestion
+from ordiflow.model.limits import MOST_SAMPLES_COMPARED
 from ordiflow.model.table import Table, TableLike, as_table
 from ordiflow.model.tree import Tree
 from ordiflow.transforms import apply
@@ -96,6 +97,11 @@ def _require_comparable(table: Table, method: Method) -> None:
         raise InputError(
             f"{table.source}: distances need at least 2 samples and 1 feature, but there are {samples:,} and "
             f"{features:,}. Check the filters, and that samples are the rows."
+        )
+    if samples > MOST_SAMPLES_COMPARED:
+        raise InputError(
+            f"{table.source}: distances among {samples:,} samples would take {samples**2 / 2**27:.0f} GiB; "
+            f"the limit is {MOST_SAMPLES_COMPARED:,} samples. Split the study, or use pca or ca."
         )
     if method.needs_abundances:
         table.require_abundances(method.name)

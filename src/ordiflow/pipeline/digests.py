@@ -1,4 +1,4 @@
-"""Digests of settings, data and code, from which each job's key is made."""
+"""Digests of settings, files and code, from which each job's key is made."""
 
 import hashlib
 import json
@@ -25,7 +25,13 @@ _CODE: dict[str, tuple[str | Path, ...]] = {
     "test": ("inference", "ordination"),
     "audit": ("inference", "transforms", "ordination"),
     "clustering": ("clustering", "ordination", "transforms", "cleaning/measures.py"),
-    "summary": ("cleaning", "pipeline/summary.py", "pipeline/highlights.py", "version.py"),
+    "summary": (
+        "cleaning",
+        "pipeline/summary.py",
+        "pipeline/findings.py",
+        "pipeline/highlights.py",
+        "version.py",
+    ),
     "figures": _PRESENTING,
     "primer": (*_PRESENTING, "ordination", "distances"),
     "html": (),

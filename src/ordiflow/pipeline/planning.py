@@ -1,18 +1,14 @@
 """From checked studies to jobs. A job's key covers just what it depends on, so just that reruns it."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from ordiflow.model.study import Study
 from ordiflow.pipeline.check import check
 from ordiflow.pipeline.check_study import CheckedStudy
 from ordiflow.pipeline.config.text import ConfigText
+from ordiflow.pipeline.contents import frame_digest, table_digest, tree_digest
 from ordiflow.pipeline.digests import digest, rule_code
 from ordiflow.pipeline.outline import outline
 from ordiflow.pipeline.plan import PRIMER, Job, JobId, Plan, PlannedStudy
@@ -85,8 +81,8 @@ class _StudyJobs:
     def __init__(self, jobs: _Jobs, study: CheckedStudy) -> None:
         self.jobs, self.study, self.settings = jobs, study, study.settings
         self.seed = jobs.project["seed"]
-        self.contents = {name: _table_digest(part) for name, part in study.tables.items()}
-        self.metadata = _frame_digest(study.tables[CLEANED].samples)
+        self.contents = {name: table_digest(part.table) for name, part in study.tables.items()}
+        self.metadata = frame_digest(study.tables[CLEANED].samples)
 
     def add_all(self, config_name: str) -> None:
         settings, project = self.settings, self.jobs.project
@@ -111,24 +107,14 @@ class _StudyJobs:
         order = [list(settings[section]) for section in ANALYSES]
         earlier = [job for job in self.jobs.all if job.study == self.study.name]
         files = [settings.get("notes"), *distance_files(settings)]
-        summary = self._add(
-            "summary",
-            "",
-            {},
-            self.study.written,
-            settings,
-            order,
-            project,
-            config_name,
-            follows=earlier,
-            files=files,
-        )
+        shown = self.study.written, settings, order, project, config_name
+        summary = self._add("summary", "", {}, shown, follows=earlier, files=files)
         if project["formats"]:
             self.jobs.add_reports(self._add("figures", "", {}, follows=[summary]))
 
     def _distance(self, name: str, entry: Settings) -> None:
         tree = self.study.raw.tree if entry["method"].startswith("unifrac") else None
-        shape = tree and [tree.rooted, _digest_arrays(tree.parents, tree.lengths), _frame_digest(tree.tips)]
+        shape = tree and tree_digest(tree)
         self._analysis(
             "distance",
             name,
@@ -176,28 +162,3 @@ class _StudyJobs:
 
     def _id(self, rule: str, name: str = "") -> JobId:
         return JobId(rule, self.study.name, name)
-
-
-def _table_digest(study: Study) -> str:
-    table = study.table
-    arrays = (
-        (table.stored, table.sparse().indices, table.sparse().indptr) if table.is_sparse else (table.stored,)
-    )
-    labels = list(table.samples), list(table.features), table.kind, table.history, dict(table.levels)
-    return digest(_digest_arrays(*arrays), labels)
-
-
-def _frame_digest(frame: pd.DataFrame | pd.Series) -> str:
-    frame = pd.DataFrame(frame)
-    types = [
-        (name, kind.ordered, list(kind.categories)) if kind == "category" else name
-        for name, kind in frame.dtypes.items()
-    ]
-    return digest(types, _digest_arrays(pd.util.hash_pandas_object(frame).to_numpy()))
-
-
-def _digest_arrays(*arrays: np.ndarray) -> str:
-    hasher = hashlib.sha256()
-    for array in arrays:
-        hasher.update(np.ascontiguousarray(array).data)
-    return hasher.hexdigest()

@@ -10,13 +10,12 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from ordiflow.cleaning.losses import uneven_exclusion
-from ordiflow.cleaning.steps import vst_after_top_features
 from ordiflow.io import store
-from ordiflow.model.findings import LEVELS, Exclusion, Finding
+from ordiflow.model.findings import Exclusion
 from ordiflow.model.results import Front, Intake, Plot, Provenance, Size, StudyResults
 from ordiflow.model.study import Study
 from ordiflow.pipeline.analyses import Stored
+from ordiflow.pipeline.findings import collect_findings
 from ordiflow.pipeline.highlights import feature_labels, highlights
 from ordiflow.pipeline.plan import Plan
 from ordiflow.pipeline.settings import (
@@ -28,7 +27,7 @@ from ordiflow.pipeline.settings import (
 )
 from ordiflow.version import __version__
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "altair", "vl-convert-python", "snakemake")
+_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "altair", "vl-convert-python", "snakemake")
 
 
 class _AsTyped(yaml.SafeDumper):
@@ -52,40 +51,10 @@ def gather(plan: Plan, stored: Stored) -> StudyResults:
         name: replace(found, agreement={key: found.agreement[key] for key in found.agreement if key in named})
         for name, found in results("clustering", "clusterings").items()
     }
-    audit = stored.result("audit")
-    evidence: list[tuple[str, Mapping[str, Any]]] = [
-        ("data", {"": intake.overview}),
-        ("data", {"" if name == CLEANED else name: part for name, part in tables.items()}),
-        ("ordinations", ordinations),
-        ("diagnostics", axes),
-        ("diagnostics", outliers),
-        ("tests", tests),
-        ("audit", {"": audit}),
-        ("clusterings", clusterings),
-    ]
-    found = [(kind, name, result.findings) for kind, group in evidence for name, result in group.items()]
-    found += [
-        ("distances", name, stored.result("distance", name, "findings")) for name in settings["distances"]
-    ]
-    found += [
-        ("ordinations", name, vst_after_top_features(ordinations[name].history))
-        for name, entry in settings["ordinations"].items()
-        if "vst" in entry.get("transform", [])
-    ]
-    found += list(_uneven_losses(intake.samples, tables, settings))
-    findings = [
-        replace(finding, kind=kind, analysis=name)
-        for kind, name, group in found
-        for finding in group
-        if finding.column is None or finding.column in named
-    ]
-    # The audit repeats what the tests of the same formulas have found.
-    told = {finding.message for finding in findings if finding.kind != "audit"}
-    findings = [finding for finding in findings if finding.kind != "audit" or finding.message not in told]
     ids = intake.features.index.append([part.table.features for part in tables.values()]).unique()
     labels = feature_labels(intake.features, settings["plot"])
     plot = _plot(settings["plot"], highlights(ids, labels, settings["plot"]))
-    return StudyResults(
+    gathered = StudyResults(
         name=stored.study,
         front=_front(plan, stored),
         settings=_without_folders(settings),
@@ -101,30 +70,17 @@ def gather(plan: Plan, stored: Stored) -> StudyResults:
         axes=axes,
         outliers=outliers,
         tests=tests,
-        audit=audit,
+        audit=stored.result("audit"),
         clusterings=clusterings,
         excluded=(
             *(exclusion for name in sorted(tables) for exclusion in tables[name].excluded),
             *_own_exclusions("ordination", ordinations),
             *_own_exclusions("test", tests),
         ),
-        findings=tuple(sorted(findings, key=lambda f: (LEVELS.index(f.level), f.code, f.kind, f.analysis))),
+        findings=(),
         provenance=_provenance(plan, stored),
     )
-
-
-def _uneven_losses(
-    before: pd.DataFrame, tables: Mapping[str, Study], settings: Settings
-) -> Iterator[tuple[str, str, tuple[Finding, ...]]]:
-    named = named_columns(settings)
-    for name, part in tables.items():
-        source = before if name == CLEANED else tables[CLEANED].samples
-        steps = settings["tables"].get(name, settings["clean"])
-        yield (
-            "data",
-            "" if name == CLEANED else name,
-            uneven_exclusion(source, part.table.samples, named, steps),
-        )
+    return replace(gathered, findings=collect_findings(gathered, stored, tables, intake.samples))
 
 
 def _own_exclusions(kind: str, results: Mapping[str, Any]) -> Iterator[Exclusion]:
