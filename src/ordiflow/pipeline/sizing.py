@@ -29,7 +29,7 @@ def resources(rule: str, method: str, extent: Extent, transforms: list[str]) -> 
     cells = n * extent.features if is_dense else extent.stored
     on_pairs = rule in ("distance", "test", "audit", "clustering") or method in ("pcoa", "dbrda", "nmds")
     pairs = n * n if on_pairs else 0
-    copies = 4 if rule == "clustering" or method in ("nmds", "mantel", "anosim") else 2.5
+    copies = 7 if rule == "ordination" and method == "nmds" else 4 if rule in ("test", "clustering") else 2.5
     seconds = 1e-6 * cells + (8e-5 if (rule, method) == ("ordination", "nmds") else 4e-6) * pairs
     # A short job spends most of its time starting, on one core.
     threads = _MOST_THREADS if rule != "prepare" and seconds > 15 else 1
