@@ -1,18 +1,15 @@
-import os
 import shutil
 
 import pytest
-import rendered
 from playwright.sync_api import sync_playwright
+from projects import require
 
 
 # Not for the session: Playwright keeps an event loop running, under which Snakemake cannot start.
 @pytest.fixture(scope="module")
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        stop = pytest.fail if os.environ.get("ORDIFLOW_REQUIRE_TOOLS") else pytest.skip
-        stop("Needs Chromium on PATH: on Debian, `apt-get install chromium`.")
+    require(chromium, "Needs Chromium on PATH: on Debian, `apt-get install chromium`.")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
@@ -37,13 +34,3 @@ def visit(browser):
     yield visit
     context.close()
     assert faults == []
-
-
-@pytest.fixture
-def sampler(tmp_path_factory):
-    return rendered.sampler(tmp_path_factory.getbasetemp())
-
-
-@pytest.fixture
-def study(tmp_path_factory):
-    return rendered.study(tmp_path_factory.getbasetemp())

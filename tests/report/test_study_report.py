@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from projects import require
 from pypdf import PdfReader
 from rendered import HOSTILE, SECRET, pdf_pages, squeezed
 
@@ -85,8 +86,10 @@ def test_nothing_private_is_in_a_report(study):
 
 def test_vegan_confirms_the_results_and_notices_a_wrong_one(study, tmp_path):
     rscript = shutil.which("Rscript")
-    if not rscript or subprocess.run([rscript, "-e", "find.package(c('vegan', 'jsonlite'))"]).returncode:
-        pytest.skip("Needs R with vegan and jsonlite.")
+    require(
+        rscript and not subprocess.run([rscript, "-e", "find.package(c('vegan', 'jsonlite'))"]).returncode,
+        "Needs R with vegan and jsonlite.",
+    )
     copy = shutil.copytree(study, tmp_path / "study")
     command = [rscript, study.parent / "recheck.R", copy]
     done = subprocess.run(command, capture_output=True, text=True)
