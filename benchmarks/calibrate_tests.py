@@ -10,7 +10,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import pdist, squareform
 
 import ordiflow as of
 from ordiflow.model.inference import ALPHA, verdict_p
@@ -22,9 +21,9 @@ INDEPENDENT = of.Design(unit=False)
 
 
 def communities(rng, effects):
-    """Bray–Curtis dissimilarities of overdispersed counts, whose log means are shifted by `effects`."""
+    """Overdispersed counts, whose log means are shifted by `effects`."""
     logs = rng.normal(2.5, 0.7, FEATURES) + effects + rng.normal(0, 0.5, effects.shape)
-    return pdist(rng.poisson(np.exp(logs)), "braycurtis")
+    return rng.poisson(np.exp(logs))
 
 
 def effect_of(rng, codes, size):
@@ -59,7 +58,47 @@ def covariate(rng):
 
 def unequal_spread(rng):
     wide = np.arange(30) < 10
-    return pdist(rng.normal(size=(30, FEATURES)) * np.where(wide, 2, 1)[:, None]), {"wide": wide}
+    return rng.normal(size=(30, FEATURES)) * np.where(wide, 2, 1)[:, None], {"wide": wide}
+
+
+def uneven_totals(rng):
+    """Clumped counts on a long gradient: where CCA's residuals cannot be exchanged."""
+    ph = rng.normal(size=30)
+    logs = rng.normal(2, 1, 40) + np.outer(ph, rng.normal(size=40)) + rng.normal(0, 0.7, (30, 1))
+    counts = rng.poisson(np.exp(logs) * rng.gamma(0.5, 2, logs.shape))
+    return counts[:, counts.any(axis=0)], {"ph": ph, "moisture": 0.7 * ph + rng.normal(0, 0.7, 30)}
+
+
+def on_distances(test, method="bray", **settings):
+    def run(table, samples, formula, **options):
+        return test(of.distance(table, method), samples, formula, **settings, **options).table
+
+    return run
+
+
+def cca(table, samples, formula, **options):
+    rows = of.constraints(of.cca(table, samples, formula), table, samples, **options).table
+    return rows[rows["scope"] == "term"]
+
+
+def envfit(table, samples, formula, **options):
+    return of.envfit(of.pcoa(of.distance(table, "bray")), samples, formula, **options).table
+
+
+def mantel(table, samples, formula, **options):
+    other = of.distance(samples[[formula]].astype(float), "euclidean")
+    return of.mantel(of.distance(table, "bray"), other, samples, **options).table
+
+
+TESTS = {
+    "PERMANOVA": on_distances(of.permanova, center="centroid"),
+    "PERMANOVA, Euclidean": on_distances(of.permanova, "euclidean", center="centroid"),
+    "CCA": cca,
+    "PERMDISP": on_distances(of.permdisp),
+    "ANOSIM": on_distances(of.anosim),
+    "envfit": envfit,
+    "Mantel": mantel,
+}
 
 
 @dataclass(frozen=True)
@@ -69,49 +108,55 @@ class Case:
     # Its first term has no effect.
     formula: str
     design: of.Design = INDEPENDENT
+    test: str = "PERMANOVA"
 
 
-SUBJECTS = of.Design(unit="subject")
+def even_visits(effect):
+    return "12 subjects × 4 visits", lambda rng: visits(rng, [4] * 12, effect)
+
+
+SUBJECTS, SITES = of.Design(unit="subject"), of.Design(False, "site")
+UNEVEN_VISITS = "12 subjects, 2 to 8 visits", lambda rng: visits(rng, rng.integers(2, 9, 12), 0)
+BLOCKED = "4 unbalanced blocks, with a covariate", blocked
 CASES = [
     Case("Independent samples, 3 × 8", free, "group"),
-    Case("12 subjects × 4 visits", lambda rng: visits(rng, [4] * 12, 0.3), "treatment + visit", SUBJECTS),
-    Case("12 subjects × 4 visits", lambda rng: visits(rng, [4] * 12, 0), "visit + treatment", SUBJECTS),
-    Case(
-        "12 subjects, 2 to 8 visits",
-        lambda rng: visits(rng, rng.integers(2, 9, 12), 0),
-        "treatment",
-        SUBJECTS,
-    ),
-    Case("12 subjects, 2 to 8 visits", lambda rng: visits(rng, rng.integers(2, 9, 12), 0), "visit", SUBJECTS),
-    Case("4 unbalanced blocks, with a covariate", blocked, "treated + ph", of.Design(False, "site")),
+    Case(*even_visits(0.3), "treatment + visit", SUBJECTS),
+    Case(*even_visits(0), "visit + treatment", SUBJECTS),
+    Case(*UNEVEN_VISITS, "treatment", SUBJECTS),
+    Case(*UNEVEN_VISITS, "visit", SUBJECTS),
+    Case(*BLOCKED, "treated + ph", SITES),
     Case("A real covariate, r = 0.7", covariate, "moisture + ph"),
-    Case("10 samples of SD 2, 20 of SD 1", unequal_spread, "wide"),
+    Case("10 samples of SD 2, 20 of SD 1", unequal_spread, "wide", test="PERMANOVA, Euclidean"),
+    Case("A real covariate, uneven totals", uneven_totals, "moisture + ph", test="CCA"),
+    Case(*BLOCKED, "treated + ph", SITES, "CCA"),
+    Case(*UNEVEN_VISITS, "visit", SUBJECTS, "CCA"),
+    *(Case(*UNEVEN_VISITS, "treatment", SUBJECTS, test) for test in list(TESTS)[2:]),
 ]
 
 
 def rejections(case, number, data_sets):
-    """The share that the verdict rejects, and the share that the ordinary F, freely permuted, rejects."""
-    rng, rejected = np.random.default_rng(number), []
+    """The shares that the verdict rejects, and that the ordinary test does on freely permuted raw data."""
+    rng, test, rejected = np.random.default_rng(number), TESTS[case.test], []
     for seed in range(data_sets):
-        condensed, columns = case.simulate(rng)
-        samples = pd.DataFrame(columns).rename(index=str)
-        distances = of.Distances(squareform(condensed), samples.index)
-        options = {"permutations": PERMUTATIONS, "seed": seed, "center": "centroid"}
-        table = naive = of.permanova(distances, samples, case.formula, design=case.design, **options).table
+        data = [pd.DataFrame(part).rename(index=str) for part in case.simulate(rng)]
+        options = {"permutations": PERMUTATIONS, "seed": seed}
+        table = naive = test(*data, case.formula, design=case.design, **options)
         if case.design != INDEPENDENT:
-            naive = of.permanova(distances, samples, case.formula, design=INDEPENDENT, **options).table
-        rejected.append([verdict_p(table)[0] <= ALPHA, naive["p"][0] <= ALPHA])
+            naive = test(*data, case.formula, design=INDEPENDENT, **options)
+        rejected.append(
+            [verdict_p(table).iloc[0] <= ALPHA, naive.get("p_vegan", naive["p"]).iloc[0] <= ALPHA]
+        )
     return np.mean(rejected, axis=0)
 
 
 def main(data_sets=1000):
-    print("| Design | Formula (the first term is null) | The verdict rejects | F, freely permuted, rejects |")
-    print("|---|---|---|---|")
+    print("| Test | Design | Formula, null term first | The verdict rejects | Free permutation rejects |")
+    print("|---|---|---|---|---|")
     calibrated = True
     for number, case in enumerate(CASES):
         ours, naive = rejections(case, number, data_sets)
         calibrated &= BAND[0] <= ours <= BAND[1]
-        print(f"| {case.name} | `{case.formula}` | {ours:.1%} | {naive:.1%} |", flush=True)
+        print(f"| {case.test} | {case.name} | `{case.formula}` | {ours:.1%} | {naive:.1%} |", flush=True)
     return 0 if calibrated else 1
 
 

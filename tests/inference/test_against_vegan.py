@@ -6,7 +6,7 @@ from reference import assert_close, expected, frames, matrix
 import ordiflow as of
 from ordiflow.inference.permanova import _holm
 
-DUNE, MORE = expected("dune"), expected("inference-more")
+DUNE, MORE, NEWER = expected("dune"), expected("inference-more"), expected("constraints-more")
 TABLE, SAMPLES = frames("dune")
 BRAY = of.distance(TABLE, "bray")
 HELLINGER = of.transform(TABLE, ["hellinger"])
@@ -27,10 +27,14 @@ def assert_as_anova(ours, stored):
     return theirs
 
 
+def vegans_p(table):
+    return table["p_vegan"].fillna(table["p"]) if "p_vegan" in table else table["p"]
+
+
 def conditioned_p(start, terms):
-    """vegan permutes residuals under Condition(), as we do, but with by = 'margin' it permutes raw data."""
+    """vegan permutes residuals under Condition(), as we do for every adjusted term."""
     other = {"A1": "Management", "Management": "A1"}
-    return [MORE[f"anova({start} ~ {term} + Condition({other[term]})))$p"] for term in terms]
+    return [(MORE | NEWER)[f"anova({start} ~ {term} + Condition({other[term]})))$p"] for term in terms]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +49,9 @@ def test_permanova(formula, terms, by):
     ours = of.permanova(BRAY, SAMPLES, formula, terms=terms, permutations=MANY).table
     theirs = assert_as_anova(ours, DUNE[f"adonis2(bray ~ {formula}, by='{by}')"])
     assert_close(ours["r2"], theirs["R2"])
-    assert_same_p(ours["p"], theirs["Pr(>F)"] if by == "terms" else conditioned_p("dbrda(bray", ours["term"]))
+    assert_same_p(vegans_p(ours), theirs["Pr(>F)"])
+    if by == "margin":
+        assert_same_p(ours["p"], conditioned_p("dbrda(bray", ours["term"]))
 
 
 def test_a_main_effect_is_adjusted_for_all_terms_that_do_not_contain_it():
@@ -164,19 +170,33 @@ def test_constraints(call, data, formula, condition):
     table = of.constraints(ordination, data, SAMPLES, permutations=MANY).table
     whole, terms, axes = (table[table["scope"] == scope] for scope in ("model", "term", "axis"))
     for ours, key in (whole, "anova"), (terms, "anova_margin"), (axes, "anova_axis"):
-        theirs = matrix(DUNE[call][key])
-        assert ours["term"].tolist() == theirs.index[:-1].tolist()
-        assert_close(ours["r2"], theirs.iloc[:-1, 1] / DUNE[call]["total"])
-        # In CCA, vegan's F for later axes does not follow from the inertias in its own table.
-        assert_as_anova(ours[:1] if ours is axes and call.startswith("cca") else ours, DUNE[call][key])
-    assert_same_p(whole["p"], matrix(DUNE[call]["anova"])["Pr(>F)"][:1])
-    # For CCA, vegan 2.6 under Condition() differs from us and from 2.7's margins, which we match.
-    margins = matrix(DUNE[call]["anova_margin"])["Pr(>F)"][:-1]
-    start = call.split(" ~")[0]
-    assert_same_p(terms["p"], margins if start == "cca(x" else conditioned_p(start, terms["term"]))
-    # vegan 2.7 gives later axes smaller p-values than 2.6; ours are those of 2.6, made to rise.
-    later = slice(1 if call.startswith("cca") else None)
-    assert_same_p(axes["p"][later], np.maximum.accumulate(MORE[f"anova({call}, by='axis')$p"])[later])
+        assert ours["term"].tolist() == DUNE[call][key]["rows"][:-1]
+        theirs = assert_as_anova(ours, DUNE[call][key])
+        assert_close(ours["r2"], theirs.iloc[:, 1] / DUNE[call]["total"])
+        assert_same_p(vegans_p(ours), theirs["Pr(>F)"])
+    assert_same_p(terms["p"], conditioned_p(call.split(" ~")[0], terms["term"]))
+    # vegan 2.6 kept earlier axes as conditions, but in CCA it did not yet permute the predictors' residuals.
+    if not call.startswith("cca"):
+        assert_same_p(axes["p_conditional"], np.maximum.accumulate(MORE[f"anova({call}, by='axis')$p"]))
+
+
+@pytest.mark.parametrize(
+    ("method", "data", "name", "formula", "condition"),
+    [
+        ("cca", TABLE, "x", "Management + A1", "Use"),
+        ("rda", HELLINGER, "hellinger", "Management + A1", "Use"),
+        ("dbrda", BRAY, "bray", "Management", "A1"),
+        ("rda", TABLE.iloc[:, :3], "x[, 1:3]", "Management + Use + A1", None),
+    ],
+)
+def test_constraints_with_conditions_or_few_features(method, data, name, formula, condition):
+    ordination = getattr(of, method)(data, SAMPLES, formula, condition=condition)
+    table = of.constraints(ordination, data, SAMPLES, permutations=MANY).table
+    model = f"{method}({name} ~ {formula}{f' + Condition({condition})' if condition else ''})"
+    for scope, by in ("term", "margin"), ("axis", "axis"):
+        ours, theirs = table[table["scope"] == scope], NEWER[f"anova({model}, by='{by}')"]
+        assert_close(ours["statistic"], theirs["F"])
+        assert_same_p(vegans_p(ours), theirs["p"])
 
 
 def test_linear_regression_refits_the_pca_without_the_held_out_sample():

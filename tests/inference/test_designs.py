@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist, squareform
 import ordiflow as of
 from ordiflow.inference.permutations import Shuffler
 from ordiflow.io import store
+from ordiflow.model.inference import verdict_p
 
 TABLE, SAMPLES = frames("unbalanced-subjects")
 SAMPLES = SAMPLES.assign(ph=np.random.default_rng(1).normal(size=len(SAMPLES)))
@@ -166,7 +167,7 @@ def rejected_beside_strong_effects(size, tables):
         samples = pd.DataFrame(rng.normal(size=(20, 3)), ids, list("abc"))
         table = (samples * [1, 1, size]) @ rng.normal(size=(3, 200)) + rng.normal(size=(20, 200))
         test = of.constraints(of.rda(table, samples, "a + b + c"), table, samples, permutations=99, seed=seed)
-        rejected.append(test.table.set_index("term")["p"][["RDA3", "c"]] <= 0.05)
+        rejected.append(verdict_p(test.table.set_index("term"))[["RDA3", "c"]] <= 0.05)
     return np.mean(rejected, axis=0)
 
 

@@ -1,5 +1,7 @@
 """What makes the tests fast must not change their results."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +11,10 @@ from scipy.spatial.distance import pdist, squareform
 import ordiflow as of
 from ordiflow.formula import metadata_for, model
 from ordiflow.inference import spaces
-from ordiflow.inference.freedman_lane import permuted_sums
 from ordiflow.inference.hypotheses import hypotheses
+from ordiflow.inference.refits import permuted_sums
 from ordiflow.inference.strata import Layout
+from ordiflow.inference.trials import conditional
 
 
 def null_study(n, scale=1.0):
@@ -51,9 +54,33 @@ def test_shared_products_equal_refitting_each_permutation_of_the_residuals():
     points -= points.mean(axis=0)
     planned = hypotheses(model("a + b * c", samples).terms, Layout.of(samples, of.Design(), 5))
     orders = planned[0].stratum.shuffler.orders(planned[0].labels)
-    shared = permuted_sums(planned, spaces.InnerProducts(points @ points.T), orders)
+    space = spaces.InnerProducts(points @ points.T)
+    shared = permuted_sums([conditional(each, space) for each in planned], space, orders)
     for each, sums in zip(planned, shared, strict=True):
         residuals = (points - each.reduced @ each.reduced.T @ points)[orders.rows]
         assert_close(
             sums, [np.square(part.T @ residuals).sum(axis=(1, 2)) for part in (each.tested, each.full)]
         )
+
+
+def test_with_weights_they_equal_refitting_each_permutation_of_the_predictors_residuals():
+    rng = np.random.default_rng(1)
+    samples = pd.DataFrame({"x": rng.normal(size=15), "z": rng.normal(size=15)})
+    samples, weights = metadata_for(samples, map(str, range(15))), rng.exponential(size=15)
+    roots = np.sqrt(weights)
+
+    def residuals(values, *others):
+        columns = np.column_stack([np.ones(15), *others])
+        return values - columns @ np.linalg.lstsq(columns * roots[:, None], (values.T * roots).T)[0]
+
+    points, z = residuals(rng.normal(size=(15, 4))), samples["z"].to_numpy()
+    layout = replace(Layout.of(samples, of.Design(), 5), weights=weights)
+    of_x, space = (
+        hypotheses(model("x + z", samples).terms, layout)[0],
+        spaces.Coordinates((points.T * roots).T),
+    )
+    orders = of_x.stratum.shuffler.orders(of_x.labels)
+    permuted = residuals(samples["x"].to_numpy(), z)[np.argsort(orders.rows)]
+    left = np.array([weights @ np.square(residuals(points, z, x)).sum(axis=1) for x in permuted])
+    explained, _ = permuted_sums([conditional(of_x, space)], space, orders)[0]
+    assert_close(explained, weights @ np.square(residuals(points, z)).sum(axis=1) - left)

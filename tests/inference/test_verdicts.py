@@ -125,3 +125,13 @@ def test_an_awkward_design_gets_a_verdict_or_a_clear_error(seed):
     study = SimpleNamespace(audit=audit(samples, [formula], design, table), tests={}, findings=())
     study.samples, study.settings = samples, {"design": vars(design)}
     assert bool(audit_blocks(study)) == bool(len(study.audit.terms))
+
+
+def test_an_axis_is_judged_with_those_before_it_in_the_model():
+    table, samples = frames("dune")
+    test = of.constraints(of.cca(table, samples, "A1 + Management"), table, samples, permutations=99)
+    test.table.loc[test.table["term"] == "CCA1", ["p", "p_conditional"]] = 0.01
+    test.table.loc[test.table["term"] == "CCA2", ["p", "p_conditional"]] = 0.03, 0.08
+    _, remark, statistics = section.test_blocks(results_of(test, samples), "t")
+    assert remark.text.startswith("Of the constrained axes, CCA1 explains more")
+    assert {"p", "Conditional p"} <= set(statistics.frame)

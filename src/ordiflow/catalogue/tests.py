@@ -116,9 +116,9 @@ TESTS = by_name(
         "permutation test of the constraints",
         "inference.constraints:constraints",
         "The constrained ordination was tested as a whole, by term and by axis, by permuting the residuals "
-        "of the reduced model.",
+        "of the reduced model; in CCA, those of the predictors.",
         in_r='anova(model), with by = "margin" and by = "axis"',
-        references=("legendre2011", "freedman1983"),
+        references=("legendre2011", "freedman1983", "terbraak2022"),
         inputs=("ordination",),
         options={"terms": _TERMS, **_COMMON},
     ),

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ordiflow.formula import Term, model
+from ordiflow.inference.as_vegan import axis_trials, term_trials
 from ordiflow.inference.cautions import cautions
 from ordiflow.inference.engine import Row, f_tests, result_table, with_omega2
 from ordiflow.inference.hypotheses import (
@@ -62,7 +63,10 @@ def constraints(
     overall = _overall(planned, conditions)
     assert ordination.constraints is not None
     scores = ordination.constraints.fitted.iloc[:, :LEADING_AXES].loc[setup.ids]
-    rows = iter(f_tests([*overall, *planned, *_by_axis(scores, overall)], space))
+    axes = _by_axis(scores, overall)
+    vegan = term_trials(planned, space, conditions)
+    vegan |= axis_trials(axes, scores.to_numpy(), space, of_distances=ordination.method == "dbrda")
+    rows = iter(f_tests([*overall, *planned, *axes], space, vegan=vegan))
     table = result_table(
         [
             *(with_omega2(next(rows)) | {"scope": "model"} for _ in overall),
@@ -110,17 +114,14 @@ def _by_axis(scores: pd.DataFrame, overall: Sequence[Hypothesis]) -> list[Hypoth
 
 
 def _axis_rows(proportions: pd.Series, tests: Iterator[Row], why_untested: str) -> Iterator[Row]:
-    largest_p = 0.0
-    for position, (axis, r2) in enumerate(proportions.items()):
+    """F and p are vegan's. The verdict rests on the test that keeps the earlier axes as conditions."""
+    p = conditional = 0.0
+    for axis, r2 in proportions.items():
         row: Row = next(tests, {"stratum": "", "permuted": "", "note": why_untested})
         if "p" in row:
-            # As in vegan 2.7, earlier axes return their degrees of freedom; p is unaffected.
-            df = row["df_residual"] + position
             # An axis counts only if those before it do.
-            largest_p = max(row["p"], largest_p)
-            row |= {
-                "statistic": row["statistic"] * df / row["df_residual"],
-                "df_residual": df,
-                "p": largest_p,
-            }
+            p, conditional = max(row.pop("p_vegan", row["p"]), p), max(row["p"], conditional)
+            row |= {"p": p, "p_conditional": conditional}
+        if "f_vegan" in row:
+            row |= {"statistic": row["f_vegan"], "df_residual": row["df_vegan"]}
         yield row | {"term": axis, "df": 1, "r2": r2, "scope": "axis"}

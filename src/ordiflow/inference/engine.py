@@ -1,21 +1,25 @@
 """The permutation F test, which PERMANOVA, PERMDISP, envfit and the others share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from ordiflow.inference.freedman_lane import permuted_sums
 from ordiflow.inference.hypotheses import Hypothesis
 from ordiflow.inference.permutations import Orders, chance
+from ordiflow.inference.refits import permuted_sums
 from ordiflow.inference.spaces import Space, sum_of_squares, within_groups
+from ordiflow.inference.trials import Trial, conditional
 from ordiflow.model.table import Floats
 
 Row: TypeAlias = dict[str, Any]
 
 _ALWAYS = ("term", "df", "df_residual", "stratum", "r2", "statistic", "p", "permutations")
-_WHERE_THEY_APPLY = ("r2_stratum", "f2", "p_f2", "omega2", "correlation", "center", "scope")
+_WHERE_THEY_APPLY = (
+    *("r2_stratum", "f2", "p_f2", "p_conditional", "p_vegan"),
+    *("omega2", "correlation", "center", "scope"),
+)
 _HOW = ("n", "exact", "smallest_p", "permuted", "adjusted_for", "note")
 _DEFAULTS = {"permutations": 0, "exact": False, "adjusted_for": "", "note": ""}
 
@@ -23,8 +27,14 @@ _DEFAULTS = {"permutations": 0, "exact": False, "adjusted_for": "", "note": ""}
 _NOISE = 1e-12
 
 
-def f_tests(planned: Sequence[Hypothesis], space: Space, *, with_f2: bool = False) -> list[Row]:
-    """One row for each hypothesis."""
+def f_tests(
+    planned: Sequence[Hypothesis],
+    space: Space,
+    *,
+    with_f2: bool = False,
+    vegan: Mapping[Hypothesis, Trial] | None = None,
+) -> list[Row]:
+    """One row for each hypothesis. Its trial in `vegan` adds `f_vegan`, `df_vegan` and `p_vegan`."""
     total = sum_of_squares(space)
     if total <= 0:
         return [each.description() | {"note": "the samples are identical"} for each in planned]
@@ -34,11 +44,16 @@ def f_tests(planned: Sequence[Hypothesis], space: Space, *, with_f2: bool = Fals
     }
     for family in _families(each for each in planned if not each.obstacle):
         own, noise = family[0].stratum.space(space), _NOISE * total
-        tests = (
-            [_one_way(family[0], own, noise, with_f2)] if family[0].is_one_way else _model(family, own, noise)
-        )
-        for hypothesis, test in zip(family, tests, strict=True):
-            rows[hypothesis] |= test
+        if family[0].is_one_way:
+            rows[family[0]] |= _one_way(family[0], own, noise, with_f2)
+            continue
+        compared = {each: vegan[each] for each in family if vegan and each in vegan}
+        tests = _model([*(conditional(each, own) for each in family), *compared.values()], own, noise)
+        for hypothesis in family:
+            rows[hypothesis] |= next(tests)
+        for (hypothesis, trial), test in zip(compared.items(), tests, strict=True):
+            df = trial.hypothesis.df_residual
+            rows[hypothesis] |= {"f_vegan": test["statistic"], "df_vegan": df, "p_vegan": test["p"]}
     return list(rows.values())
 
 
@@ -73,14 +88,13 @@ def _families(planned: Iterable[Hypothesis]) -> list[list[Hypothesis]]:
     return families
 
 
-def _model(family: Sequence[Hypothesis], space: Space, noise: float) -> Iterator[Row]:
-    first = family[0]
+def _model(trials: Sequence[Trial], space: Space, noise: float) -> Iterator[Row]:
+    first = trials[0].hypothesis
     orders, total = first.stratum.shuffler.orders(first.labels), first.stratum.total(space)
-    left = total - sum_of_squares(space, first.full)
-    for hypothesis, (explained, fitted) in zip(family, permuted_sums(family, space, orders), strict=True):
+    for trial, (explained, fitted) in zip(trials, permuted_sums(trials, space, orders), strict=True):
         # No permutation changes the sum of what is fitted and what is left.
-        ratios = _ratio(explained, left + fitted[0] - fitted, noise)
-        yield _outcome(hypothesis, ratios, explained[0] / max(total, noise), orders)
+        ratios = _ratio(explained, total - trial.lost(space) - fitted, noise)
+        yield _outcome(trial.hypothesis, ratios, explained[0] / max(total, noise), orders)
 
 
 def _one_way(hypothesis: Hypothesis, space: Space, noise: float, with_f2: bool) -> Row:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.formula import Model, model
+from ordiflow.inference.as_vegan import term_trials
 from ordiflow.inference.cautions import cautions
 from ordiflow.inference.engine import f_tests, result_table, with_omega2
 from ordiflow.inference.hypotheses import Hypothesis, TermOrder, basis, hypotheses, require_replicates
@@ -21,6 +22,7 @@ from ordiflow.inference.inputs import (
 )
 from ordiflow.inference.permdisp import Center, dispersion, unequal_spread
 from ordiflow.inference.spaces import InnerProducts, gower, sum_of_squares
+from ordiflow.inference.trials import Trial
 from ordiflow.model.design import Design
 from ordiflow.model.distances import Distances, DistancesLike, as_distances
 from ordiflow.model.errors import InputError, require_choice
@@ -58,7 +60,7 @@ def permanova(
     with without_blas_threads():
         planned, space = hypotheses(fitted.terms, setup.layout, terms), gower(distances)
         require_replicates(planned, formula)
-        table = _test_all(planned, space)
+        table = _test_all(planned, space, term_trials(planned, space))
     result = TestResult(
         "permanova",
         {"formula": formula, "terms": terms, **setup.parameters},
@@ -83,8 +85,10 @@ def permanova(
     return result
 
 
-def _test_all(planned: Sequence[Hypothesis], space: InnerProducts) -> pd.DataFrame:
-    return result_table(map(with_omega2, f_tests(planned, space, with_f2=True)))
+def _test_all(
+    planned: Sequence[Hypothesis], space: InnerProducts, vegan: Mapping[Hypothesis, Trial] | None = None
+) -> pd.DataFrame:
+    return result_table(map(with_omega2, f_tests(planned, space, with_f2=True, vegan=vegan)))
 
 
 def _whole_model(fitted: Model, setup: Setup, space: InnerProducts) -> dict[str, float]:

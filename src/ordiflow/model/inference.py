@@ -53,7 +53,8 @@ class TestResult:
         return {"method": self.method, "parameters": dict(self.parameters), **figures}
 
     def __repr__(self) -> str:
-        shown = self.table.loc[:, "term":"permutations"].to_string(index=False)
+        shown = self.table.loc[:, "term":"permutations"]
+        shown = shown.join(self.table.filter(["p_f2", "p_conditional"])).to_string(index=False)
         return "\n".join([self.method, shown, *(finding.message for finding in self.findings)])
 
 
@@ -70,5 +71,5 @@ class Audit:
 
 
 def verdict_p(table: pd.DataFrame) -> pd.Series:
-    """The p-values that verdicts rest on: F₂'s where there is one. With equal groups it equals F's."""
-    return table["p_f2"].fillna(table["p"]) if "p_f2" in table else table["p"]
+    """The p-values that verdicts rest on: F₂'s or an axis's conditional one, where there is one."""
+    return table.reindex(columns=["p_f2", "p_conditional", "p"]).bfill(axis=1).iloc[:, 0].rename("p")

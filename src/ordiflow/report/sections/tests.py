@@ -85,7 +85,7 @@ def _remarks(test: TestResult) -> Iterator[str]:
         yield f"Together the terms explain {percent(figures['model_r2'])} of the variation{joint}."
     if test.method == "constraints":
         axes = test.table[test.table["scope"] == "axis"].dropna(subset="p")
-        if len(clear := axes["term"][axes["p"] <= ALPHA]):
+        if len(clear := axes["term"][verdict_p(axes) <= ALPHA]):
             verb = plural(len(clear), "explains", "explain")
             yield f"Of the constrained axes, {listing(clear)} {verb} more than chance would."
         elif len(axes):
@@ -121,7 +121,13 @@ def _statistics(test: TestResult) -> pd.DataFrame:
     columns |= {statistic_name(test): table["statistic"], "p": table["p"].map(_p)}
     if any(map(rests_on_f2, rows_of(test))):
         columns |= {"F₂": table["f2"], "p of F₂": table["p_f2"].map(_p)}
+    if _has_two_axis_tests(test):
+        columns["Conditional p"] = table["p_conditional"].map(_p)
     return pd.DataFrame(columns)
+
+
+def _has_two_axis_tests(test: TestResult) -> bool:
+    return test.method == "constraints" and not verdict_p(test.table).equals(test.table["p"])
 
 
 def _caption(test: TestResult) -> str:
@@ -131,6 +137,8 @@ def _caption(test: TestResult) -> str:
         "all terms that do not contain it" if test.parameters["terms"] == "marginal" else "those above it"
     )
     axes = " Each axis is tested after those before it." if test.method == "constraints" else ""
+    if _has_two_axis_tests(test):
+        axes += " Its verdict rests on the conditional p, for which they stay in the model; p is vegan's."
     return (
         f"Each term is adjusted for {adjusted}. R² is its share of all variation, and ω² that share less "
         f"what chance would give.{axes}"

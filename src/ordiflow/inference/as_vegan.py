@@ -1,0 +1,56 @@
+"""The trials in which vegan permutes other data than our verdicts do, so that both p-values can be given.
+
+vegan has no strata of variation, so there are none for repeated measures.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ordiflow.formula import Term
+from ordiflow.inference.hypotheses import NEGLIGIBLE, Hypothesis, basis
+from ordiflow.inference.spaces import Space
+from ordiflow.inference.trials import Trial, given
+from ordiflow.model.table import Floats
+
+
+def term_trials(
+    planned: Sequence[Hypothesis], space: Space, conditions: Sequence[Term] = ()
+) -> dict[Hypothesis, Trial]:
+    """Only conditions are taken from the data; the other terms' effects are permuted with them."""
+    return {
+        each: given(each, space, basis(conditions, each.stratum))
+        for each in planned
+        if len(each.others) > len(conditions) and not (each.layout.has_repeats or each.obstacle)
+    }
+
+
+def axis_trials(
+    planned: Sequence[Hypothesis], scores: Floats, space: Space, *, of_distances: bool
+) -> dict[Hypothesis, Trial]:
+    """vegan 2.7's forward test: earlier axes are taken from the data once, and then leave the model."""
+    return {
+        each: _forward(planned[0], each.tested, scores[:, :position], space, of_distances)
+        for position, each in enumerate(planned)
+        if position and not (each.layout.has_repeats or each.obstacle)
+    }
+
+
+def _forward(first: Hypothesis, later: Floats, earlier: Floats, space: Space, of_distances: bool) -> Trial:
+    # With fewer features than constraints, some of what is left of the model makes no axis.
+    inertias, turn = np.linalg.eigh(later.T @ space.gram_times(later))
+    later = later @ turn[:, np.abs(inertias) > NEGLIGIBLE * np.abs(inertias).max()]
+    term, conditions = replace(first.term, matrix=later / first.stratum.roots[:, None]), first.reduced
+    trial = given(replace(first, term=term, model=(*first.others, term)), space, conditions)
+
+    def conditioned(columns: Floats) -> Floats:
+        return columns - conditions @ (conditions.T @ columns)
+
+    # vegan's projection ignores CCA's weights. In dbRDA it takes the rows of Gower's matrix, not the columns.
+    axes = np.linalg.qr(earlier)[0]
+    fits = np.hstack([conditions, conditioned(axes)])
+    if of_distances:
+        half = conditioned(space.gram_times(axes)) / 2
+        return replace(trial, left=fits, right=np.hstack([trial.right, half]))
+    return trial.without(space, fits, np.hstack([conditions, axes]))
