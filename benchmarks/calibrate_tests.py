@@ -1,7 +1,7 @@
 """How often each test rejects a true null hypothesis at the 5% level.
 
 Usage: python benchmarks/calibrate_tests.py [DATA_SETS]
-Prints a Markdown table, and exits 1 if a test that ordiflow offers rejects outside 3% to 7%.
+Prints Markdown tables, and exits 1 if a test that ordiflow offers rejects outside 3% to 7%.
 """
 
 import sys
@@ -149,6 +149,19 @@ def rejections(case, number, data_sets):
     return np.mean(rejected, axis=0)
 
 
+def beside_strong_effects(slope, data_sets):
+    """How often an RDA's third term and third axis are significant: by the verdict, and as in vegan."""
+    rng, ids, rejected = np.random.default_rng(1), pd.Index(map(str, range(20))), []
+    for seed in range(data_sets):
+        samples = pd.DataFrame(rng.normal(size=(20, 3)), ids, list("abc"))
+        table = (samples * [1, 1, slope]) @ rng.normal(size=(3, 200)) + rng.normal(size=(20, 200))
+        fit = of.rda(table, samples, "a + b + c")
+        rows = of.constraints(fit, table, samples, permutations=PERMUTATIONS, seed=seed).table
+        rows = rows.set_index("term").loc[["c", "RDA3"]]
+        rejected.append(np.column_stack([verdict_p(rows), rows["p_vegan"].fillna(rows["p"])]) <= ALPHA)
+    return np.mean(rejected, axis=0)
+
+
 def main(data_sets=1000):
     print("| Test | Design | Formula, null term first | The verdict rejects | Free permutation rejects |")
     print("|---|---|---|---|---|")
@@ -157,6 +170,12 @@ def main(data_sets=1000):
         ours, naive = rejections(case, number, data_sets)
         calibrated &= BAND[0] <= ours <= BAND[1]
         print(f"| {case.test} | {case.name} | `{case.formula}` | {ours:.1%} | {naive:.1%} |", flush=True)
+    print("\n| Its slopes | Tested | The verdict rejects | vegan's test rejects |\n|---|---|---|---|")
+    for slope in 0, 0.2:
+        for what, shares in zip(
+            ("That term", "The third axis"), beside_strong_effects(slope, data_sets), strict=True
+        ):
+            print(f"| SD {slope} | {what} | {shares[0]:.1%} | {shares[1]:.1%} |", flush=True)
     return 0 if calibrated else 1
 
 

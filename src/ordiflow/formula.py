@@ -154,8 +154,8 @@ def _fault(column: pd.Series) -> str:
     missing = column.isna() if is_category(column) else ~np.isfinite(column)
     if missing.any():
         return (
-            f"'{column.name}' is missing for {some(column.index[missing])}. Fill it in, or leave them out: "
-            "with `missing: drop_samples` in a test, or a drop_samples step."
+            f"'{column.name}' is missing for {some(column.index[missing])}. Fill it in, or leave them out "
+            "with a drop_samples step; for a test's own formula, `missing: drop_samples` does too."
         )
     if column.nunique() < 2:
         return (

@@ -196,7 +196,10 @@ def test_constraints_with_conditions_or_few_features(method, data, name, formula
     for scope, by in ("term", "margin"), ("axis", "axis"):
         ours, theirs = table[table["scope"] == scope], NEWER[f"anova({model}, by='{by}')"]
         assert_close(ours["statistic"], theirs["F"])
-        assert_same_p(vegans_p(ours), theirs["p"])
+        if condition and scope == "term":
+            assert "p_vegan" not in table
+        else:
+            assert_same_p(vegans_p(ours), theirs["p"])
 
 
 def test_linear_regression_refits_the_pca_without_the_held_out_sample():

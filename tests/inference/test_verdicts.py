@@ -7,26 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from reference import frames
+from tested import results_of
 
 import ordiflow as of
-from ordiflow.formula import metadata_for
 from ordiflow.inference.audit import audit
 from ordiflow.report.document import Figure
 from ordiflow.report.sections import tests as section
 from ordiflow.report.sections.audit import audit_blocks
 from ordiflow.report.sections.verdicts import full_verdicts, verdicts
-
-ENTRY = {"ordination": "pca", "ordinations": ["pca", "pcoa"], "distances": ["bray", "euclidean"]}
-
-
-def results_of(test, samples, **others):
-    tests = {"t": test, **others}
-    return SimpleNamespace(
-        tests=tests,
-        ordinations={name: SimpleNamespace(method=name) for name in ENTRY["ordinations"]},
-        settings={"tests": dict.fromkeys(tests, ENTRY)},
-        samples=metadata_for(samples, samples.index),
-    )
 
 
 def verdict(case, formula, distance="bray", **options):
@@ -48,7 +36,7 @@ def test_the_verdict_rests_on_f2_under_unequal_spread():
 def test_a_tiny_design_is_not_called_a_null_result():
     text = verdict("tiny-groups", "group")[0]
     assert text.startswith("With so few arrangements, the test cannot show")
-    assert "all 20 arrangements of all samples, so p could not be below 0.10" in text
+    assert "all 20 arrangements of the samples, so p could not be below 0.10" in text
 
 
 def test_the_verdict_says_how_each_term_was_permuted():
@@ -125,13 +113,3 @@ def test_an_awkward_design_gets_a_verdict_or_a_clear_error(seed):
     study = SimpleNamespace(audit=audit(samples, [formula], design, table), tests={}, findings=())
     study.samples, study.settings = samples, {"design": vars(design)}
     assert bool(audit_blocks(study)) == bool(len(study.audit.terms))
-
-
-def test_an_axis_is_judged_with_those_before_it_in_the_model():
-    table, samples = frames("dune")
-    test = of.constraints(of.cca(table, samples, "A1 + Management"), table, samples, permutations=99)
-    test.table.loc[test.table["term"] == "CCA1", ["p", "p_conditional"]] = 0.01
-    test.table.loc[test.table["term"] == "CCA2", ["p", "p_conditional"]] = 0.03, 0.08
-    _, remark, statistics = section.test_blocks(results_of(test, samples), "t")
-    assert remark.text.startswith("Of the constrained axes, CCA1 explains more")
-    assert {"p", "Conditional p"} <= set(statistics.frame)

@@ -8,21 +8,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from ordiflow.formula import Term
-from ordiflow.inference.hypotheses import NEGLIGIBLE, Hypothesis, basis
+from ordiflow.inference.hypotheses import NEGLIGIBLE, Hypothesis
 from ordiflow.inference.spaces import Space
-from ordiflow.inference.trials import Trial, given
+from ordiflow.inference.trials import Trial, on_residuals
 from ordiflow.model.table import Floats
 
 
-def term_trials(
-    planned: Sequence[Hypothesis], space: Space, conditions: Sequence[Term] = ()
-) -> dict[Hypothesis, Trial]:
-    """Only conditions are taken from the data; the other terms' effects are permuted with them."""
+def term_trials(planned: Sequence[Hypothesis]) -> dict[Hypothesis, Trial]:
+    """Nothing is taken from the data: the other terms' effects are permuted with them."""
+    nothing = np.empty((len(planned[0].layout.units), 0))
     return {
-        each: given(each, space, basis(conditions, each.stratum))
+        each: Trial(each, nothing, nothing, holds_reduced=False)
         for each in planned
-        if len(each.others) > len(conditions) and not (each.layout.has_repeats or each.obstacle)
+        if each.others and not (each.layout.has_repeats or each.obstacle)
     }
 
 
@@ -42,7 +40,7 @@ def _forward(first: Hypothesis, later: Floats, earlier: Floats, space: Space, of
     inertias, turn = np.linalg.eigh(later.T @ space.gram_times(later))
     later = later @ turn[:, np.abs(inertias) > NEGLIGIBLE * np.abs(inertias).max()]
     term, conditions = replace(first.term, matrix=later / first.stratum.roots[:, None]), first.reduced
-    trial = given(replace(first, term=term, model=(*first.others, term)), space, conditions)
+    hypothesis = replace(first, term=term, model=(*first.others, term))
 
     def conditioned(columns: Floats) -> Floats:
         return columns - conditions @ (conditions.T @ columns)
@@ -51,6 +49,7 @@ def _forward(first: Hypothesis, later: Floats, earlier: Floats, space: Space, of
     axes = np.linalg.qr(earlier)[0]
     fits = np.hstack([conditions, conditioned(axes)])
     if of_distances:
+        trial = on_residuals(hypothesis, space, conditions, conditions, hold=True)
         half = conditioned(space.gram_times(axes)) / 2
         return replace(trial, left=fits, right=np.hstack([trial.right, half]))
-    return trial.without(space, fits, np.hstack([conditions, axes]))
+    return on_residuals(hypothesis, space, fits, np.hstack([conditions, axes]), hold=True)

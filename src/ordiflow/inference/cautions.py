@@ -13,7 +13,7 @@ from ordiflow.inference.strata import Layout
 from ordiflow.inference.units import twins_of, unit_question
 from ordiflow.model.errors import some
 from ordiflow.model.findings import Finding, Level
-from ordiflow.model.inference import ALPHA
+from ordiflow.model.inference import ALPHA, PARTLY_TESTED
 
 
 def cautions(
@@ -24,6 +24,7 @@ def cautions(
         *setup.findings,
         *confounding(model, planned, setup.samples),
         *(finding for grouping in groupings(model) for finding in _groups_of_one(grouping, setup.layout)),
+        *(_partly_tested(each) for each in planned if each.is_partly_between_units),
         *few_permutations(table),
         *_undeclared_units(setup, model),
     )
@@ -105,6 +106,16 @@ def _against_design(hypothesis: Hypothesis) -> Iterator[Finding]:
             yield _confounded("warning", message, (term.label, *others))
 
 
+def _partly_tested(hypothesis: Hypothesis) -> Finding:
+    label, unit = hypothesis.term.label, hypothesis.layout.design.unit
+    message = (
+        f"'{label}' is tested within each {unit}, since it varies there, but part of it sets whole units "
+        "apart. Its R² and p leave that part out. To test it too, add a term that is constant within units: "
+        f"the main effect of a treatment, or a column with each {unit}'s mean."
+    )
+    return Finding(PARTLY_TESTED, "warning", message, (label,), kind="tests")
+
+
 def _groups_of_one(grouping: Grouping, layout: Layout) -> Iterator[Finding]:
     term, levels = grouping.term, grouping.levels
     if len(term.columns) > 1 or layout.design.unit in term.columns:
@@ -134,4 +145,4 @@ def _confounded(level: Level, message: str, terms: Iterable[str]) -> Finding:
 
 
 def _listed(labels: Sequence[str]) -> str:
-    return f"{some(labels[:-1])} and '{labels[-1]}'" if len(labels) > 1 else f"'{labels[0]}' and the mean"
+    return f"{some(labels[:-1])} and '{labels[-1]}'" if len(labels) > 1 else f"'{labels[0]}' and the model"

@@ -1,5 +1,6 @@
 """Tests of RDA, CCA and dbRDA: overall, by term and by axis."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from ordiflow.inference.as_vegan import axis_trials, term_trials
 from ordiflow.inference.cautions import cautions
 from ordiflow.inference.engine import Row, f_tests, result_table, with_omega2
 from ordiflow.inference.hypotheses import (
+    FIXED,
     SATURATED,
     Hypothesis,
     TermOrder,
@@ -23,7 +25,8 @@ from ordiflow.inference.inputs import (
     refuse_removed_effects,
     set_up,
 )
-from ordiflow.inference.spaces import space_of
+from ordiflow.inference.permdisp import with_dispersion
+from ordiflow.inference.spaces import space_of, sum_of_squares
 from ordiflow.model.design import Design
 from ordiflow.model.distances import DistancesLike, as_distances
 from ordiflow.model.errors import InputError, require_choice
@@ -33,7 +36,8 @@ from ordiflow.model.ordination import Ordination
 from ordiflow.model.table import TableLike, as_table
 from ordiflow.ordination.prepare import prepare_like
 
-_MIXED = "the axis mixes variation between and within units"
+_MIXED = "it mixes variation between and within units"
+_PARTLY = "it is partly made of a term that cannot be tested"
 
 
 def constraints(
@@ -57,31 +61,38 @@ def constraints(
     prepared = prepare_like(ordination, data.take(setup.positions(data.samples)))
     setup = setup.weighted(prepared.sample_weights)
     fitted, space = model(formula, setup.samples), space_of(prepared.cloud)
+    if not setup.excluded:
+        _require_own_data(ordination, sum_of_squares(space) / prepared.divisor)
     conditions = model(condition, setup.samples).terms if condition else ()
     planned = hypotheses(fitted.terms, setup.layout, terms, conditions)
     require_replicates(planned, formula)
     overall = _overall(planned, conditions)
     assert ordination.constraints is not None
     scores = ordination.constraints.fitted.iloc[:, :LEADING_AXES].loc[setup.ids]
-    axes = _by_axis(scores, overall)
-    vegan = term_trials(planned, space, conditions)
+    why_no_axes = _obstacle_to_axes(planned, overall)
+    axes = [] if why_no_axes else _by_axis(scores, overall[0])
+    vegan = {} if conditions else term_trials(planned)
     vegan |= axis_trials(axes, scores.to_numpy(), space, of_distances=ordination.method == "dbrda")
     rows = iter(f_tests([*overall, *planned, *axes], space, vegan=vegan))
     table = result_table(
         [
             *(with_omega2(next(rows)) | {"scope": "model"} for _ in overall),
             *(with_omega2(next(rows)) | {"scope": "term"} for _ in planned),
-            *_axis_rows(ordination.proportions[scores.columns], rows, _MIXED if overall else SATURATED),
+            *_axis_rows(ordination.proportions[scores.columns], rows, why_no_axes),
         ]
     )
-    return TestResult(
+    result = TestResult(
         "constraints",
         {"formula": formula, "condition": condition, "terms": terms, **setup.parameters},
         table,
-        {"samples": len(setup.ids)},
+        {"samples": len(setup.ids), "constrained_axes": ordination.constraints.fitted.shape[1]},
         excluded=setup.excluded,
         findings=cautions(setup, fitted, planned, table[table["scope"] == "term"]),
     )
+    if prepared.sample_weights is not None:
+        # Spread is that of the profiles themselves, without their weights.
+        space = space.mapped(lambda rows: rows / setup.layout.samples.roots[:, None])
+    return with_dispersion(result, space, fitted, planned, setup.weighted(None))
 
 
 def require_constrained(method: str) -> None:
@@ -92,23 +103,41 @@ def require_constrained(method: str) -> None:
         )
 
 
+def _require_own_data(ordination: Ordination, inertia: float) -> None:
+    if not math.isclose(inertia, ordination.total_inertia, rel_tol=1e-6):
+        raise InputError(
+            f"constraints: the data have a total inertia of {inertia:.7g}, but the ordination "
+            f"{ordination.total_inertia:.7g}. Give the data that it was fitted on, with the same transform."
+        )
+
+
 def _overall(planned: Sequence[Hypothesis], conditions: Sequence[Term]) -> list[Hypothesis]:
     """All terms as one; or, if some lie between units and some within, those of each stratum."""
     layout, kept = planned[0].layout, [each for each in planned if each.obstacle != SATURATED]
-    strata, result = dict.fromkeys(each.stratum for each in kept), []
+    # What no permutation moves is a condition, or it would share in a verdict that never tested it.
+    moving = [each for each in kept if each.obstacle != FIXED] or kept
+    strata, result = dict.fromkeys(each.stratum for each in moving), []
     for stratum in strata:
-        label = "Model" if len(strata) == 1 else f"Model {stratum.name}"
-        term = joined(label, [each.term for each in kept if each.stratum is stratum])
-        others = (*conditions, *(each.term for each in kept if each.stratum is not stratum))
+        own = [each.term for each in moving if each.stratum is stratum]
+        term = joined("Model" if len(strata) == 1 else f"Model {stratum.name}", own)
+        others = (*conditions, *(each.term for each in kept if not any(map(each.term.contains, own))))
         result.append(Hypothesis(term, others, (*others, term), layout))
     return result
 
 
-def _by_axis(scores: pd.DataFrame, overall: Sequence[Hypothesis]) -> list[Hypothesis]:
+def _obstacle_to_axes(planned: Sequence[Hypothesis], overall: Sequence[Hypothesis]) -> str:
+    """The axes are made of all the constraints, so one test must cover them all."""
+    if not overall:
+        return SATURATED
+    if len(overall) > 1 or overall[0].is_partly_between_units:
+        return _MIXED
+    if overall[0].obstacle:
+        return overall[0].obstacle
+    return _PARTLY if any(each.obstacle in (SATURATED, FIXED) for each in planned) else ""
+
+
+def _by_axis(scores: pd.DataFrame, whole: Hypothesis) -> list[Hypothesis]:
     """Each axis with those before it as conditions (Legendre, Oksanen and ter Braak 2011)."""
-    if len(overall) != 1:
-        return []
-    whole = overall[0]
     axes = [Term(axis, (axis,), "number", scores[[axis]].to_numpy(), (axis,)) for axis in scores]
     return [replace(whole, others=(*whole.others, *axes[:i]), leading_axis=True) for i in range(len(axes))]
 

@@ -92,6 +92,14 @@ class Hypothesis:
         alone = self.df == self.full.shape[1] == self.labels.max()
         return plain and self.term.kind == "category" and bool(alone)
 
+    @cached_property
+    def is_partly_between_units(self) -> bool:
+        """Whether it is tested within units, though some contrast of its own lies mostly between them."""
+        if self.obstacle or not self.stratum.is_within_units:
+            return False
+        own = self._own_among_samples()
+        return bool(np.linalg.norm(own - self.stratum.centred(own), 2) ** 2 > 0.5 + NEGLIGIBLE)
+
     def shares_model(self, other: "Hypothesis") -> bool:
         """Whether both need the same regression. One mean for each label needs none."""
         if self.stratum is not other.stratum or self.full.shape != other.full.shape:
@@ -101,10 +109,7 @@ class Hypothesis:
 
     def among_samples(self) -> Floats:
         """The term's own directions in the samples' space, which give its share of their total."""
-        if self.stratum.pooling is None:
-            return self.tested
-        samples = self.layout.samples
-        return basis([self.term], samples, basis(self.others, samples))
+        return self.tested if self.stratum.pooling is None else self._own_among_samples()
 
     def description(self) -> dict[str, Any]:
         """Its columns of the result table."""
@@ -116,6 +121,10 @@ class Hypothesis:
             "adjusted_for": ", ".join(term.label for term in self.adjusted_for),
             "note": self.obstacle,
         }
+
+    def _own_among_samples(self) -> Floats:
+        samples = self.layout.samples
+        return basis([self.term], samples, basis(self.others, samples))
 
     def _enters(self, term: Term) -> bool:
         """Whether a term belongs in this stratum's model.

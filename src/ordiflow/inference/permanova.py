@@ -16,11 +16,10 @@ from ordiflow.inference.inputs import (
     NO_DESIGN,
     Missing,
     Setup,
-    groupings,
     refuse_removed_effects,
     set_up,
 )
-from ordiflow.inference.permdisp import Center, dispersion, unequal_spread
+from ordiflow.inference.permdisp import Center, with_dispersion
 from ordiflow.inference.spaces import InnerProducts, gower, sum_of_squares
 from ordiflow.inference.trials import Trial
 from ordiflow.model.design import Design
@@ -31,9 +30,6 @@ from ordiflow.model.inference import ALPHA, TestResult, verdict_p
 from ordiflow.model.limits import MANY_SAMPLES
 from ordiflow.model.table import Floats
 from ordiflow.parallel import with_progress, without_blas_threads
-
-# Spatial medians need every axis. Above this, finding those would cost more than the test itself.
-_MEDIANS_UP_TO = 300
 
 
 def permanova(
@@ -60,7 +56,7 @@ def permanova(
     with without_blas_threads():
         planned, space = hypotheses(fitted.terms, setup.layout, terms), gower(distances)
         require_replicates(planned, formula)
-        table = _test_all(planned, space, term_trials(planned, space))
+        table = _test_all(planned, space, term_trials(planned))
     result = TestResult(
         "permanova",
         {"formula": formula, "terms": terms, **setup.parameters},
@@ -69,13 +65,7 @@ def permanova(
         excluded=setup.excluded,
         findings=cautions(setup, fitted, planned, table),
     )
-    # Not interactions: in their small, unequal cells, distances to the centre mostly reflect cell size.
-    tested = [each.term.label for each in planned if each.term.kind == "category" and not each.obstacle]
-    if groups := [grouping for grouping in groupings(fitted) if grouping.term.label in tested]:
-        center = center or ("median" if len(setup.ids) <= _MEDIANS_UP_TO else "centroid")
-        spreads, spread = dispersion(space, groups, setup, center, keep_single=False)
-        findings = (*result.findings, *unequal_spread(spreads, spread, "warning"))
-        result = replace(result, dispersion=spreads, spread=spread, findings=findings)
+    result = with_dispersion(result, space, fitted, planned, setup, center)
     if pairwise and (pairs := _pairwise(distances, fitted, planned, terms)) is not None:
         result = replace(result, pairwise=pairs, findings=(*result.findings, *_hopeless_pairs(pairs)))
     if alternatives and sensitivity is None and len(setup.ids) > MANY_SAMPLES:

@@ -8,21 +8,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ordiflow.formula import Term, model
+from ordiflow.formula import Model, Term, model
 from ordiflow.inference.cautions import cautions
 from ordiflow.inference.engine import Row, f_test, result_table
-from ordiflow.inference.hypotheses import ALIASED, alone, require_replicates
+from ordiflow.inference.hypotheses import ALIASED, Hypothesis, alone, require_replicates
 from ordiflow.inference.inputs import (
     NO_DESIGN,
     Grouping,
     Missing,
     Setup,
+    groupings,
     only_groupings,
     refuse_removed_effects,
     set_up,
 )
 from ordiflow.inference.permutations import Codes
-from ordiflow.inference.spaces import Coordinates, InnerProducts, gower
+from ordiflow.inference.spaces import Coordinates, Space, gower
 from ordiflow.inference.strata import Layout, group_matrix
 from ordiflow.model.design import Design
 from ordiflow.model.distances import DistancesLike, as_distances
@@ -34,6 +35,8 @@ from ordiflow.model.table import Floats
 
 Center = Literal["median", "centroid"]
 
+# Spatial medians need every axis. Above this, finding those would cost more than the test that they qualify.
+_MEDIANS_UP_TO = 300
 _NO_SPREAD = "the groups are too small or too uniform for their spread to be compared"
 
 
@@ -57,7 +60,7 @@ def permdisp(
     planned = [alone(grouping.term, setup.layout) for grouping in groups]
     require_replicates(planned, formula)
     center = center or ("median" if len(setup.ids) <= MANY_SAMPLES else "centroid")
-    table, spread = dispersion(gower(setup.distances(distances)), groups, setup, center, keep_single=True)
+    table, spread = _dispersion(gower(setup.distances(distances)), groups, setup, center, keep_single=True)
     return TestResult(
         "permdisp",
         {"formula": formula, "center": center, **setup.parameters},
@@ -65,12 +68,31 @@ def permdisp(
         {"samples": len(setup.ids)},
         spread=spread,
         excluded=setup.excluded,
-        findings=(*cautions(setup, fitted, planned, table), *unequal_spread(table, spread, "note")),
+        findings=(*cautions(setup, fitted, planned, table), *_unequal_spread(table, spread, "note")),
     )
 
 
-def dispersion(
-    space: InnerProducts, groups: Sequence[Grouping], setup: Setup, center: Center, *, keep_single: bool
+def with_dispersion(
+    result: TestResult,
+    space: Space,
+    fitted: Model,
+    planned: Sequence[Hypothesis],
+    setup: Setup,
+    center: Center | None = None,
+) -> TestResult:
+    """Add a PERMDISP for each category that was tested, since unequal spread can pass for an effect."""
+    # Not interactions: in their small, unequal cells, distances to the centre mostly reflect cell size.
+    tested = [each.term.label for each in planned if each.term.kind == "category" and not each.obstacle]
+    if not (groups := [grouping for grouping in groupings(fitted) if grouping.term.label in tested]):
+        return result
+    center = center or ("median" if len(setup.ids) <= _MEDIANS_UP_TO else "centroid")
+    spreads, spread = _dispersion(space, groups, setup, center, keep_single=False)
+    findings = (*result.findings, *_unequal_spread(spreads, spread, "warning"))
+    return replace(result, dispersion=spreads, spread=spread, findings=findings)
+
+
+def _dispersion(
+    space: Space, groups: Sequence[Grouping], setup: Setup, center: Center, *, keep_single: bool
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each grouping's test, and the distances behind it. A group of one lies on its centre by definition."""
     require_choice("center", center, Center)
@@ -94,15 +116,15 @@ def dispersion(
     return result_table(rows), pd.concat(frames, ignore_index=True)
 
 
-def unequal_spread(table: pd.DataFrame, spread: pd.DataFrame, level: Level) -> Iterator[Finding]:
+def _unequal_spread(table: pd.DataFrame, spread: pd.DataFrame, level: Level) -> Iterator[Finding]:
     for _, row in table[table["p"] <= ALPHA].iterrows():
         groups = spread[spread["term"] == row.term].groupby("group", sort=False)["distance"]
         means = groups.mean()[groups.size() > 1].round(12)
         message = (
             f"The levels of '{row.term}' differ in spread (PERMDISP, p = {row.p:.2g}): "
             f"the mean distance to the centre runs from {means.min():.3g} in '{means.idxmin()}' to "
-            f"{means.max():.3g} in '{means.idxmax()}'. Unequal spread alone can make the ordinary F of a "
-            "PERMANOVA significant, so rely on F₂ where it is given, and look at the ordination."
+            f"{means.max():.3g} in '{means.idxmax()}'. Unequal spread alone can make an ordinary F "
+            "significant, so rely on F₂ where it is given, and look at the ordination."
         )
         yield Finding("dispersion_differs", level, message, (row.term,), kind="tests")
 
@@ -123,15 +145,20 @@ def _unit_names(setup: Setup, ids: pd.Index) -> list[str]:
     return [unit if isinstance(unit, str) else f"{unit:.12g}" for unit in units]
 
 
-def _to_centroids(space: InnerProducts, groups: Codes) -> Floats:
-    """Squared distances, from inner products alone."""
+def _to_centroids(space: Space, groups: Codes) -> Floats:
+    """Squared distances, for which inner products are enough."""
     sizes = np.bincount(groups)
-    with_own = (group_matrix(groups, 1 / sizes[groups]) @ space.matrix)[groups, np.arange(len(groups))]
+    means = group_matrix(groups, 1 / sizes[groups])
+    if isinstance(space, Coordinates):
+        return Coordinates(space.points - (means @ space.points)[groups]).squared_norms
+    with_own = (means @ space.matrix)[groups, np.arange(len(groups))]
     return np.asarray(space.squared_norms - 2 * with_own + (np.bincount(groups, with_own) / sizes)[groups])
 
 
-def _to_medians(space: InnerProducts, groups: Codes) -> Floats:
+def _to_medians(space: Space, groups: Codes) -> Floats:
     """Squared distances to spatial medians, which are found among the real and the imaginary axes apart."""
+    if isinstance(space, Coordinates):
+        return _weiszfeld(space.points, groups)
     values, vectors = np.linalg.eigh(space.matrix)
     points, noise = vectors * np.sqrt(np.abs(values)), 1e-12 * np.abs(values).max()
     return _weiszfeld(points[:, values > noise], groups) - _weiszfeld(points[:, values < -noise], groups)

@@ -25,17 +25,18 @@ def permuted_sums(trials: Sequence[Trial], space: Space, orders: Orders) -> Floa
     """
     stratum, basis = trials[0].hypothesis.stratum, trials[0].hypothesis.full
     columns, frame = np.ascontiguousarray(basis.T / stratum.roots), _frame(trials)
-    turns = [basis.T @ trial.permuted_columns() for trial in trials]
+    turns = [basis.T @ trial.permuted for trial in trials]
     halves = [(frame.T @ trial.left) @ (frame.T @ trial.right).T for trial in trials]
     losses, held = [half + half.T for half in halves], [frame.T @ trial.held for trial in trials]
+    plain = np.eye(len(columns))[None]
 
     def sums(batch: Codes) -> Floats:
         contrasts = _contrasts(columns.take(inverse(batch), axis=1), stratum)
         forms, by_order = space.forms(contrasts), contrasts.transpose(1, 0, 2)
-        framed, products = by_order @ frame, by_order @ by_order.mT if stratum.is_weighted else None
+        framed, products = by_order @ frame, by_order @ by_order.mT if stratum.is_weighted else plain
         results = []
         for trial, turn, loss, stays in zip(trials, turns, losses, held, strict=True):
-            if products is not None:
+            if stratum.is_weighted or stays.size:
                 turn = _orthonormal(turn, products, framed @ stays)
             fitted = turn.mT @ (forms - framed @ loss @ framed.mT) @ turn
             own, leading = fitted[:, trial.tested, trial.tested], trial.hypothesis.leading_axis

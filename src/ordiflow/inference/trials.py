@@ -1,6 +1,6 @@
 """What is permuted to test a hypothesis: which part of the data, against which columns of the model."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,8 +16,16 @@ class Trial:
     # The inner products of the data lose `left @ right.T` and its transpose, which leaves the residuals'.
     left: Floats
     right: Floats
-    # Orthonormal columns of the reduced model that stay with the samples while the others are permuted.
-    held: Floats
+    # Whether the reduced model stays with the samples, so that only the predictors' residuals are permuted.
+    holds_reduced: bool
+
+    @property
+    def held(self) -> Floats:
+        return self.hypothesis.reduced[:, : None if self.holds_reduced else 0]
+
+    @property
+    def permuted(self) -> Floats:
+        return self.hypothesis.full[:, self.held.shape[1] :]
 
     def lost(self, space: Space) -> float:
         """The sum of squares that is out of play: taken from the data, or along the held columns."""
@@ -30,35 +38,20 @@ class Trial:
         start = self.hypothesis.reduced.shape[1] - self.held.shape[1]
         return slice(start, start + self.hypothesis.df)
 
-    def permuted_columns(self) -> Floats:
-        """The residuals of the model on the columns that are held."""
-        reduced, full, held = self.hypothesis.reduced, self.hypothesis.full, self.held
-        if not held.size:
-            return full
-        others = np.linalg.svd(reduced - held @ (held.T @ reduced), full_matrices=False)[0]
-        return np.hstack([others[:, : self.tested.start], full[:, reduced.shape[1] :]])
 
-    def without(self, space: Space, fits: Floats, regressors: Floats) -> "Trial":
-        """The same, on the data less `fits @ regressors.T @ data`."""
-        images = space.gram_times(regressors)
-        return replace(self, left=fits, right=images - fits @ (regressors.T @ images) / 2)
+def on_residuals(hypothesis: Hypothesis, space: Space, fits: Floats, regressors: Floats, hold: bool) -> Trial:
+    """The data lose `fits @ regressors.T @ data`."""
+    images = space.gram_times(regressors)
+    return Trial(hypothesis, fits, images - fits @ (regressors.T @ images) / 2, hold)
 
 
 def conditional(hypothesis: Hypothesis, space: Space) -> Trial:
-    """Permute the residuals of the model without the tested term (Freedman and Lane 1983)."""
-    reduced = hypothesis.reduced
-    return _holding(hypothesis, reduced).without(space, *_regression(reduced, hypothesis.stratum))
+    """Permute the residuals of the model without the tested term (Freedman and Lane 1983).
 
-
-def given(hypothesis: Hypothesis, space: Space, conditions: Floats) -> Trial:
-    """Permute the residuals on just these orthonormal columns of the reduced model."""
-    return _holding(hypothesis, conditions).without(space, conditions, conditions)
-
-
-def _holding(hypothesis: Hypothesis, columns: Floats) -> Trial:
-    """Weighted residuals are not exchangeable, but the predictors' are (ter Braak and te Beest 2022)."""
-    nothing = np.empty((hypothesis.stratum.size, 0))
-    return Trial(hypothesis, nothing, nothing, columns if hypothesis.stratum.is_weighted else nothing)
+    In CCA they differ in weight and are not exchangeable, but the predictors' are (ter Braak, te Beest 2022).
+    """
+    stratum = hypothesis.stratum
+    return on_residuals(hypothesis, space, *_regression(hypothesis.reduced, stratum), stratum.is_weighted)
 
 
 def _regression(columns: Floats, stratum: Stratum) -> tuple[Floats, Floats]:

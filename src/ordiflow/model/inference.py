@@ -11,6 +11,8 @@ from ordiflow.model.findings import Exclusion, Finding
 
 # The level at which verdicts and findings call a p-value significant.
 ALPHA = 0.05
+# The code of the finding that a term's verdict holds only within units.
+PARTLY_TESTED = "partly_tested"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,11 +25,12 @@ class TestResult:
     table: pd.DataFrame
     # Figures for result.json: samples, model_r2, cv_rmse, ...
     statistics: Mapping[str, Any] = field(default_factory=dict)
-    # PERMANOVA: the PERMDISP of each category, pairs of levels, and the test on the study's other distances.
+    # PERMANOVA and constraints: the PERMDISP of each category.
     dispersion: pd.DataFrame | None = None
+    # PERMANOVA: pairs of levels, and the test on the study's other distances.
     pairwise: pd.DataFrame | None = None
     sensitivity: pd.DataFrame | None = None
-    # PERMANOVA and PERMDISP: term, id (a sample or a unit), group, and distance to the group's centre.
+    # With any PERMDISP: term, id (a sample or a unit), group, and distance to the group's centre.
     spread: pd.DataFrame | None = None
     # envfit, with one column for each of the ordination's axes: unit-length directions times r, by variable,
     # and the mean sample scores of each level, named "column[level]".

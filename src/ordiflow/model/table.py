@@ -124,7 +124,12 @@ def as_table(table: TableLike) -> Table:
     """Accept a DataFrame of samples by features wherever a table is wanted."""
     if isinstance(table, Table):
         return table
-    frame = pd.DataFrame(table).infer_objects(copy=False)
+    try:
+        frame = pd.DataFrame(table).infer_objects(copy=False)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"the table: expected a DataFrame of samples by features, not {type(table).__name__}."
+        ) from None
     samples, features = _as_text(frame.index), _as_text(frame.columns)
     for kind, ids in ("sample", samples), ("feature", features):
         if not ids.is_unique:

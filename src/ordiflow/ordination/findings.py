@@ -129,10 +129,14 @@ def unsettled_loadings(settled: bool) -> tuple[Finding, ...]:
 
 def overlapping_terms(regression: Regression, vif: pd.Series) -> tuple[Finding, ...]:
     findings = []
-    aliased = regression.names[~regression.independent]
-    if len(aliased):
-        owners = np.array([term.label for term in regression.terms for _ in term.names])
-        terms = tuple(dict.fromkeys(owners[~regression.independent].tolist()))
+    owners = pd.Series([term for term in regression.terms for _ in term.names])
+    # An interaction spans a condition that it contains by design, as in principal response curves.
+    by_design = owners.map(
+        lambda term: any(term.contains(other) and not other.contains(term) for other in regression.conditions)
+    )
+    lost = ~(regression.independent | by_design.to_numpy())
+    if len(aliased := regression.names[lost]):
+        terms = tuple(dict.fromkeys(term.label for term in owners[lost]))
         message = (
             f"Aliased, and left out of the model: {some(aliased)}. The terms before them determine them "
             f"exactly, so the effect of {some(terms)} cannot be separated from theirs. Remove one of them."

@@ -33,8 +33,9 @@ class Metadata:
 
         def could_be(i: int) -> bool:
             filled = [cell for cell in self.cells[i] if cell]
-            named = is_id_name(self.grid.header[i]) or not all(map(is_number, filled))
-            return 2 * len(filled) > len(self.cells[i]) and len(set(filled)) == len(filled) and named
+            if 2 * len(filled) <= len(self.cells[i]) or len(set(filled)) < len(filled):
+                return False
+            return is_id_name(self.grid.header[i]) or not all(map(is_number, filled))
 
         return list(dict.fromkeys([self.grid.first_column(), *filter(could_be, self.cells)]))
 

@@ -31,7 +31,7 @@ _PLAIN = {".": str.maketrans(_SPACING | {",": None}), ",": str.maketrans(_SPACIN
 
 
 def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+    return bool(_NUMBER["."].fullmatch(cell) or _NUMBER[","].fullmatch(cell))
 
 
 def is_word(cell: str) -> bool:

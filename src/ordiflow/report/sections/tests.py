@@ -84,14 +84,7 @@ def _remarks(test: TestResult) -> Iterator[str]:
         joint = f" (F = {number(figures['model_f'])})" if "model_f" in figures else ""
         yield f"Together the terms explain {percent(figures['model_r2'])} of the variation{joint}."
     if test.method == "constraints":
-        axes = test.table[test.table["scope"] == "axis"].dropna(subset="p")
-        if len(clear := axes["term"][verdict_p(axes) <= ALPHA]):
-            verb = plural(len(clear), "explains", "explain")
-            yield f"Of the constrained axes, {listing(clear)} {verb} more than chance would."
-        elif len(axes):
-            yield "No constrained axis on its own explains clearly more than chance would."
-        else:
-            yield "The axes mix variation between and within units, so they were not tested."
+        yield from _axis_remarks(test)
     if "cv_rmse" in figures:
         yield (
             f"On held-out samples the root mean squared error is {number(figures['cv_rmse'])}, against "
@@ -108,6 +101,22 @@ def _remarks(test: TestResult) -> Iterator[str]:
         yield f"Above {MANY_SAMPLES:,} samples, the other distances are tried only with sensitivity: true."
 
 
+def _axis_remarks(test: TestResult) -> Iterator[str]:
+    axes = test.table[test.table["scope"] == "axis"]
+    if axes["p"].isna().all():
+        yield f"No axis was tested, as {axes['note'].iloc[0].replace('it ', 'each ', 1)}."
+        return
+    if len(clear := axes["term"][verdict_p(axes) <= ALPHA]):
+        verb = plural(len(clear), "explains", "explain")
+        yield f"Of the constrained axes, {listing(clear)} {verb} more than chance would."
+    elif axes["smallest_p"].iloc[0] > ALPHA:
+        yield "With so few arrangements, the test cannot show whether any axis explains more than chance."
+    else:
+        yield "No constrained axis on its own explains clearly more than chance would."
+    if test.statistics["constrained_axes"] > len(axes):
+        yield f"Only the first {len(axes)} axes were tested."
+
+
 def _statistics(test: TestResult) -> pd.DataFrame:
     table = test.table
     columns = {"Term": table["term"]}
@@ -118,16 +127,21 @@ def _statistics(test: TestResult) -> pd.DataFrame:
         columns |= {"Residual df": table["df_residual"], "R²": table["r2"].map(_share)}
     if "omega2" in table:
         columns["ω²"] = table["omega2"].map(_share)
-    columns |= {statistic_name(test): table["statistic"], "p": table["p"].map(_p)}
+    columns |= {
+        statistic_name(test): table["statistic"],
+        "p": table.get("p_conditional", table["p"]).fillna(table["p"]).map(_p),
+    }
+    if (vegans := _vegans_p(table)).notna().any():
+        columns["p as in vegan"] = vegans.map(_p)
     if any(map(rests_on_f2, rows_of(test))):
         columns |= {"F₂": table["f2"], "p of F₂": table["p_f2"].map(_p)}
-    if _has_two_axis_tests(test):
-        columns["Conditional p"] = table["p_conditional"].map(_p)
     return pd.DataFrame(columns)
 
 
-def _has_two_axis_tests(test: TestResult) -> bool:
-    return test.method == "constraints" and not verdict_p(test.table).equals(test.table["p"])
+def _vegans_p(table: pd.DataFrame) -> pd.Series:
+    """Missing where vegan's test is that of the verdict."""
+    both = table.reindex(columns=["p_vegan", "p_conditional"])
+    return both["p_vegan"].fillna(table["p"].where(table["p"] != both["p_conditional"].fillna(table["p"])))
 
 
 def _caption(test: TestResult) -> str:
@@ -137,11 +151,10 @@ def _caption(test: TestResult) -> str:
         "all terms that do not contain it" if test.parameters["terms"] == "marginal" else "those above it"
     )
     axes = " Each axis is tested after those before it." if test.method == "constraints" else ""
-    if _has_two_axis_tests(test):
-        axes += " Its verdict rests on the conditional p, for which they stay in the model; p is vegan's."
+    other = " Where vegan permutes differently, its p is given for comparison."
     return (
         f"Each term is adjusted for {adjusted}. R² is its share of all variation, and ω² that share less "
-        f"what chance would give.{axes}"
+        f"what chance would give.{axes}{other if _vegans_p(test.table).notna().any() else ''}"
     )
 
 
@@ -155,6 +168,8 @@ def _pairs(pairs: pd.DataFrame) -> DataTable:
         "p": verdict_p(pairs).map(_p),
         "Adjusted p": pairs["p_adjusted"].map(_p),
     }
+    if pairs["p"].isna().any():
+        columns["Why untested"] = pairs["note"]
     robust = " The p-values are those of F₂ where groups differ in size." if "f2" in pairs else ""
     caption = f"The same model on two levels at a time, with Holm's adjustment within each term.{robust}"
     return DataTable(pd.DataFrame(columns), caption)
@@ -177,13 +192,15 @@ def _sensitivity(others: pd.DataFrame) -> DataTable:
 
 
 def _spread_figures(results: StudyResults, name: str) -> Iterator[Figure]:
-    """For a PERMDISP, and for a PERMANOVA whose verdict it qualifies."""
+    """For a PERMDISP, and for a test whose verdict it qualifies."""
     test = results.tests[name]
     table = test.table if test.method == "permdisp" else test.dispersion
     if table is None or test.spread is None:
         return
     for position, row in enumerate(table.itertuples(), 1):
         spread = test.spread[test.spread["term"] == row.term].drop(columns="term")
+        if test.method != "permdisp":  # its PERMDISP leaves out the groups of one
+            spread = spread[spread["group"].duplicated(keep=False)]
         if (test.method != "permdisp" and not row.p <= ALPHA) or spread["group"].nunique() > _MOST_GROUPS:
             continue
         center, what = _CENTERS[row.center], test.parameters["unit"] if "between" in row.stratum else "sample"

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ordiflow.model.inference import ALPHA, TestResult, verdict_p
+from ordiflow.model.inference import ALPHA, PARTLY_TESTED, TestResult, verdict_p
 from ordiflow.model.results import StudyResults
 from ordiflow.report.titles import ordination_name
 from ordiflow.report.words import count, fixed, listing, number, p_number, p_value, percent, plural
@@ -68,8 +68,11 @@ def statistic_name(test: TestResult) -> str:
 
 def how_permuted(row: Row) -> str:
     if row.exact:
-        floor = p_number(row.smallest_p)
-        return f"all {row.permutations:,} arrangements of {row.permuted}, so p could not be below {floor}"
+        floor, what = (
+            p_number(row.smallest_p),
+            "the samples" if row.permuted == "all samples" else row.permuted,
+        )
+        return f"all {row.permutations:,} arrangements of {what}, so p could not be below {floor}"
     return f"{count(row.permutations, 'permutation')} of {row.permuted}"
 
 
@@ -80,11 +83,18 @@ def rests_on_f2(row: Row) -> bool:
 
 
 def _untested(row: Row) -> str:
-    return f"The term {row.term} was not tested: {row.note}."
+    subject = (
+        row.term.replace("Model", "model") if getattr(row, "scope", "") == "model" else f"term {row.term}"
+    )
+    return f"The {subject} was not tested: {row.note}."
 
 
 def _claim(results: StudyResults, name: str, row: Row) -> str:
-    effect = _EFFECTS[results.tests[name].method](results, name, row)
+    test = results.tests[name]
+    effect = _EFFECTS[test.method](results, name, row)
+    partly = [finding.subjects[0] for finding in test.findings if finding.code == PARTLY_TESTED]
+    if row.stratum.startswith("within") and (row.term in partly or (partly and row.term == "Model")):
+        effect += f", in what varies inside each {test.parameters['unit']}"
     if row.verdict_p <= ALPHA:
         return effect[0].upper() + effect[1:]
     if row.smallest_p > ALPHA:
@@ -97,7 +107,7 @@ def _composition(results: StudyResults, name: str, row: Row) -> str:
         return f"the constraints{row.term.removeprefix('Model')} together explain part of the variation"
     columns = [row.term] if row.term in results.samples else row.term.split(":")
     # Without a main effect, a column is nested in the others.
-    held = set(results.tests[name].table["term"]) - {row.term}
+    held = {*results.tests[name].table["term"], *row.adjusted_for.split(", ")} - {row.term}
     outer, inner = ([each for each in columns if (each in held) == wanted] for wanted in (True, False))
     if not inner:
         return f"the effect of {columns[0]} depends on {listing(columns[1:])}"
