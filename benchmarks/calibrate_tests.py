@@ -61,6 +61,11 @@ def unequal_spread(rng):
     return rng.normal(size=(30, FEATURES)) * np.where(wide, 2, 1)[:, None], {"wide": wide}
 
 
+def unequal_groups(rng):
+    """With many features, the small group lies measurably closer to its own centre."""
+    return rng.poisson(rng.gamma(2, 5, (40, 200))), {"small": np.arange(40) < 10}
+
+
 def uneven_totals(rng):
     """Clumped counts on a long gradient: where CCA's residuals cannot be exchanged."""
     ph = rng.normal(size=30)
@@ -131,6 +136,7 @@ CASES = [
     Case(*BLOCKED, "treated + ph", SITES, "CCA"),
     Case(*UNEVEN_VISITS, "visit", SUBJECTS, "CCA"),
     *(Case(*UNEVEN_VISITS, "treatment", SUBJECTS, test) for test in list(TESTS)[2:]),
+    Case("10 and 30 samples, 200 features", unequal_groups, "small", test="PERMDISP"),
 ]
 
 

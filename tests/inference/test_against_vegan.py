@@ -6,7 +6,7 @@ from reference import assert_close, expected, frames, matrix
 import ordiflow as of
 from ordiflow.inference.permanova import _holm
 
-DUNE, MORE, NEWER = expected("dune"), expected("inference-more"), expected("constraints-more")
+DUNE, MORE, NEWER = expected("dune"), expected("inference-more"), expected("inference-newer")
 TABLE, SAMPLES = frames("dune")
 BRAY = of.distance(TABLE, "bray")
 HELLINGER = of.transform(TABLE, ["hellinger"])
@@ -101,6 +101,13 @@ def test_permdisp(center, rtol):
     np.testing.assert_allclose(distances, theirs["distances"], atol=rtol)
     assert_close(ours.table["statistic"], [test["F"]], rtol)
     assert_same_p(ours.table["p"], [test["Pr(>F)"]])
+
+
+@pytest.mark.parametrize(("center", "rtol"), [("centroid", 1e-8), ("median", 1e-4)])
+def test_permdisp_corrects_for_group_size(center, rtol):
+    ours = of.permdisp(BRAY, SAMPLES, "Management", center=center).table
+    theirs = NEWER[f"anova(betadisper(bray, Management, type='{center}', bias.adjust=TRUE))$F"]
+    assert_close(ours["f_corrected"], [theirs], rtol)
 
 
 def test_anosim():

@@ -175,3 +175,15 @@ def rejected_beside_strong_effects(size, tables):
 def test_strong_effects_neither_invent_an_axis_nor_hide_a_weak_term():
     assert rejected_beside_strong_effects(0, 200).max() <= 0.07
     assert rejected_beside_strong_effects(0.2, 200)[1] >= 0.7
+
+
+@pytest.mark.parametrize("sizes", [(5, 15), (4, 2, 2, 2, 2)])
+def test_small_groups_are_not_taken_for_tight_ones(sizes):
+    rng = np.random.default_rng(1)
+    samples = pd.DataFrame({"group": np.repeat(list("abcde")[: len(sizes)], sizes)}).rename(index=str)
+    alarms = 0
+    for _ in range(40):
+        distances = of.distance(pd.DataFrame(rng.normal(size=(len(samples), 200))), "euclidean")
+        findings = of.permanova(distances, samples, "group", permutations=99).findings
+        alarms += any(finding.code == "dispersion_differs" for finding in findings)
+    assert alarms <= 6

@@ -17,7 +17,7 @@ Row: TypeAlias = dict[str, Any]
 
 _ALWAYS = ("term", "df", "df_residual", "stratum", "r2", "statistic", "p", "permutations")
 _WHERE_THEY_APPLY = (
-    *("r2_stratum", "f2", "p_f2", "p_conditional", "p_vegan"),
+    *("r2_stratum", "f2", "p_f2", "f_corrected", "p_corrected", "p_conditional", "p_vegan"),
     *("omega2", "correlation", "center", "scope"),
 )
 _HOW = ("n", "exact", "smallest_p", "permuted", "adjusted_for", "note")

@@ -29,7 +29,7 @@ from ordiflow.model.design import Design
 from ordiflow.model.distances import DistancesLike, as_distances
 from ordiflow.model.errors import require_choice
 from ordiflow.model.findings import Finding, Level
-from ordiflow.model.inference import ALPHA, TestResult
+from ordiflow.model.inference import ALPHA, TestResult, verdict_p
 from ordiflow.model.limits import MANY_SAMPLES
 from ordiflow.model.table import Floats
 
@@ -105,11 +105,14 @@ def _dispersion(
         squares = _to_medians(own, codes) if center == "median" else _to_centroids(own, codes)
         # Imaginary axes subtract, and can leave less than nothing.
         lengths = np.sqrt(np.where(squares > 1e-13 * np.abs(space.squared_norms).max(), squares, 0))
-        kept = np.bincount(codes)[codes] > (0 if keep_single else 1)
-        by_sample = stratum.observations
-        rows.append(
-            _compare(grouping.term, lengths[by_sample], kept[by_sample], setup.layout) | {"center": center}
-        )
+        sizes, by_sample = np.bincount(codes)[codes], stratum.observations
+        kept = sizes > (0 if keep_single else 1)
+        row = _compare(grouping.term, lengths[by_sample], kept[by_sample], setup.layout)
+        if "p" in row and np.ptp(sizes[kept]):
+            unbiased, counted = _corrected(lengths, codes)
+            test = _compare(grouping.term, unbiased[by_sample], counted[by_sample], setup.layout)
+            row |= {"f_corrected": test.get("statistic", np.nan), "p_corrected": test.get("p", np.nan)}
+        rows.append(row | {"center": center})
         ids = levels.index if stratum.pooling is None else _unit_names(setup, levels.index)
         spread = {"term": grouping.term.label, "id": ids, "group": levels.to_numpy(), "distance": lengths}
         frames.append(pd.DataFrame(spread).iloc[np.argsort(codes, kind="stable")])
@@ -117,7 +120,8 @@ def _dispersion(
 
 
 def _unequal_spread(table: pd.DataFrame, spread: pd.DataFrame, level: Level) -> Iterator[Finding]:
-    for _, row in table[table["p"] <= ALPHA].iterrows():
+    judged = table.assign(p=verdict_p(table))
+    for row in judged[judged["p"] <= ALPHA].itertuples():
         groups = spread[spread["term"] == row.term].groupby("group", sort=False)["distance"]
         means = groups.mean()[groups.size() > 1].round(12)
         message = (
@@ -127,6 +131,16 @@ def _unequal_spread(table: pd.DataFrame, spread: pd.DataFrame, level: Level) -> 
             "significant, so rely on F₂ where it is given, and look at the ordination."
         )
         yield Finding("dispersion_differs", level, message, (row.term,), kind="tests")
+
+
+def _corrected(lengths: Floats, groups: Codes) -> tuple[Floats, NDArray[np.bool_]]:
+    """A small group lies closer to its own centre, which vegan's `bias.adjust` undoes.
+
+    Also gives the lengths that count: a pair has only one, and a group of one has none.
+    """
+    sizes = np.bincount(groups)[groups]
+    counted = (sizes > 2) | pd.Index(groups).duplicated()
+    return lengths * np.sqrt(sizes / np.maximum(sizes - 1, 1)), counted
 
 
 def _compare(term: Term, lengths: Floats, kept: NDArray[np.bool_], layout: Layout) -> Row:

@@ -13,6 +13,8 @@ from ordiflow.model.findings import Exclusion, Finding
 ALPHA = 0.05
 # The code of the finding that a term's verdict holds only within units.
 PARTLY_TESTED = "partly_tested"
+# P-values that stand beside the ordinary one, and hold their level where it does not.
+_SOUNDER = ["p_f2", "p_corrected", "p_conditional"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,7 +59,7 @@ class TestResult:
 
     def __repr__(self) -> str:
         shown = self.table.loc[:, "term":"permutations"]
-        shown = shown.join(self.table.filter(["p_f2", "p_conditional"])).to_string(index=False)
+        shown = shown.join(self.table.filter(_SOUNDER)).to_string(index=False)
         return "\n".join([self.method, shown, *(finding.message for finding in self.findings)])
 
 
@@ -74,5 +76,8 @@ class Audit:
 
 
 def verdict_p(table: pd.DataFrame) -> pd.Series:
-    """The p-values that verdicts rest on: F₂'s or an axis's conditional one, where there is one."""
-    return table.reindex(columns=["p_f2", "p_conditional", "p"]).bfill(axis=1).iloc[:, 0].rename("p")
+    """The p-values that verdicts rest on."""
+    p = table["p"]
+    for name in table.columns.intersection(_SOUNDER):
+        p = table[name].fillna(p)
+    return p

@@ -71,6 +71,8 @@ def how_tested(results: StudyResults, name: str) -> str:
         sentences.append("As group sizes differed, the verdict rests on F₂, which allows for unequal spread.")
     if (spreads := test.table if test.method == "permdisp" else test.dispersion) is not None:
         sentences.append(f"Spread was compared by PERMDISP, around {_CENTERS[spreads['center'][0]]}s.")
+        if "p_corrected" in spreads:
+            sentences.append("As groups differed in size, their distances were multiplied by √(n / (n − 1)).")
     if test.pairwise is not None:
         sentences.append("Pairwise p-values were adjusted by Holm's method.")
     if "folds" in test.statistics:
@@ -131,6 +133,8 @@ def _statistics(test: TestResult) -> pd.DataFrame:
         statistic_name(test): table["statistic"],
         "p": table.get("p_conditional", table["p"]).fillna(table["p"]).map(_p),
     }
+    if "p_corrected" in table:
+        columns["p, corrected for group size"] = table["p_corrected"].map(_p)
     if (vegans := _vegans_p(table)).notna().any():
         columns["p as in vegan"] = vegans.map(_p)
     if any(map(rests_on_f2, rows_of(test))):
@@ -197,7 +201,7 @@ def _spread_figures(results: StudyResults, name: str) -> Iterator[Figure]:
     table = test.table if test.method == "permdisp" else test.dispersion
     if table is None or test.spread is None:
         return
-    for position, row in enumerate(table.itertuples(), 1):
+    for position, row in enumerate(table.assign(p=verdict_p(table)).itertuples(), 1):
         spread = test.spread[test.spread["term"] == row.term].drop(columns="term")
         if test.method != "permdisp":  # its PERMDISP leaves out the groups of one
             spread = spread[spread["group"].duplicated(keep=False)]

@@ -150,7 +150,7 @@ def _headline(test: TestResult, row: Row) -> str:
         return f"{percent(row.r2)} of the variation, {p_value(row.verdict_p)}"
     if test.method in _STATISTICS:
         return f"{statistic_name(test)} = {fixed(row.statistic)}, {p_value(row.p)}"
-    return p_value(row.p)
+    return p_value(row.verdict_p)
 
 
 def _figures(test: TestResult, row: Row) -> str:
@@ -163,14 +163,17 @@ def _figures(test: TestResult, row: Row) -> str:
     ordinary = f"F({row.df:,.0f}, {row.df_residual:,.0f}) = {number(row.statistic)}, {p_value(row.p)}"
     if rests_on_f2(row):
         ordinary = f"F₂ = {number(row.f2)}, {p_value(row.p_f2)}; ordinary {ordinary}"
+    elif pd.notna(getattr(row, "p_corrected", None)):
+        corrected = f"F = {number(row.f_corrected)}, {p_value(row.p_corrected)}"
+        ordinary = f"corrected for group size, {corrected}; ordinary {ordinary}"
     return ", ".join([*sizes, ordinary])
 
 
 def _dispersion_p(test: TestResult, row: Row) -> float | None:
-    found = (
-        [] if test.dispersion is None else test.dispersion["p"][test.dispersion["term"] == row.term].dropna()
-    )
-    return float(next(iter(found))) if len(found) else None
+    if test.dispersion is None:
+        return None
+    found = verdict_p(test.dispersion)[test.dispersion["term"] == row.term].dropna()
+    return float(found.iloc[0]) if len(found) else None
 
 
 def _short_caveat(test: TestResult, row: Row) -> str:
