@@ -1,5 +1,6 @@
 """Example data, R's results on them, and how to compare with those."""
 
+import importlib.util
 import json
 from functools import cache
 from pathlib import Path
@@ -20,6 +21,14 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is abse
 def expected(name):
     """R's results, keyed by the call that gave them."""
     return json.loads((DATA / "expected" / f"{name}.json").read_text())
+
+
+def calibration_of(name):
+    """A script of benchmarks/, whose simulations the tests run in short."""
+    specification = importlib.util.spec_from_file_location(name, ROOT / "benchmarks" / f"calibrate_{name}.py")
+    module = importlib.util.module_from_spec(specification)
+    specification.loader.exec_module(module)
+    return module
 
 
 def matrix(stored):

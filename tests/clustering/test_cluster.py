@@ -1,21 +1,16 @@
-import importlib.util
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
-from reference import ROOT, assert_close, expected, frames
+from reference import assert_close, calibration_of, expected, frames
 from scipy.spatial.distance import pdist, squareform
 
 import ordiflow as of
 from ordiflow.catalogue.clusterings import CLUSTERINGS
 from ordiflow.io import store
 
-specification = importlib.util.spec_from_file_location(
-    "calibration", ROOT / "benchmarks/calibrate_clusters.py"
-)
-calibration = importlib.util.module_from_spec(specification)
-specification.loader.exec_module(calibration)
+calibration = calibration_of("clusters")
 
 R = expected("clustering-more")
 methods = pytest.mark.parametrize("method", CLUSTERINGS)

@@ -5,13 +5,12 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
-from reference import assert_close, frames
+from reference import assert_close, calibration_of, frames
 from scipy.spatial.distance import pdist, squareform
 
 import ordiflow as of
 from ordiflow.inference.permutations import Shuffler
 from ordiflow.io import store
-from ordiflow.model.inference import verdict_p
 
 TABLE, SAMPLES = frames("unbalanced-subjects")
 SAMPLES = SAMPLES.assign(ph=np.random.default_rng(1).normal(size=len(SAMPLES)))
@@ -160,21 +159,13 @@ def test_mantel_exchanges_whole_units_if_a_matrix_describes_only_them():
     assert table.loc[0, ["stratum", "n"]].tolist() == ["between subject", 12]
 
 
-def rejected_beside_strong_effects(size, tables):
-    """How often the third axis and the third term are significant, in 20 samples of 200 features."""
-    rng, ids, rejected = np.random.default_rng(1), pd.Index(map(str, range(20))), []
-    for seed in range(tables):
-        samples = pd.DataFrame(rng.normal(size=(20, 3)), ids, list("abc"))
-        table = (samples * [1, 1, size]) @ rng.normal(size=(3, 200)) + rng.normal(size=(20, 200))
-        test = of.constraints(of.rda(table, samples, "a + b + c"), table, samples, permutations=99, seed=seed)
-        rejected.append(verdict_p(test.table.set_index("term"))[["RDA3", "c"]] <= 0.05)
-    return np.mean(rejected, axis=0)
-
-
 @pytest.mark.slow
 def test_strong_effects_neither_invent_an_axis_nor_hide_a_weak_term():
-    assert rejected_beside_strong_effects(0, 200).max() <= 0.07
-    assert rejected_beside_strong_effects(0.2, 200)[1] >= 0.7
+    rejected = calibration_of("tests").beside_strong_effects
+    (null_term, _), (null_axis, _) = rejected(0, 200)
+    (weak_term, _), _ = rejected(0.2, 200)
+    assert max(null_term, null_axis) <= 0.07
+    assert weak_term >= 0.7
 
 
 @pytest.mark.parametrize("sizes", [(5, 15), (4, 2, 2, 2, 2)])

@@ -89,10 +89,7 @@ def constraints(
         excluded=setup.excluded,
         findings=cautions(setup, fitted, planned, table[table["scope"] == "term"]),
     )
-    if prepared.sample_weights is not None:
-        # Spread is that of the profiles themselves, without their weights.
-        space = space.mapped(lambda rows: rows / setup.layout.samples.roots[:, None])
-    return with_dispersion(result, space, fitted, planned, setup.weighted(None))
+    return with_dispersion(result, space, fitted, planned, setup)
 
 
 def require_constrained(method: str) -> None:

@@ -85,6 +85,10 @@ def with_dispersion(
     tested = [each.term.label for each in planned if each.term.kind == "category" and not each.obstacle]
     if not (groups := [grouping for grouping in groupings(fitted) if grouping.term.label in tested]):
         return result
+    if setup.layout.weights is not None:
+        # In CCA, spread is that of the profiles themselves, without their weights.
+        roots = setup.layout.samples.roots[:, None]
+        space, setup = space.mapped(lambda rows: rows / roots), setup.weighted(None)
     center = center or ("median" if len(setup.ids) <= _MEDIANS_UP_TO else "centroid")
     spreads, spread = _dispersion(space, groups, setup, center, keep_single=False)
     findings = (*result.findings, *_unequal_spread(spreads, spread, "warning"))

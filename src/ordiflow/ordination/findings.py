@@ -129,14 +129,15 @@ def unsettled_loadings(settled: bool) -> tuple[Finding, ...]:
 
 def overlapping_terms(regression: Regression, vif: pd.Series) -> tuple[Finding, ...]:
     findings = []
-    owners = pd.Series([term for term in regression.terms for _ in term.names])
+    owners = [term for term in regression.terms for _ in term.names]
     # An interaction spans a condition that it contains by design, as in principal response curves.
-    by_design = owners.map(
-        lambda term: any(term.contains(other) and not other.contains(term) for other in regression.conditions)
-    )
-    lost = ~(regression.independent | by_design.to_numpy())
+    by_design = [
+        any(term.contains(other) and not other.contains(term) for other in regression.conditions)
+        for term in owners
+    ]
+    lost = np.flatnonzero(~(regression.independent | by_design))
     if len(aliased := regression.names[lost]):
-        terms = tuple(dict.fromkeys(term.label for term in owners[lost]))
+        terms = tuple(dict.fromkeys(owners[column].label for column in lost))
         message = (
             f"Aliased, and left out of the model: {some(aliased)}. The terms before them determine them "
             f"exactly, so the effect of {some(terms)} cannot be separated from theirs. Remove one of them."

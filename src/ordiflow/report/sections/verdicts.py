@@ -68,10 +68,8 @@ def statistic_name(test: TestResult) -> str:
 
 def how_permuted(row: Row) -> str:
     if row.exact:
-        floor, what = (
-            p_number(row.smallest_p),
-            "the samples" if row.permuted == "all samples" else row.permuted,
-        )
+        what = "the samples" if row.permuted == "all samples" else row.permuted
+        floor = p_number(row.smallest_p)
         return f"all {row.permutations:,} arrangements of {what}, so p could not be below {floor}"
     return f"{count(row.permutations, 'permutation')} of {row.permuted}"
 
