@@ -198,6 +198,23 @@ def test_featurecounts_attributes_are_not_samples(read, command):
     assert list(study.features["level"]) == [2, 1, 3]
 
 
+@pytest.mark.parametrize("name", ["level", "gene_version", "rank"])
+def test_featurecounts_asks_about_an_attribute_that_nothing_names(read, name):
+    rows = [f"g{i}|1|1|9|+|9|{1 + i % 3}|{i}|{2 * i}|{i + 1}" for i in range(12)]
+    text = "\n".join([f"Geneid|Chr|Start|End|Strand|Length|{name}|s1|s2|s3", *rows])
+    with pytest.raises(of.InputError, match=rf"table.tsv: cannot tell.*`metadata: \[{name}\]`"):
+        read(text)
+    assert list(read(text, metadata=[name]).table.samples) == ["s1", "s2", "s3"]
+    assert name in read(text, data=[name]).table.samples
+
+
+def test_featurecounts_keeps_a_sample_with_another_sort_of_name(read):
+    rows = [f"g{i}|1|1|9|+|9|{3 * i}|{i}|{2 * i}|{i + 1}" for i in range(12)]
+    assert (
+        "input" in read("\n".join(["Geneid|Chr|Start|End|Strand|Length|input|s1|s2|s3", *rows])).table.samples
+    )
+
+
 def test_two_files_never_take_one_name(read):
     with pytest.raises(of.InputError, match="has none of the sample ids"):
         read(FEATURECOUNTS.format("s1_L1.bam", "s1_L2.bam"), SAMPLES)

@@ -143,6 +143,19 @@ def test_qiime_rows_may_be_short_without_directives(write):
     assert list(of.read(samples=file, ids=["s1", "s2", "s3"]).samples["a"]) == ["u", "v", "u"]
 
 
+@pytest.mark.parametrize("row", ["s3|41|7.1", "s3|gut|7.1"])
+def test_a_cell_lost_from_the_middle_of_a_qiime_row(write, row):
+    text = "sample-id|site|age|ph\ns1|gut|34|6.5\ns2|skin|51|5.5\n"
+    with pytest.raises(
+        of.InputError, match=r"s.tsv, line 4: the row 's3' has 3 of 4 cells.*of 'ph', not of 'age'"
+    ):
+        of.read(samples=write("s.tsv", text + row), ids=["s1", "s2", "s3"])
+    for meant in row + "|", "s3|gut|41", "s3|nose":
+        assert (
+            of.read(samples=write("s.tsv", text + meant), ids=["s1", "s2", "s3"]).samples["ph"].count() == 2
+        )
+
+
 @pytest.mark.parametrize(
     ("directive", "cell", "message"),
     [

@@ -69,6 +69,20 @@ def test_humann_file_for_each_sample(write, tabs):
     assert values(of.read(paths, write("samples.tsv", SAMPLES))) == {"s1": {"P1": 5}, "s2": {"P1": 0}}
 
 
+@pytest.mark.parametrize("place", [0, 2, 4])
+def test_humann_rows_of_metadata_are_no_functions(write, place):
+    def table(name):
+        rows = [f"PWY-{i}: making {i}|{i + 1.5}|{7.25 * i + 2}|{3.5 + i * i}" for i in range(4)]
+        rows.insert(place, f"{name}|34|51|29")
+        return write("t.tsv", "\n".join(["# Pathway|s1|s2|s3", *rows]))
+
+    study = of.read(table("age"))
+    assert list(study.samples["age"]) == [34, 51, 29]
+    assert study.table.shape == (3, 4)
+    with pytest.raises(of.InputError, match=r"t.tsv: cannot tell.*`metadata: \[CRP\]`"):
+        of.read(table("CRP"))
+
+
 def test_humann_strata_alone_are_features(tabs):
     path = tabs("t.tsv", "# Pathway  s1  s2\nUNINTEGRATED|unclassified  9  9\nP|g__A.s__A_b  1  2\n")
     assert list(of.read(path).table.features) == ["P|g__A.s__A_b"]

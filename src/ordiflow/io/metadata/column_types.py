@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import Any, Literal
 
 import numpy as np
@@ -26,6 +27,8 @@ _NO_VALUE = re.compile(
 _CODE = re.compile(r"[-+]?0\d+|\d{16,}")
 # As subjects or plots are numbered: 1.1, 1.2, ..., 1.10.
 _SECTION = re.compile(r"\d+(\.[1-9]\d*)?")
+# One to a line, as programs write them.
+_PLAIN_NUMBERS = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?\n)++")
 _FEW_PERCENTAGES = 6
 
 
@@ -44,8 +47,10 @@ class Reading:
     has_decimal_commas: bool = False
     file: str = ""
 
-    def is_missing(self, text: str) -> bool:
-        return not text or text in self.missing or (self.usual_missing and bool(_NO_VALUE.fullmatch(text)))
+    def filled(self, texts: Iterable[str]) -> list[str]:
+        """Those that are values."""
+        given = filterfalse({"", *self.missing}.__contains__, texts)
+        return list(filterfalse(_NO_VALUE.fullmatch, given) if self.usual_missing else given)
 
 
 class _Doubt(Exception):
@@ -70,14 +75,14 @@ def typed(
     for name, column in frame.items():
         reading = readings.get(name, Reading())
         codes, texts = pd.factorize(column.astype(object).fillna("").to_numpy())
-        filled = [text for text in texts if not reading.is_missing(text)]
+        filled = reading.filled(texts)
         if levels := [str(level) for level in factors.get(name) or ()]:
             columns[name] = _listed(column, texts, filled, levels, source).take(codes)
             continue
         if name not in factors and column.dtype != "category" and reading.kind != "categorical":
             try:
                 if (numbers := _numbers(filled, reading)) is not None:
-                    columns[name] = np.array([numbers.get(text, np.nan) for text in texts], float)[codes]
+                    columns[name] = np.array(list(map(numbers.get, texts)), float)[codes]
                     continue
             except _Doubt as doubt:
                 flaws[name] = _question(name, source, reading, kind, *doubt.args)
@@ -89,6 +94,11 @@ def typed(
 
 def _numbers(filled: list[str], reading: Reading) -> dict[str, float] | None:
     """The value of each text, or None for a column that is plainly of words or codes."""
+    has_points = reading.decimal in (None, ".") and not reading.has_decimal_commas
+    if has_points and _PLAIN_NUMBERS.fullmatch("\n".join(filled) + "\n"):
+        numbers = dict(zip(filled, (np.array(filled, float) + 0).tolist(), strict=True))
+        if len(set(numbers.values())) == len(numbers):
+            return numbers
     declared = reading.kind == "numeric"
     if filled and not declared and not any(is_number(text.rstrip("% ")) for text in filled[:1000]):
         return None

@@ -10,6 +10,7 @@ import pandas as pd
 from ordiflow.io.metadata.column_types import Reading
 from ordiflow.io.metadata.qiime import CHOICES, Directives, read_qiime
 from ordiflow.io.source import Source
+from ordiflow.io.tables.raw import labelled
 from ordiflow.io.text.grid import Grid, find_grid, is_id_name, is_running_number
 from ordiflow.io.text.lines import read_lines
 from ordiflow.io.text.numbers import DECIMAL_MARKS, is_number
@@ -28,7 +29,7 @@ class Metadata:
 
     @cached_property
     def cells(self) -> dict[int, list[str]]:
-        return self.grid.columns(range(len(self.grid.header)))
+        return self.grid.all_columns()
 
     @cached_property
     def keys(self) -> list[int]:
@@ -37,12 +38,13 @@ class Metadata:
             return [self.grid.position(str(self.source.options["id"]), "id")]
 
         def could_be(i: int) -> bool:
-            filled = [cell for cell in self.cells[i] if cell]
+            filled = list(filter(None, self.cells[i]))
             if 2 * len(filled) <= len(self.cells[i]) or len(set(filled)) < len(filled):
                 return False
             return is_id_name(self.grid.header[i]) or not all(map(is_number, filled))
 
-        keys = dict.fromkeys([self.grid.first_column(), *filter(could_be, self.cells), *self._counters])
+        first = self.grid.first_column()
+        keys = dict.fromkeys([first, *(i for i in self.cells if i != first and could_be(i)), *self._counters])
         return sorted(keys, key=lambda i: i in self._counters and not self._is_declared(i))
 
     @cached_property
@@ -83,6 +85,8 @@ class Metadata:
 
     def key_for(self, matches: Callable[[list[str]], int], wanted: int) -> int:
         """The column with the most matches. Any but the likeliest must match over half of those wanted."""
+        if len(self.keys) == 1:
+            return self.keys[0]
         counts = {key: matches(self.cells[key]) for key in self.keys}
         return max(counts, key=lambda key: counts[key] * (key == self.keys[0] or 2 * counts[key] > wanted))
 
@@ -105,9 +109,9 @@ class Metadata:
                 names |= {i: self.grid.label(i) for i in places}
                 flaws[name] = self.grid.repeated(name)
         flaws |= {names.pop(i): flaw for i in list(names) if (flaw := self._against_directives(i))}
-        index = pd.Index(self.cells[key], dtype=object)
-        frame = pd.DataFrame({name: self.cells[i] for i, name in sorted(names.items())}, index=index)
-        return with_flaws(self._one_row_each(frame[index.isin(ids)], key), flaws)
+        frame = labelled(self.cells[key], {name: self.cells[i] for i, name in sorted(names.items())})
+        wanted = list(map(ids.__contains__, self.cells[key]))
+        return with_flaws(self._one_row_each(frame if all(wanted) else frame[wanted], key), flaws)
 
     def _places(self, key: int) -> dict[str, list[int]]:
         """An unnamed column that is empty, or stands before the ids, holds no data."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import PureWindowsPath
 
 import pandas as pd
@@ -11,7 +12,7 @@ from ordiflow.io.metadata.files import Metadata
 from ordiflow.io.metadata.sample_names import matched_names, plain_names
 from ordiflow.io.tables.raw import RawTable
 from ordiflow.model.errors import InputError, some
-from ordiflow.model.findings import Finding, Level
+from ordiflow.model.findings import Finding
 from ordiflow.model.flaws import flaws_of, with_flaws
 from ordiflow.model.mismatch import explain_mismatch
 from ordiflow.model.tree import Tree
@@ -31,9 +32,9 @@ class Joined:
 
 def with_plain_names(table: RawTable, files: Sequence[Metadata]) -> RawTable:
     """Give samples that are named after files the names that the metadata have, or else short ones."""
-    ids = table.rows.index
-    names = dict(zip(ids, plain_names(list(ids)), strict=True)) if table.named_by_file else {}
-    if files:
+    ids = table.rows.index.tolist()
+    names = dict(zip(ids, plain_names(ids), strict=True)) if table.named_by_file else {}
+    if files and (table.named_by_file or "." in "".join(ids)):
 
         def matches(cells: list[str]) -> dict[str, str]:
             return matched_names(ids, set(cells), table.named_by_file)
@@ -57,7 +58,7 @@ def with_plain_names(table: RawTable, files: Sequence[Metadata]) -> RawTable:
 
 def joined(own: pd.DataFrame, files: Sequence[Metadata], kind: str, table: str) -> Joined:
     """`own` is what the table's own file says; a metadata file's column of the same name replaces it."""
-    ids, wanted = own.index, set(own.index)
+    ids, wanted = own.index, set(own.index.tolist())
     frames: list[pd.DataFrame] = []
     unmatched: dict[str, None] = {}
     spare: dict[str, None] = {}
@@ -71,9 +72,11 @@ def joined(own: pd.DataFrame, files: Sequence[Metadata], kind: str, table: str) 
         frame = file.frame(key, wanted)
         if frame.index.empty:
             raise InputError(no_overlap(file.grid.name, kind, table, ids, listed))
-        unmatched |= dict.fromkeys(ids.difference(frame.index, sort=False))
-        spare |= dict.fromkeys(name for name in listed if name not in wanted)
-        findings += _join_findings(file, key, kind, ids, listed)
+        lost = list(ids[~ids.isin(frame.index)].unique()) if len(frame) < len(wanted) else []
+        others = dict.fromkeys(filterfalse(wanted.__contains__, listed))
+        unmatched, spare = unmatched | dict.fromkeys(lost), spare | others
+        findings += _lacking(file.source.path.name, kind, ids, listed, lost, f"unmatched_{kind}s")
+        findings += _join_findings(file, key, list(others) if kind == "sample" else [])
         flaws |= {**flaws_of(frame), **_conflicts(frame := frame.reindex(ids), frames, file)}
         frames.append(frame.drop(columns=[name for other in frames for name in other], errors="ignore"))
         readings = file.readings() | readings
@@ -108,11 +111,9 @@ def _conflicts(frame: pd.DataFrame, earlier: list[pd.DataFrame], file: Metadata)
     return flaws
 
 
-def _join_findings(file: Metadata, key: int, kind: str, ids: pd.Index, listed: list[str]) -> list[Finding]:
-    name = file.source.path.name
-    level: Level = "warning" if kind == "sample" else "note"
-    findings = _lacking(name, kind, ids, listed, f"unmatched_{kind}s", level)
-    if kind == "sample" and (spare := list(pd.Index(listed).difference(ids, sort=False))):
+def _join_findings(file: Metadata, key: int, spare: list[str]) -> list[Finding]:
+    name, findings = file.source.path.name, []
+    if spare:
         message = f"{name} describes {len(spare):,} sample(s) that the table lacks: {some(spare)}."
         findings.append(Finding("samples_without_data", "note", message, tuple(spare)))
     if key != file.keys[0]:
@@ -125,14 +126,14 @@ def _join_findings(file: Metadata, key: int, kind: str, ids: pd.Index, listed: l
 
 
 def _lacking(
-    name: str, kind: str, ids: pd.Index, listed: Sequence[str], code: str, level: Level
+    name: str, kind: str, ids: pd.Index, listed: Sequence[str], lost: list[str], code: str
 ) -> list[Finding]:
-    if not (lost := tuple(ids[~ids.isin(listed)].unique())):
+    if not lost:
         return []
     message = (
         f"{name} lacks {len(lost):,} of the table's {len(ids):,} {kind}s. {explain_mismatch(ids, listed)}"
     )
-    return [Finding(code, level, message, lost)]
+    return [Finding(code, "warning" if kind == "sample" else "note", message, tuple(lost))]
 
 
 def joined_tree(tree: Tree, features: pd.Index, name: str, table: str) -> tuple[Tree, list[Finding]]:
@@ -140,9 +141,9 @@ def joined_tree(tree: Tree, features: pd.Index, name: str, table: str) -> tuple[
     spaced = {feature.replace(" ", "_"): feature for feature in features.difference(tree.tips.index)}
     if renamed := {tip: feature for tip, feature in spaced.items() if tip != feature and tip not in features}:
         tree = replace(tree, tips=tree.tips.rename(index=renamed))
-    if not features.isin(tree.tips.index).any():
+    if len(lost := features[~features.isin(tree.tips.index)]) == len(features):
         raise InputError(no_overlap(tree.source, "feature", table, features, tree.tips.index))
-    return tree, _lacking(name, "feature", features, tree.tips.index, "features_not_in_tree", "note")
+    return tree, _lacking(name, "feature", features, tree.tips.index, list(lost), "features_not_in_tree")
 
 
 def with_layers_apart(table: RawTable) -> tuple[RawTable, pd.Index]:

@@ -1,10 +1,12 @@
 """QIIME 2's metadata format, where rows may be short and directives say how to read each column."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ordiflow.io.text.grid import FOOTNOTE, Grid, split_cells
 from ordiflow.io.text.lines import Lines
+from ordiflow.io.text.numbers import MISSING, is_number, to_number
 from ordiflow.model.errors import InputError, suggestion
 
 _ID_HEADER = re.compile(r"(?i:id|(sample|feature)[ -]?id)|#Sample ?ID|#OTU ?ID|sample_name")
@@ -54,5 +56,45 @@ def read_qiime(lines: Lines) -> tuple[Grid, Directives] | None:
             fix = "Keep one." if firsts[i] in directives else suggestion(firsts[i], CHOICES)
             raise InputError(f"{lines.place(i)}: the directive '{firsts[i]}' is unknown or repeated. {fix}")
         directives[firsts[i]] = split_cells(padded(i))
-    body = replace(lines.take(rows), texts=list(map(padded, rows)))
-    return Grid(header, body, lines.numbers[start]), directives
+    _refuse_shifted(header, body := lines.take(rows))
+    return Grid(header, replace(body, texts=list(map(padded, rows))), lines.numbers[start]), directives
+
+
+def _refuse_shifted(header: list[str], body: Lines) -> None:
+    """A short row lacks its last cells, unless those that it has suit the columns to their right better."""
+    short = {i for i, text in enumerate(body.texts) if text.count("\t") + 1 < len(header)}
+    if not short or len(body.texts) - len(short) < 2:
+        return
+    full = (split_cells(text) for i, text in enumerate(body.texts) if i not in short)
+    fits = list(map(_fit_to, zip(*full, strict=False)))
+    for i in sorted(short):
+        cells = split_cells(body.texts[i])
+        for j in range(len(cells) - 1, 0, -1):
+            gain = 0 if cells[j] in MISSING else fits[j + 1](cells[j]) - fits[j](cells[j])
+            if gain < 0:
+                break
+            if gain > 0:
+                raise InputError(
+                    f"{body.place(i)}: the row '{cells[0][:60]}' has {len(cells)} of {len(header)} cells, "
+                    f"and '{cells[j][:60]}' looks like a value of '{header[j + 1]}', not of '{header[j]}'. "
+                    "Put back the cell that was lost. If none was, end the row with a tab for each empty one."
+                )
+
+
+def _fit_to(column: Sequence[str]) -> Callable[[str], int]:
+    """2 for a value that the column has, or a number of its usual size; 1 for one that is written alike."""
+    values = set(column) - MISSING
+    forms = set(map(_form, values))
+    numbers = [to_number(value, "both") for value in values if is_number(value)]
+    low, high = min(numbers, default=0), max(numbers, default=0)
+    margin = max(high - low, abs(high) / 2) if numbers else -1
+
+    def fit(cell: str) -> int:
+        is_usual = cell in values or low - margin <= to_number(cell, "both") <= high + margin
+        return 2 if is_usual else int(not values or _form(cell) in forms)
+
+    return fit
+
+
+def _form(cell: str) -> str:
+    return "0" if is_number(cell) else re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", cell))

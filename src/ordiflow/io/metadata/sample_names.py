@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from itertools import filterfalse
 
 _EXTENSIONS = (
     r"bam|sam|cram|f(ast)?q|gz|txt|[tc]sv|tab|out|sf|results|genes|htseq|counts?|metaphlan|profile|bracken"
@@ -14,16 +15,13 @@ _STAR = re.compile(r"[._-]?(Aligned\.(sortedByCoord\.|toTranscriptome\.)?|ReadsP
 _WORD = re.compile(r"[^\W_]+")
 
 
-def matched_names(ids: Iterable[str], known: Collection[str], are_files: bool) -> dict[str, str]:
+def matched_names(ids: list[str], known: Collection[str], are_files: bool) -> dict[str, str]:
     """For each id, the known name that it equals or, if it is a file's, holds as whole words."""
-    names = {}
-    for name in ids:
-        if name in known:
-            names[name] = name
-        elif (are_files or _FILE.fullmatch(name)) and (held := _held(name, known)):
-            names[name] = held
-    uses = Counter(names.values())
-    return {name: plain for name, plain in names.items() if name == plain or uses[plain] == 1}
+    names = {name: name for name in filter(known.__contains__, ids)}
+    files = (name for name in filterfalse(known.__contains__, ids) if are_files or _FILE.fullmatch(name))
+    held = {name: found for name in files if (found := _held(name, known))}
+    uses = Counter(held.values())
+    return names | {name: plain for name, plain in held.items() if uses[plain] == 1 and plain not in names}
 
 
 def _held(path: str, known: Collection[str]) -> str | None:

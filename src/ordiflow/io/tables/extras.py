@@ -8,9 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from ordiflow.io.tables.humann import not_functions
 from ordiflow.io.tables.likeness import FEW_FEATURES, after_taxa, are_a_series, strangers
 from ordiflow.io.tables.programs import NO_FEATURE, SUMMARY_ROW
-from ordiflow.io.tables.raw import AXES, Axis, RawTable, TableError, evidently_abundances, may_be_abundances
+from ordiflow.io.tables.raw import (
+    AXES,
+    Axis,
+    RawTable,
+    ask,
+    evidently_abundances,
+    may_be_abundances,
+)
 from ordiflow.io.text.numbers import known_sums, to_number
 from ordiflow.model.errors import InputError, some, suggestion
 
@@ -71,16 +79,6 @@ def without_extras(
     return table
 
 
-def ask(table: RawTable, names: Sequence[str], why: str) -> TableError:
-    listed = ", ".join(names[:20])
-    message = (
-        f"{table.source.name}: cannot tell if the numbers of {some(names)} are data, since they are {why}. "
-        f"Say which under `table`: `metadata: [{listed}]` keeps them out of the analysis, and "
-        f"`data: [{listed}]` takes them in."
-    )
-    return TableError(message, "unlike", table, names)
-
-
 def _without_listed(table: RawTable) -> RawTable:
     listed = table.source.listed("metadata")
     for name in listed:
@@ -126,6 +124,8 @@ def _same_values(line: Any, cells: Sequence[str]) -> bool:
 def named_unlike(table: RawTable) -> list[int]:
     """The features that are. A program's long list of genes may end with any name, such as a transgene's."""
     ids = table.columns.index
+    if table.format == "HUMAnN":
+        return not_functions(ids)
     is_list = table.named_by_file or (len(ids) > FEW_FEATURES and not _are_columns(table, "columns"))
     if is_list or not (found := strangers(ids)):
         return []

@@ -8,17 +8,27 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.io.tables.columns import sample_name
+from ordiflow.io.tables.likeness import is_feature_name
 from ordiflow.io.tables.raw import RawTable
 
 HEADING = re.compile(r"(#|X\.\.) ?(Pathway|Gene.Family)\b.*")
 _UNASSIGNED = re.compile(r"(READS_)?UN(MAPPED|INTEGRATED|GROUPED)([:|].*)?")
 _STRATUM = re.compile(r"(?![a-z]__)[^|]+\|(g__[^|]*\.s__[^|]*|s__[^|]*|unclassified)")
+_CODED = re.compile(r"[:|]|PWY|\d\.\d|[A-Z][-_]?\d|UniRef")
 _SUFFIX = re.compile(r"_(Abundance|Coverage)([-.](RPKs|CPM|RELAB))*$")
 
 
 def are_functions(ids: pd.Index) -> bool:
     ends = [*ids[:200], *ids[200:][-200:]]
     return any(_UNASSIGNED.fullmatch(name) or _STRATUM.fullmatch(name) for name in ends)
+
+
+def not_functions(ids: pd.Index) -> list[int]:
+    """The few plain words among them, as 'age' is. Some pathways' ids are words too, but in capitals."""
+    words = [i for i, name in enumerate(ids) if not _CODED.search(name) and not is_feature_name(name)]
+    are_described = 2 * sum(":" in name for name in ids[:200]) > len(ids[:200])
+    found = [i for i in words if are_described or not ids[i].isupper() or ids[i] in ("AGE", "BMI")]
+    return found if 2 * len(found) < len(ids) else []
 
 
 def as_humann(table: RawTable, known: Collection[str]) -> RawTable:

@@ -22,7 +22,7 @@ def read_long(source: Source, grid: Grid) -> RawTable:
     from scipy.sparse import coo_array
 
     roles = _roles(source, grid)
-    columns = {i: np.array(cells, dtype=object) for i, cells in grid.columns(range(len(grid.header))).items()}
+    columns = {i: np.array(cells, dtype=object) for i, cells in grid.all_columns().items()}
     (rows, samples), (places, features) = (pd.factorize(columns[roles[key]]) for key in ("sample", "feature"))
     check_shape(grid.name, len(samples), len(features))
     amounts = np.ones(len(rows))

@@ -27,18 +27,16 @@ def likeliest(table: RawTable, candidates: list[set[str]]) -> set[str]:
 
 def _named(table: RawTable, axis: Axis, known: Collection[str]) -> int:
     """How many of these ids are known. Only those at the ends tell whether they may be names of files."""
-    ids = table.ids(axis)
+    ids = table.ids(axis).tolist()
     if len(ids) <= 2 * _ENDS or matched_names([*ids[:_ENDS], *ids[-_ENDS:]], known, table.named_by_file):
         return len(matched_names(ids, known, table.named_by_file))
-    return _found(ids, known)
+    return _found(table.ids(axis), known)
 
 
 def _found(ids: pd.Index, known: Collection[str]) -> int:
-    return (
-        sum(name in ids for name in known)
-        if len(known) < len(ids) / 4
-        else sum(name in known for name in ids)
-    )
+    if len(known) < len(ids) / 4:
+        return sum(name in ids for name in known)
+    return sum(map(known.__contains__, ids.tolist()))
 
 
 def oriented(table: RawTable, samples: Collection[str], features: Collection[str]) -> RawTable:

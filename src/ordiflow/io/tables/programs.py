@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import takewhile
 
 import pandas as pd
 
@@ -12,8 +13,9 @@ from ordiflow.io.source import Source
 from ordiflow.io.tables.bracken import is_bracken, read_bracken, refuse_kraken_report
 from ordiflow.io.tables.clades import are_clades, is_profile, profile_lines
 from ordiflow.io.tables.humann import HEADING, are_functions, as_humann
+from ordiflow.io.tables.likeness import strangers
 from ordiflow.io.tables.maxquant import is_maxquant, read_maxquant
-from ordiflow.io.tables.raw import RawTable
+from ordiflow.io.tables.raw import RawTable, ask
 from ordiflow.io.tables.wide import read_wide
 from ordiflow.io.text.grid import Grid, find_grid, is_id_name, split_cells
 from ordiflow.io.text.lines import Lines
@@ -32,6 +34,10 @@ STRANDS = ("unstranded", "forward", "reverse")
 
 _FEATURECOUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
 _ALIGNMENTS = re.compile(r"\.(bam|sam|cram)$", re.IGNORECASE)
+_ATTRIBUTE = re.compile(
+    r"(gene|transcript|exon|protein|hgnc|havana)[_.]?[a-z_]+|[a-z]+_(id|version|number)|level|version|score|tsl",
+    re.IGNORECASE,
+)
 # Files of one sample: the column of abundances, and another that tells the program.
 _ONE_SAMPLE = {
     "salmon": ("NumReads", "EffectiveLength"),
@@ -81,10 +87,28 @@ def _read_featurecounts(source: Source, grid: Grid, known: Collection[str], comm
     first_file = next((i for i, name in enumerate(names) if _ALIGNMENTS.search(name)), 0)
     attributes = asked[1].split(",") if asked else [name for name in names[:first_file] if name not in known]
     table = read_wide(source, grid, known, labels=[*_FEATURECOUNTS, *attributes])
+    if "featureCounts" not in command and (doubtful := _possible_attributes(table, known)):
+        raise ask(table, doubtful, "placed like attributes of the genes, and are unlike the samples")
     if attributes and not asked:
         message = f"{some(attributes)} are not alignment files, and were read as attributes of the genes."
         table = table.noting("not_analysed", message, attributes)
     return replace(table, format="featureCounts", samples_in="columns", named_by_file=True)
+
+
+def _possible_attributes(table: RawTable, known: Collection[str]) -> list[str]:
+    """The first columns, if named as in a GTF file, or if odd and out of step with the last sample."""
+    names, last = table.columns.index, pd.Series(table.line("columns", -1))
+    strange = strangers(names)
+
+    def is_doubtful(i: int) -> bool:
+        if names[i] in known or _ALIGNMENTS.search(names[i]) or names[i] in table.source.listed("data"):
+            return False
+        line = pd.Series(table.line("columns", i))
+        is_odd = i in strange or (line.all() and (last == 0).sum() >= max(5, len(last) / 10))
+        follows = min(line.nunique(), last.nunique()) > 1 and line.rank().corr(last.rank()) > 0.5
+        return bool(_ATTRIBUTE.fullmatch(names[i]) or (is_odd and not follows))
+
+    return list(names[list(takewhile(is_doubtful, range(len(names) - 1)))])
 
 
 def recognised(table: RawTable, header: list[str], known: Collection[str]) -> RawTable:

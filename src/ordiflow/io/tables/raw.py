@@ -10,7 +10,7 @@ import pandas as pd
 
 from ordiflow.io.source import Source
 from ordiflow.io.text.numbers import dense, known_sums, stored
-from ordiflow.model.errors import InputError
+from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Exclusion, Finding, Level
 from ordiflow.model.table import Floats, Kind
 from ordiflow.model.tree import Tree
@@ -111,6 +111,16 @@ class TableError(InputError):
     ) -> None:
         super().__init__(message)
         self.fault, self.table, self.subjects = fault, table, subjects
+
+
+def ask(table: RawTable, names: Sequence[str], why: str) -> TableError:
+    listed = ", ".join(names[:20])
+    message = (
+        f"{table.source.name}: cannot tell if the numbers of {some(names)} are data, since they are {why}. "
+        f"Say which under `table`: `metadata: [{listed}]` keeps them out of the analysis, and "
+        f"`data: [{listed}]` takes them in."
+    )
+    return TableError(message, "unlike", table, names)
 
 
 def labelled(ids: Any, notes: Mapping[str, Any] | None = None) -> pd.DataFrame:

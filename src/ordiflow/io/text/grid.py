@@ -55,6 +55,10 @@ class Grid:
                 column.append(cells[position].strip())
         return columns
 
+    def all_columns(self) -> dict[int, list[str]]:
+        cells, width = list(map(str.strip, "\t".join(self.body.texts).split("\t"))), len(self.header)
+        return {position: cells[position::width] for position in range(width)}
+
     def column(self, position: int) -> list[str]:
         if position == 0:
             return [text.partition("\t")[0].strip() for text in self.body.texts]
