@@ -106,12 +106,15 @@ def model(text: str, samples: pd.DataFrame) -> Model:
 
 def _codings(text: str, data: pd.DataFrame) -> Iterator[list[Coding]]:
     """The products of columns in each term. They depend on the types alone, so two rows show them."""
-    from formulaic import Formula
-
-    # formulaic evaluates Python, so it sees only the placeholders x0, x1, ...
     expression = _parse(text)[0]
     if _count_terms(expression) > _MOST_TERMS:
         raise InputError(f"formula '{text}' has over {_MOST_TERMS} terms. Write + in place of some of its *.")
+    if not set(expression) & set("*:/"):  # most formulas are sums, and spare their jobs a slow import
+        yield from ([{name: is_category(column)}] for name, column in data.items())
+        return
+    from formulaic import Formula
+
+    # formulaic evaluates Python, so it sees only the placeholders x0, x1, ...
     columns = {f"x{i}": name for i, name in enumerate(data.columns)}
     rows = {
         x: pd.Categorical([0, 1]) if is_category(data[name]) else [0.0, 1.0] for x, name in columns.items()
@@ -167,12 +170,14 @@ def _columns(term: list[Coding], data: pd.DataFrame) -> tuple[str, ...]:
 def _cells(data: pd.DataFrame, coding: Coding) -> tuple[NDArray[np.intp], list[str]]:
     """Each sample's column (or -1), and the columns' names. Levels that never meet have no column."""
     categories = [name for name in coding if is_category(data[name])][::-1]
-    codes = np.column_stack([np.zeros(len(data), np.intp), *(data[name].cat.codes for name in categories)])
-    coded = (codes >= [0, *(coding[name] for name in categories)]).all(axis=1)
+    if not categories:
+        return np.zeros(len(data), np.intp), [":".join(name.lstrip("`") for name in coding)]
+    codes = np.column_stack([data[name].cat.codes for name in categories])
+    coded = (codes >= [coding[name] for name in categories]).all(axis=1)
     found, inverse = np.unique(codes[coded], axis=0, return_inverse=True)
     places = np.full(len(data), -1)
     places[coded] = inverse.ravel()
-    levels = {name: data[name].cat.categories[found[:, i]] for i, name in enumerate(categories, 1)}
+    levels = {name: data[name].cat.categories[found[:, i]] for i, name in enumerate(categories)}
     return places, [
         ":".join(f"{name}[{levels[name][i]}]" if name in levels else name.lstrip("`") for name in coding)
         for i in range(len(found))
@@ -180,8 +185,8 @@ def _cells(data: pd.DataFrame, coding: Coding) -> tuple[NDArray[np.intp], list[s
 
 
 def _block(data: pd.DataFrame, coding: Coding, places: NDArray[np.intp], names: list[str]) -> Floats:
-    amounts = data[[name for name in coding if not is_category(data[name])]].to_numpy(float).prod(axis=1)
-    return np.where(places[:, None] == np.arange(len(names)), amounts[:, None], 0.0)
+    amounts = math.prod(data[name].to_numpy()[:, None] for name in coding if not is_category(data[name]))
+    return np.where(places[:, None] == np.arange(len(names)), amounts, 0.0)
 
 
 def model_data(text: str, samples: pd.DataFrame) -> pd.DataFrame:
@@ -195,7 +200,7 @@ def model_data(text: str, samples: pd.DataFrame) -> pd.DataFrame:
         raise InputError(
             *(f"formula '{text}': the metadata has no column '{name}'. {hints[name]}" for name in unknown)
         )
-    data = pd.DataFrame({name: _typed(samples[name]) for name in columns})
+    data = pd.DataFrame({name: _typed(samples[name]) for name in columns}, samples.index)
     for name in columns:
         if is_category(data[name]):
             data[name] = data[name].cat.remove_unused_categories()
@@ -221,8 +226,9 @@ def metadata_for(samples: pd.DataFrame, ids: Iterable[str]) -> pd.DataFrame:
             f"the sample metadata lacks {(positions < 0).sum():,} of the {len(wanted):,} samples. "
             f"{explain_mismatch(wanted, known)} Its index must hold the sample ids."
         )
-    rows = frame.iloc[positions].set_axis(wanted)
-    typed = pd.DataFrame({str(name): _typed(column) for name, column in rows.items()}, index=wanted)
+    typed = pd.DataFrame(
+        {str(name): _typed(column) for name, column in frame.take(positions).items()}, wanted
+    )
     typed.attrs = dict(samples.attrs)
     return typed
 
@@ -258,24 +264,25 @@ def _parse(text: str) -> tuple[str, tuple[str, ...]]:
     return " ".join(parts), tuple(columns)
 
 
-def _typed(column: pd.Series) -> pd.Series:
+def _typed(column: pd.Series) -> Floats | pd.Categorical:
     if is_category(column):
-        return column.cat.rename_categories(str)
+        return column.array.rename_categories(str)
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
-        return column.astype(float)
+        return column.to_numpy(float, na_value=np.nan)
     text = column.astype(str).where(column.notna())
     levels = text.dropna().unique()
-    return text.astype(pd.CategoricalDtype(levels[id_order(levels)]))
+    return pd.Categorical(text, levels[id_order(levels)])
 
 
 def _fault(column: pd.Series) -> str:
-    missing = column.isna() if is_category(column) else ~np.isfinite(column)
+    values = column.array.codes if is_category(column) else column.to_numpy()
+    missing = values < 0 if is_category(column) else ~np.isfinite(values)
     if missing.any():
         return (
             f"'{column.name}' is missing for {some(column.index[missing])}. Fill it in, or leave them out "
             "with a drop_samples step; for a test's own formula, `missing: drop_samples` does too."
         )
-    if column.nunique() < 2:
+    if (values == values[:1]).all():
         return (
             f"'{column.name}' has only one level ({some(column.unique())}) in these samples, "
             "so there is nothing to compare. Remove it from the formula."

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.formula import is_category
-from ordiflow.inference.permutations import codes_of
 from ordiflow.inference.strata import is_constant_within
 from ordiflow.model.design import Design
 from ordiflow.model.errors import some
@@ -86,13 +85,14 @@ def _enclosed(column: str, samples: pd.DataFrame) -> Iterator[tuple[str, bool]]:
     tested = pd.factorize(samples[column])[0]
     for name in sorted(samples.columns.drop(column)):
         other = samples[name]
-        values = other.cat.codes.to_numpy() if is_category(other) else other.to_numpy()
-        known = other.notna().to_numpy() & (tested >= 0)
-        if 2 * known.sum() <= len(known) or (values[known] != np.rint(values[known])).any():
+        values = other.array.codes if is_category(other) else other.to_numpy()
+        known = (values >= 0 if is_category(other) else ~np.isnan(values)) & (tested >= 0)
+        values, labels = values[known], tested[known]
+        if 2 * len(values) <= len(known) or (values != np.rint(values)).any():
             continue
-        groups, levels = codes_of(values[known]), len(np.unique(tested[known]))
-        sizes = np.bincount(groups)
-        if levels > 1 and np.median(sizes) >= 2 and is_constant_within(tested[known], groups):
+        groups = pd.factorize(values)[0]
+        sizes, levels = np.bincount(groups), np.count_nonzero(np.bincount(labels))
+        if 1 < levels <= len(sizes) and np.median(sizes) >= 2 and is_constant_within(labels, groups):
             yield name, len(sizes) > levels
 
 
