@@ -1,6 +1,7 @@
 """Distances by name."""
 
 from collections.abc import Sequence
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ordiflow.model.distances import Distances
 from ordiflow.model.errors import InputError, require_choice, suggestion
 from ordiflow.model.findings import Finding
 from ordiflow.model.limits import MOST_SAMPLES_COMPARED
+from ordiflow.model.pairs import Pairs
 from ordiflow.model.request import Request, require_values
 from ordiflow.model.table import Floats, Table, TableLike, as_table
 from ordiflow.model.tree import Tree
@@ -65,10 +67,10 @@ def distance(
     table, parameters, arguments, findings = _prepare(table, method, tree, transform, options)
     if "samples" in DISTANCES[method].uses:
         arguments["samples"] = metadata_for(pd.DataFrame() if samples is None else samples, table.samples)
-    values = DISTANCES[method].load()(table, **arguments)
+    pairs = Pairs(DISTANCES[method].load()(table, **arguments))
     findings = (*table.findings, *findings)
     source = None if "samples" in DISTANCES[method].uses else table
-    return Distances(values, table.samples, method, parameters, table.history, findings, source, tree)
+    return Distances(pairs, table.samples, method, parameters, table.history, findings, source, tree)
 
 
 def _mean_over_draws(
@@ -90,14 +92,16 @@ def _mean_over_draws(
             f"{name} does not look at the table, so there is nothing to rarefy. Remove `rarefy`."
         )
     for_clr = None if "pseudocount" in method.options else parameters.get("pseudocount")
-    sums: Floats = np.zeros((len(counts.samples),) * 2)
+    sums: Floats = np.zeros(comb(len(counts.samples), 2))
     for drawn in draws(counts, rarefy, seed):
         sums += method.load()(apply.transform(drawn, transform, pseudocount=for_clr), **arguments)
     sums /= rarefy.times
     # The last draw stands for all where a table is needed.
     last, _, _, findings = _prepare(drawn, name, tree, transform, options)
     parameters["rarefy"], findings = vars(rarefy), (*last.findings, *findings)
-    return Distances(sums, last.samples, name, parameters, last.history, findings, last, tree, excluded)
+    return Distances(
+        Pairs(sums), last.samples, name, parameters, last.history, findings, last, tree, excluded
+    )
 
 
 def check(
@@ -164,7 +168,7 @@ def _require_comparable(table: Table, method: Method) -> None:
         )
     if samples > MOST_SAMPLES_COMPARED:
         raise InputError(
-            f"{table.source}: distances among {samples:,} samples would take {samples**2 / 2**27:.0f} GiB; "
+            f"{table.source}: distances among {samples:,} samples would take {samples**2 / 2**28:.0f} GiB; "
             f"the limit is {MOST_SAMPLES_COMPARED:,} samples. Split the study, or use pca or ca."
         )
     require_values(table, method)

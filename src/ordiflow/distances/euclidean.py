@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ordiflow.distances.tiles import Tile, assemble, difference, is_small, pair_sums, ratio
+from ordiflow.model.limits import MOST_SAMPLES_SQUARED
 from ordiflow.model.table import Floats, Table
 from ordiflow.transforms import simple
 from ordiflow.transforms.cells import divide_samples, sums_of_squares, zero_share
@@ -99,7 +100,7 @@ def _from_squares(table: Table, formula: Formula, *, centre_samples: bool = Fals
     size, features = table.shape
     if is_small(size, features):
         return _directly(table, formula)
-    products, matrix, lengths = _products(table)
+    products, lengths = _products(table)
     offsets = table.sample_totals() / np.sqrt(features) if centre_samples else None
 
     def definition(a: Floats, b: Floats) -> Floats:
@@ -111,7 +112,7 @@ def _from_squares(table: Table, formula: Formula, *, centre_samples: bool = Fals
             shared += (offsets[rows, None] - offsets[columns]) ** 2
         return formula(difference(whole, shared, rows, columns, table.values, definition), whole)
 
-    return assemble(size, tile, into=matrix)
+    return assemble(size, tile)
 
 
 def _directly(table: Table, formula: Formula) -> Floats:
@@ -125,14 +126,16 @@ def _directly(table: Table, formula: Formula) -> Floats:
     return assemble(len(lengths), tile)
 
 
-def _products(table: Table) -> tuple[Tile, Floats | None, Floats]:
-    """Tiles of the samples' products, the matrix that holds them (if one does), and its diagonal."""
+def _products(table: Table) -> tuple[Tile, Floats]:
+    """Tiles of the samples' products, and each sample's with itself."""
     if table.is_sparse:
         from ordiflow.distances.kernels import products, shared_sums
 
-        return shared_sums(products, table.values), None, sums_of_squares(table, axis=1)
+        return shared_sums(products, table.values), sums_of_squares(table, axis=1)
+    values = table.dense()
+    if len(values) > MOST_SAMPLES_SQUARED:
+        return (lambda rows, columns: values[rows] @ values[columns].T), sums_of_squares(table, axis=1)
     from scipy.linalg.blas import dsyrk
 
-    values = table.dense()
     matrix = (dsyrk(1.0, values) if values.flags.f_contiguous else dsyrk(1.0, values.T, trans=1)).T
-    return (lambda rows, columns: matrix[rows, columns]), matrix, matrix.diagonal().copy()
+    return (lambda rows, columns: matrix[rows, columns]), matrix.diagonal().copy()

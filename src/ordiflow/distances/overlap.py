@@ -11,6 +11,7 @@ from ordiflow.distances import direct
 from ordiflow.distances.kernels import agreements, minima, shared_sums
 from ordiflow.distances.packing import as_sparse, shared_presences
 from ordiflow.distances.tiles import assemble, difference, is_small, pair_sums, ratio
+from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import Floats, Table
 from ordiflow.transforms.cells import divide_features, extremes, is_constant
 
@@ -67,7 +68,7 @@ def _gower_with_gaps(table: Table) -> Floats:
     filled = replace(table, values=np.where(gaps, np.nan_to_num(np.fmin.reduce(values, axis=0)), values))
     places = _on_unit_range(filled).dense()
     from_least = np.where(is_category, places > 0, places)
-    means, lacking, known = gower(filled), gaps.astype(float), (~gaps).astype(float)
+    means, lacking, known = Pairs(gower(filled)), gaps.astype(float), (~gaps).astype(float)
     places = np.where(gaps, np.nan, places)
 
     def definition(a: Floats, b: Floats) -> Floats:
@@ -75,7 +76,8 @@ def _gower_with_gaps(table: Table) -> Floats:
 
     def tile(rows: slice, columns: slice) -> Floats:
         added = from_least[rows] @ lacking[columns].T + lacking[rows] @ from_least[columns].T
-        sums = difference(means[rows, columns] * table.shape[1], added, rows, columns, places, definition)
+        whole = means.at(*np.ogrid[rows, columns]) * table.shape[1]
+        sums = difference(whole, added, rows, columns, places, definition)
         return ratio(sums, known[rows] @ known[columns].T)
 
     return assemble(len(values), tile)

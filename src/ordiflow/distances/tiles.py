@@ -5,8 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ordiflow.model.pairs import row_offsets
 from ordiflow.model.table import Floats
-from ordiflow.parallel import map_threads
+from ordiflow.parallel import kernel, map_threads
 
 # Gives a new array of values for these rows and columns of the matrix.
 Tile: TypeAlias = Callable[[slice, slice], Floats]
@@ -27,23 +28,28 @@ def is_small(samples: int, features: int) -> bool:
     return features <= _FEW_FEATURES or samples**2 * features <= _FEW_TERMS
 
 
-def assemble(size: int, tile: Tile, into: Floats | None = None) -> Floats:
-    """The symmetric matrix with a zero diagonal whose lower triangle the tiles give."""
-    matrix = np.empty((size, size)) if into is None else into
+def assemble(size: int, tile: Tile) -> Floats:
+    """The condensed form of the symmetric matrix whose lower triangle the tiles give."""
+    condensed, offsets = np.empty(size * (size - 1) // 2), row_offsets(size)
 
     def fill_strip(left: int) -> None:
         columns = slice(left, min(left + WIDTH, size))
         for top in range(left, size, HEIGHT):
-            rows = slice(top, min(top + HEIGHT, size))
-            values = tile(rows, columns)
-            matrix[rows, columns] = values
-            matrix[columns, rows] = values.T
-        corner = matrix[columns, columns].T
-        corner = np.where(_UPPER[: len(corner), : len(corner)], 0, corner)
-        matrix[columns, columns] = corner + corner.T
+            values = np.ascontiguousarray(tile(slice(top, min(top + HEIGHT, size)), columns))
+            _place(values, top, left, condensed, offsets)
 
     map_threads(fill_strip, range(0, size, WIDTH))
-    return matrix
+    return condensed
+
+
+@kernel()
+def _place(values: Floats, top: int, left: int, condensed: Floats, offsets: Any) -> None:
+    """A few rows at a time, which stay in the nearest cache while they are read by columns."""
+    for first in range(0, len(values), WIDTH):
+        for column in range(values.shape[1]):
+            start = offsets[left + column] + top
+            for row in range(max(first, left + column + 1 - top), min(first + WIDTH, len(values))):
+                condensed[np.uint64(start + row)] = values[np.uint64(row), column]
 
 
 def pair_sums(totals: Floats, rows: slice, columns: slice) -> Floats:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ordiflow.io.atomic import replacing
 from ordiflow.model.flaws import flaws_of, with_flaws
+from ordiflow.model.pairs import Pairs
 
 Builders = Mapping[str, Callable[..., Any]]
 
@@ -71,6 +72,8 @@ def _encode(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
             return node("frame", data=data, index=value.index, columns=value.columns)
         case pd.api.extensions.ExtensionArray():
             return node("nullable", data=value.to_numpy(object, na_value=None), dtype=str(value.dtype))
+        case Pairs():  # without the samples that were left out
+            return node("pairs", stored=value.condensed())
     if getattr(value, "format", None) == "csr":
         return node("csr", parts=(value.data, value.indices, value.indptr), shape=value.shape)
     stored = [field.name for field in dataclasses.fields(value) if field.metadata.get("stored", True)]
@@ -111,6 +114,8 @@ def _decode(outline: Any, arrays: Mapping[str, NDArray[Any]], builders: Builders
             return frame.set_axis(fields["columns"], axis=1)
         case "nullable":
             return pd.array(**fields)
+        case "pairs":
+            return Pairs(**fields)
         case "csr":
             from scipy.sparse import csr_array
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,18 +12,20 @@ from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Exclusion, Finding
 from ordiflow.model.ids import id_order
 from ordiflow.model.limits import MOST_SAMPLES_WRITTEN, require_scale
+from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import UNSTORED, Floats, Table
 from ordiflow.model.tree import Tree
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Distances:
-    """A square, symmetric float64 matrix with a zero diagonal. It may be read-only: never write to it.
+    """The distance between each two samples, in float64. Its arrays may be read-only: never write to them.
 
     Parameters
     ----------
-    values, samples
-        The matrix and its ids. `distance` and `read_distances` build and check it for you.
+    pairs, samples
+        A square matrix, and its ids. `distance` and `read_distances` build and check them for you.
+        Only the pairs above the diagonal are kept; `.values` is the square again.
     method, parameters
         How it was computed.
 
@@ -31,7 +34,7 @@ class Distances:
     >>> bray.to_frame().iloc[:3, :3]
     """
 
-    values: Floats
+    pairs: Pairs
     samples: pd.Index
     # A name from the catalogue, or "given".
     method: str = "given"
@@ -45,20 +48,27 @@ class Distances:
     # The samples that had too few reads to be rarefied.
     excluded: tuple[Exclusion, ...] = ()
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.pairs, Pairs):
+            object.__setattr__(self, "pairs", Pairs.of(np.asarray(self.pairs)))
+
+    @cached_property
+    def values(self) -> Floats:
+        """The square matrix, which takes twice the memory of the pairs, beside them."""
+        return self.pairs.square()
+
     def take(self, positions: Any) -> "Distances":
-        """The samples at these positions; no copy is made if they are all there, in order."""
+        """The samples at these positions. No distance is copied."""
         if np.array_equal(positions, np.arange(len(self.samples))):
             return self
-        return replace(
-            self, values=self.values[np.ix_(positions, positions)], samples=self.samples[positions]
-        )
+        return replace(self, pairs=self.pairs.take(positions), samples=self.samples[positions])
 
     def in_id_order(self) -> "Distances":
         return self.take(id_order(self.samples))
 
     def condensed(self) -> Floats:
         """The pairs 1–2, 1–3, …, 2–3, …, as R's `dist` and SciPy's `pdist` list them."""
-        return np.concatenate([row[i + 1 :] for i, row in enumerate(self.values)])
+        return self.pairs.condensed().copy()
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame(self.values, index=self.samples, columns=self.samples)
@@ -110,4 +120,4 @@ def as_distances(distances: DistancesLike, source: str = "the distances") -> Dis
     require_scale(values.max(initial=0), source)
     values = np.maximum((values + values.T) / 2, 0)
     np.fill_diagonal(values, 0)
-    return Distances(values, rows)
+    return Distances(Pairs.of(values), rows)

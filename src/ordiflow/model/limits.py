@@ -7,7 +7,9 @@ MANY_SAMPLES = 2000
 LEADING_AXES = 10
 # Above this many, a distance matrix is written as text only on request.
 MOST_SAMPLES_WRITTEN = 1000
-# Above this many, distances are refused: the matrix alone would pass 18 GiB.
+# Up to this many, a square matrix is quicker than the condensed form, and takes under 70 MiB.
+MOST_SAMPLES_SQUARED = 3000
+# Above this many, distances are refused: the pairs alone would pass 9 GiB.
 MOST_SAMPLES_COMPARED = 50_000
 # A table's largest value lies between this and its inverse, so that sums of fourth powers fit in a double.
 LARGEST_SCALE = 1e50

@@ -7,11 +7,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from ordiflow.model.distances import Distances
+from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import Floats
+from ordiflow.ordination.squares import Squares
+from ordiflow.ordination.squares import symmetric_times as symmetric_times
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -105,13 +109,25 @@ class DistanceCloud:
     Unless the distances are Euclidean, some axes are imaginary, and subtract from sums of squares.
     """
 
-    squared_distances: Floats
+    squares: Squares
     basis: Floats
 
     @classmethod
+    def among(cls, distances: Distances) -> "DistanceCloud":
+        return cls._centred(Squares.of(distances.pairs))
+
+    @classmethod
     def of(cls, squared_distances: Floats) -> "DistanceCloud":
-        n = len(squared_distances)
-        return cls(squared_distances, np.full((n, 1), n**-0.5))
+        return cls._centred(Squares(Pairs.of(squared_distances), quadratic=0, linear=1))
+
+    @classmethod
+    def _centred(cls, squares: Squares) -> "DistanceCloud":
+        n = squares.pairs.size
+        return cls(squares, np.full((n, 1), n**-0.5))
+
+    @property
+    def largest_square(self) -> float:
+        return self.squares.largest
 
     @property
     def size(self) -> int:
@@ -123,38 +139,39 @@ class DistanceCloud:
 
     def gram_times(self, vectors: Floats) -> Floats:
         """`gram() @ vectors`, without forming it."""
-        return -0.5 * self._residual(symmetric_times(self.squared_distances, self._residual(vectors)))
+        return -0.5 * self._residual(self.squares.times(self._residual(vectors)))
+
+    def half_times(self, vectors: Floats) -> Floats:
+        """H such that Vᵀ gram V = Vᵀ H + Hᵀ V, at half the work. Single precision halves it again."""
+        residuals = self._residual(vectors).astype(vectors.dtype, copy=False)
+        return -0.5 * self._residual(self.squares.half_times(residuals))
 
     def gram(self) -> Floats:
         """The inner products of all pairs of points."""
-        shifts = self._shifts()
-        gram: Floats = np.hstack([self.basis, shifts]) @ np.hstack([shifts, self.basis]).T
-        gram -= self.squared_distances
+        gram: Floats = np.hstack([self.basis, self._shifts]) @ np.hstack([self._shifts, self.basis]).T
+        gram -= self.squares.dense()
         gram /= 2
         return gram
 
+    def gram_at(self, rows: Any, columns: Any) -> Floats:
+        """`gram()[rows, columns]`, for positions that broadcast."""
+        shifts = self.basis[rows] * self._shifts[columns] + self._shifts[rows] * self.basis[columns]
+        return np.asarray((shifts.sum(axis=-1) - self.squares.at(rows, columns)) / 2)
+
     def squared_norms(self) -> Floats:
-        return _row_products(self.basis, self._shifts())
+        return _row_products(self.basis, self._shifts)
 
     def _residual(self, vectors: Floats) -> Floats:
         return vectors - self.basis @ (self.basis.T @ vectors)
 
+    @cached_property
     def _shifts(self) -> Floats:
         """S such that P D² P = D² − basis Sᵀ − S basisᵀ."""
-        products = self.squared_distances @ self.basis
+        products = self.squares.times(self.basis)
         return products - self.basis @ (self.basis.T @ products) / 2
 
 
 Cloud: TypeAlias = TableCloud | DistanceCloud
-
-
-def symmetric_times(matrix: Floats, vectors: Floats) -> Floats:
-    """With one vector, the time goes into reading the matrix, so only half of it is read."""
-    if vectors.ndim > 1:
-        return matrix @ vectors
-    from scipy.linalg.blas import dsymv
-
-    return np.asarray(dsymv(1.0, matrix if matrix.flags.f_contiguous else matrix.T, vectors))
 
 
 def _sparse_if_few(values: Floats) -> "Floats | csr_array":

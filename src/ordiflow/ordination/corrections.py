@@ -1,5 +1,7 @@
 """The smallest constants that make distances Euclidean."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ordiflow.catalogue.ordinations import Correction
@@ -8,31 +10,28 @@ from ordiflow.ordination.clouds import DistanceCloud
 from ordiflow.ordination.decompose import NEGLIGIBLE, lanczos_pays
 
 
-def corrected(cloud: DistanceCloud, distances: Floats, correction: Correction) -> tuple[DistanceCloud, float]:
-    """Overwrites the cloud's squares: Lingoes' adds twice its constant to them, Cailliez's its own to D."""
-    squares, noise = cloud.squared_distances, NEGLIGIBLE * cloud.squared_distances.max()
+def corrected(cloud: DistanceCloud, correction: Correction) -> tuple[DistanceCloud, float]:
+    """Lingoes' adds twice its constant to the squared distances, and Cailliez's its own to the distances."""
+    squares, noise = cloud.squares, NEGLIGIBLE * cloud.largest_square
     value, vector = _lowest_axis(cloud)
     if value >= -noise:
         return cloud, 0.0
     if correction == "lingoes":
-        squares -= 2 * value
-        np.fill_diagonal(squares, 0)
-        return cloud, -value
+        return replace(cloud, squares=replace(squares, constant=-2 * value)), -value
     # Cailliez's constant is the largest eigenvalue of an unsymmetric matrix of twice the size. Much cheaper,
     # and quadratically convergent, is to add what cancels the lowest axis until none is negative.
-    constant = 0.0
+    distances, added = replace(squares, quadratic=0, linear=1), 0.0
     while value < -noise / 100:
-        slope = constant - vector @ distances @ vector
-        constant += float(np.sqrt(slope**2 - 2 * value) - slope)
-        np.square(np.add(distances, constant, out=squares), out=squares)
-        np.fill_diagonal(squares, 0)
+        slope = added - vector @ distances.times(vector)
+        added += float(np.sqrt(slope**2 - 2 * value) - slope)
+        cloud = replace(cloud, squares=replace(squares, linear=2 * added, constant=added**2))
         value, vector = _lowest_axis(cloud)
-    return cloud, constant
+    return cloud, added
 
 
 def _lowest_axis(cloud: DistanceCloud) -> tuple[float, Floats]:
     """The constant vector, whose zero would hide an eigenvalue just below it, is lifted out of the way."""
-    lift = cloud.basis[:, 0] * np.sqrt(cloud.squared_distances.max())
+    lift = cloud.basis[:, 0] * np.sqrt(cloud.largest_square)
     if not lanczos_pays(cloud.size, 1):
         values, vectors = np.linalg.eigh(cloud.gram() + np.outer(lift, lift))
         return float(values[0]), vectors[:, 0]

@@ -64,7 +64,7 @@ def _clear_of_zero(values: Floats, vectors: Floats, lowest: Floats, scale: float
 
 
 def _of_distances(cloud: DistanceCloud, k: int | None, negative: bool) -> Axes:
-    scale = float(cloud.squared_distances[0].max())
+    scale = cloud.largest_square
     if k is None or not lanczos_pays(cloud.size, k):
         return eigen(cloud.gram(), scale)
     from ordiflow.ordination.lanczos import extremes

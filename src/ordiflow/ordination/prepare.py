@@ -91,12 +91,12 @@ def prepare_ca(table: Table) -> Prepared:
 
 def prepare_pcoa(distances: Distances, correction: Correction | None = None) -> Prepared:
     require_samples(len(distances.samples), 2, "the distances")
-    prepared = Prepared(DistanceCloud.of(np.square(distances.values)), distances)
+    prepared = Prepared(DistanceCloud.among(distances), distances)
     if correction is None:
         return prepared
     require_choice("correction", correction, Correction)
     assert isinstance(prepared.cloud, DistanceCloud)
-    cloud, constant = corrected(prepared.cloud, distances.values, correction)
+    cloud, constant = corrected(prepared.cloud, correction)
     return replace(prepared, cloud=cloud, statistics={"correction_constant": constant})
 
 

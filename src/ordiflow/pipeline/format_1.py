@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from ordiflow.model.distances import Distances
 from ordiflow.model.findings import Finding
 from ordiflow.model.inference import Audit, TestResult
 
@@ -46,6 +47,7 @@ def _finding(column: str | None, **fields: Any) -> Finding:
 
 # What builds each kind of stored value whose fields have changed since.
 BUILDERS: Mapping[str, Callable[..., Any]] = {
+    "model.distances:Distances": lambda values, **fields: Distances(values, **fields),
     "model.inference:TestResult": _test,
     "model.inference:Audit": _Audit,
     "model.findings:Finding": _finding,

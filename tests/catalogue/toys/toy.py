@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import pdist
 
 from ordiflow.model.inference import TestResult
 from ordiflow.model.ordination import Ordination
@@ -16,11 +16,11 @@ def cube_root(table):
 
 
 def chebyshev(table):
-    return squareform(pdist(table.dense(), "chebyshev"))
+    return pdist(table.dense(), "chebyshev")
 
 
 def twigs(table, branches):
-    return squareform(pdist(table.dense() * branches.lengths[branches.tips], "cityblock"))
+    return pdist(table.dense() * branches.lengths[branches.tips], "cityblock")
 
 
 def two_features(table):
