@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 os.environ.setdefault("OMP_NUM_THREADS", "2")
 
 import ordiflow as of
-from benchmarks import projects
+from benchmarks import large, projects
 from benchmarks.entries import Entries
 from benchmarks.race import Race, header, row
 from benchmarks.simulate import Simulated, simulate
@@ -105,8 +105,9 @@ SUITES = {
     "demo": projects.demo,
     "shapes": shapes,
     "rarefaction": rarefaction,
-    "large": partial(projects.large, samples=10_000),
-    "largest": partial(projects.large, samples=20_000),
+    "large": partial(large.large, samples=10_000),
+    "largest": partial(large.large, samples=20_000),
+    "limit": large.at_the_limit,
 }
 
 for suite in sys.argv[1:] or list(SUITES)[:6]:

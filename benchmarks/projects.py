@@ -103,7 +103,7 @@ def small(folder: Path) -> None:
     for name, goal in ("Both reports", 30), ("Nothing to do", 3):
         seconds = run(folder)
         row(name, seconds, seconds / start_up, goal)
-    _by_job(folder, "Its jobs")
+    by_job(folder, "Its jobs")
 
 
 def demo(folder: Path) -> None:
@@ -113,29 +113,7 @@ def demo(folder: Path) -> None:
     row("Seven studies and the primer, both formats", run(folder), 120)
 
 
-def large(folder: Path, samples: int) -> None:
-    simulate(samples, 50_000, 0.02).write(folder, as_text=False)
-    configure(
-        folder,
-        ["html", "pdf"],
-        table="table.biom",
-        tree="tree.nwk",
-        distances=BRAY | {"unifrac": {"method": "unifrac_weighted_normalized"}},
-        ordinations={
-            "pcoa": PCOA | {"distance": "unifrac"},
-            "pca": {"method": "pca", "transform": "hellinger"},
-        },
-        tests={"terms": PERMANOVA},
-    )
-    seconds = run(folder)
-    sizes = [(folder / f"results/study/report.{format}").stat().st_size / 1e6 for format in ("html", "pdf")]
-    _by_job(
-        folder,
-        f"{samples:,} × 50,000 at 2%: {seconds:.0f} s in all; HTML {sizes[0]:.1f} MB, PDF {sizes[1]:.1f} MB",
-    )
-
-
-def _by_job(folder: Path, title: str) -> None:
+def by_job(folder: Path, title: str) -> None:
     header(title, "Job", "Seconds", "Peak GiB", "Declared GiB")
     for job, told in all_jobs(folder).items():
         declared = getattr(told["resources"], "mem_mb", 0) / 1024
