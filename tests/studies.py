@@ -4,7 +4,8 @@ import pandas as pd
 
 import ordiflow as of
 from ordiflow.formula import metadata_for
-from ordiflow.model.results import Plot, StudyResults
+from ordiflow.model.plot import Plot
+from ordiflow.model.results import StudyResults
 
 
 def results_of(ordination, data, samples, *, overview=None, tests=None, labels=None, **plot):

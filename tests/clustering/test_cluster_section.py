@@ -8,7 +8,7 @@ from reference import frames
 
 import ordiflow as of
 from ordiflow.formula import metadata_for
-from ordiflow.model.results import Plot
+from ordiflow.model.plot import Plot
 from ordiflow.report.document import Figure, Paragraph, walk
 from ordiflow.report.figures import spec
 from ordiflow.report.sections.clusters import cluster_blocks

@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 import ordiflow as of
 from ordiflow.diagnostics.detection import detection_effect, missing_by_column
 from ordiflow.diagnostics.overview import overview
-from ordiflow.model.results import Plot
+from ordiflow.model.plot import Plot
 from ordiflow.report.sections.missing import missing_blocks
 
 FILLED = [{"transform": "log2"}, {"impute": "half_minimum"}]

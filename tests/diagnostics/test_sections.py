@@ -11,7 +11,7 @@ from reference import frames
 import ordiflow as of
 from ordiflow.diagnostics.overview import overview
 from ordiflow.formula import metadata_for
-from ordiflow.model.results import Plot
+from ordiflow.model.plot import Plot
 from ordiflow.model.study import Study
 from ordiflow.model.table import as_table
 from ordiflow.report.document import Figure, Paragraph, walk

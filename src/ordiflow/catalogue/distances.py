@@ -1,5 +1,6 @@
 """The distances."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 from annotated_types import Interval
@@ -26,6 +27,7 @@ _ALPHA = Option(
     0.5,
     "The weight of abundant lineages, from 0 (none) to 1 (as weighted normalised UniFrac).",
 )
+_unifrac = partial(DistanceMethod, uses=("tree",), options={"root": _ROOT})
 
 DISTANCES = by_name(
     DistanceMethod(
@@ -35,7 +37,6 @@ DISTANCES = by_name(
         "The summed differences in abundance between two samples, over their summed abundances.",
         'vegdist(x, "bray")',
         ("bray1957",),
-        needs_abundances=True,
     ),
     DistanceMethod(
         "jaccard_binary",
@@ -44,7 +45,6 @@ DISTANCES = by_name(
         "The share of the features present in either sample that only one of them holds.",
         'vegdist(x, "jaccard", binary = TRUE)',
         ("legendre2012",),
-        needs_abundances=True,
     ),
     DistanceMethod(
         "jaccard_quantitative",
@@ -53,7 +53,6 @@ DISTANCES = by_name(
         "One minus the sum of each feature's smaller abundance over the sum of its larger one.",
         'vegdist(x, "jaccard")',
         ("legendre2012",),
-        needs_abundances=True,
     ),
     DistanceMethod(
         "sorensen",
@@ -62,7 +61,6 @@ DISTANCES = by_name(
         "One minus the number of shared features over the two samples' mean richness.",
         'vegdist(x, "bray", binary = TRUE)',
         ("legendre2012",),
-        needs_abundances=True,
     ),
     DistanceMethod(
         "euclidean",
@@ -70,6 +68,7 @@ DISTANCES = by_name(
         "distances.euclidean:euclidean",
         "The square root of the summed squared differences between two samples.",
         'vegdist(x, "euclidean")',
+        needs_abundances=False,
         pitfalls="distances.pitfalls:euclidean_findings",
     ),
     DistanceMethod(
@@ -78,6 +77,7 @@ DISTANCES = by_name(
         "distances.overlap:manhattan",
         "The summed absolute differences between two samples.",
         'vegdist(x, "manhattan")',
+        needs_abundances=False,
     ),
     DistanceMethod(
         "canberra",
@@ -86,6 +86,7 @@ DISTANCES = by_name(
         "Each feature's difference over its sum, averaged over the features present in either sample.",
         'vegdist(x, "canberra")',
         ("legendre2012",),
+        needs_abundances=False,
     ),
     DistanceMethod(
         "kulczynski",
@@ -94,7 +95,6 @@ DISTANCES = by_name(
         "One minus the mean share of each sample's abundance that the other sample matches.",
         'vegdist(x, "kulczynski")',
         ("legendre2012",),
-        needs_abundances=True,
     ),
     DistanceMethod(
         "horn",
@@ -103,7 +103,6 @@ DISTANCES = by_name(
         "The summed squared differences in relative abundance, over both samples' summed squares.",
         'vegdist(x, "horn")',
         ("horn1966",),
-        needs_abundances=True,
     ),
     DistanceMethod(
         "theta_yc",
@@ -111,7 +110,6 @@ DISTANCES = by_name(
         "distances.euclidean:theta_yc",
         "The summed squared differences in relative abundance, over those plus the summed products.",
         'designdist(decostand(x, "total"), "1 - J / (A + B - J)", "quadratic")',
-        needs_abundances=True,
     ),
     DistanceMethod(
         "jensen_shannon",
@@ -119,7 +117,6 @@ DISTANCES = by_name(
         "distances.entropy:jensen_shannon",
         "The square root of the Jensen–Shannon divergence of relative abundances, in natural logarithms.",
         'sqrt(distance(physeq, "jsd"))',
-        needs_abundances=True,
     ),
     DistanceMethod(
         "chi_square",
@@ -128,7 +125,6 @@ DISTANCES = by_name(
         "The Euclidean distance between relative abundances, with each feature weighted by its rarity.",
         'vegdist(x, "chisq")',
         ("legendre2001",),
-        needs_abundances=True,
     ),
     DistanceMethod(
         "chord",
@@ -137,7 +133,6 @@ DISTANCES = by_name(
         "The Euclidean distance between samples scaled to a sum of squares of one.",
         'vegdist(x, "chord")',
         ("legendre2001",),
-        needs_abundances=True,
     ),
     DistanceMethod(
         "hellinger",
@@ -146,7 +141,6 @@ DISTANCES = by_name(
         "The Euclidean distance between the square roots of relative abundances.",
         'vegdist(x, "hellinger")',
         ("legendre2001",),
-        needs_abundances=True,
     ),
     DistanceMethod(
         "aitchison",
@@ -155,7 +149,6 @@ DISTANCES = by_name(
         "The Euclidean distance between centred log-ratios.",
         'vegdist(x, "aitchison", pseudocount = 1)',
         ("aitchison1986",),
-        needs_abundances=True,
         options={"pseudocount": PSEUDOCOUNT},
         cost=Cost(matrices=2.5, dense=True),
     ),
@@ -167,7 +160,6 @@ DISTANCES = by_name(
         "with zeros was replaced by its matrix completion of rank 3 (OptSpace).",
         'vegdist(x, "robust.aitchison")',
         ("martino2019", "keshavan2010"),
-        needs_abundances=True,
     ),
     DistanceMethod(
         "correlation",
@@ -175,6 +167,7 @@ DISTANCES = by_name(
         "distances.euclidean:correlation",
         "One minus Pearson's correlation between two samples, across the features.",
         "as.dist(1 - cor(t(x)))",
+        needs_abundances=False,
         pitfalls="distances.pitfalls:refuse_flat_samples",
     ),
     DistanceMethod(
@@ -186,45 +179,37 @@ DISTANCES = by_name(
         "is passed over.",
         'daisy(x, "gower")',
         ("gower1971",),
+        needs_abundances=False,
         takes_categories=True,
         takes_gaps=True,
         pitfalls="distances.pitfalls:refuse_strangers",
         cost=Cost(matrices=2.5, dense=True),
     ),
-    DistanceMethod(
+    _unifrac(
         "unifrac_unweighted",
         "unweighted UniFrac distance",
         "distances.unifrac_unweighted:unweighted",
         "The share of two samples' branch length that leads to the features of only one of them.",
         "UniFrac(physeq, weighted = FALSE)",
         ("lozupone2005",),
-        uses=("tree",),
-        needs_abundances=True,
-        options={"root": _ROOT},
     ),
-    DistanceMethod(
+    _unifrac(
         "unifrac_weighted_normalized",
         "weighted normalised UniFrac distance",
         "distances.unifrac_weighted:weighted_normalized",
         "Branch lengths weighted by the difference in relative abundance below them, scaled from 0 to 1.",
         "UniFrac(physeq, weighted = TRUE, normalized = TRUE)",
         ("lozupone2007",),
-        uses=("tree",),
-        needs_abundances=True,
-        options={"root": _ROOT},
     ),
-    DistanceMethod(
+    _unifrac(
         "unifrac_weighted_raw",
         "weighted raw UniFrac distance",
         "distances.unifrac_weighted:weighted_raw",
         "The sum of branch lengths weighted by the difference in relative abundance below them.",
         "UniFrac(physeq, weighted = TRUE, normalized = FALSE)",
         ("lozupone2007",),
-        uses=("tree",),
-        needs_abundances=True,
-        options={"root": _ROOT},
     ),
-    DistanceMethod(
+    _unifrac(
         "unifrac_generalized",
         "generalised UniFrac distance",
         "distances.unifrac_weighted:generalized",
@@ -232,8 +217,6 @@ DISTANCES = by_name(
         "and by its abundance to the power alpha.",
         "GUniFrac(x, tree, alpha = 0.5)",
         ("chen2012",),
-        uses=("tree",),
-        needs_abundances=True,
         options={"root": _ROOT, "alpha": _ALPHA},
     ),
     DistanceMethod(
@@ -242,6 +225,7 @@ DISTANCES = by_name(
         "distances.geographic:geographic",
         "The straight line between two sites or, for longitude and latitude, the great circle in kilometres.",
         "dist(cbind(x, y))",
+        needs_abundances=False,
         inputs=(),
         uses=("samples",),
         check="distances.geographic:check",

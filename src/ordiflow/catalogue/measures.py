@@ -1,5 +1,6 @@
 """The measures: one number for each sample."""
 
+from functools import partial
 from typing import Literal
 
 from ordiflow.catalogue.method import REQUIRED, Cost, MeasureMethod, Option, by_name
@@ -25,6 +26,7 @@ _BASELINE = Option(
     None,
     "The value of `order` to compare with, by default its earliest; or `first` for each subject's own first.",
 )
+_change = partial(MeasureMethod, inputs=("distance",), uses=("samples",), cost=Cost(1, seconds_per_pair=0))
 
 MEASURES = by_name(
     MeasureMethod(
@@ -89,24 +91,18 @@ MEASURES = by_name(
         options={"root": _ROOT},
         grows_with_depth=True,
     ),
-    MeasureMethod(
+    _change(
         "distance_to_baseline",
         "distance to baseline",
         "measures.change:baselines",
         "How far each sample lies from the baseline sample of the same subject.",
-        inputs=("distance",),
-        uses=("samples",),
         options={**_OVER_TIME, "baseline": _BASELINE},
-        cost=Cost(matrices=1, seconds_per_pair=0),
     ),
-    MeasureMethod(
+    _change(
         "distance_to_previous",
         "distance to the previous sample",
         "measures.change:predecessors",
         "How far each sample lies from the last one before it of the same subject.",
-        inputs=("distance",),
-        uses=("samples",),
         options=_OVER_TIME,
-        cost=Cost(matrices=1, seconds_per_pair=0),
     ),
 )

@@ -74,6 +74,7 @@ class Method:
 
 @dataclass(frozen=True, kw_only=True)
 class DistanceMethod(Method):
+    needs_abundances: bool = True
     check: str = "distances.compute:check_distance"
     may_write: tuple[str, ...] = ("distances",)
     cost: Cost = Cost(matrices=2.5)

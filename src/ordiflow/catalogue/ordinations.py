@@ -1,5 +1,6 @@
 """The ordinations."""
 
+from functools import partial
 from typing import Literal
 
 from ordiflow.catalogue.method import (
@@ -36,6 +37,14 @@ _CONSTRAINTS = ("fitted", "centroids", "arrows", "biplot", "regression", "vif", 
 _PLS_MODEL = ("vip", "weights", "rotations", "coefficients")
 _HELD_OUT = ("cv_scores", "predictions", "validation", "permutations")
 _SELECTION = ("global_test", "selection", "candidates")
+_constrained = partial(
+    OrdinationMethod,
+    uses=("samples", "design", "seed"),
+    check="inference.checks:check_constrained",
+    writes=_SAMPLES + _FEATURES,
+    may_write=_CONSTRAINTS + _SELECTION,
+    report="report.by_method.constrained",
+)
 
 ORDINATIONS = by_name(
     OrdinationMethod(
@@ -157,7 +166,7 @@ ORDINATIONS = by_name(
         may_write=("features",),
         cost=Cost(matrices=7, seconds_per_pair=8e-5),
     ),
-    OrdinationMethod(
+    _constrained(
         "rda",
         "redundancy analysis",
         "inference.constrained:rda",
@@ -165,16 +174,11 @@ ORDINATIONS = by_name(
         in_r="vegan::rda(x ~ formula + Condition(condition))",
         references=("rao1964", "peresneto2006"),
         options={**_MODEL, **_AXES, **_SCALE},
-        uses=("samples", "design", "seed"),
         acronym="RDA",
         traits=Traits("principal", "loadings", constrained=True),
         prefixes=("RDA", "PC"),
-        writes=_SAMPLES + _FEATURES,
-        may_write=_CONSTRAINTS + _SELECTION,
-        check="inference.checks:check_constrained",
-        report="report.by_method.constrained",
     ),
-    OrdinationMethod(
+    _constrained(
         "cca",
         "canonical correspondence analysis",
         "inference.constrained:cca",
@@ -184,16 +188,11 @@ ORDINATIONS = by_name(
         references=("terbraak1986", "peresneto2006"),
         needs_abundances=True,
         options={**_MODEL, **_AXES},
-        uses=("samples", "design", "seed"),
         acronym="CCA",
         traits=Traits("principal", "profiles", constrained=True),
         prefixes=("CCA", "CA"),
-        writes=_SAMPLES + _FEATURES,
-        may_write=_CONSTRAINTS + _SELECTION,
-        check="inference.checks:check_constrained",
-        report="report.by_method.constrained",
     ),
-    OrdinationMethod(
+    _constrained(
         "dbrda",
         "distance-based redundancy analysis",
         "inference.constrained:dbrda",
@@ -209,8 +208,6 @@ ORDINATIONS = by_name(
         prefixes=("dbRDA", "PCo"),
         writes=_SAMPLES,
         may_write=("features", *_CONSTRAINTS, *_SELECTION),
-        check="inference.checks:check_constrained",
-        report="report.by_method.constrained",
         cost=Cost(matrices=4),
     ),
     OrdinationMethod(

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 from annotated_types import Ge
@@ -25,6 +26,11 @@ class Transform(Method):
 
 
 _DENSE = Cost(dense=True)
+_profile = partial(Transform, needs_abundances=True, makes_profiles=True)
+_log_counts = partial(Transform, needs_abundances=True, evens_depth=True, cost=_DENSE)
+_scaling = partial(Transform, takes_gaps=True, learns=True, centres_features=True, cost=_DENSE)
+_normalisation = partial(Transform, takes_gaps=True, learns=True, evens_depth=True, cost=_DENSE)
+_imputation = partial(Transform, takes_gaps=True, learns=True)
 PSEUDOCOUNT = Option(
     Annotated[float, Ge(0)] | None,
     None,
@@ -32,44 +38,36 @@ PSEUDOCOUNT = Option(
 )
 
 TRANSFORMS = by_name(
-    Transform(
+    _profile(
         "relative",
         "relative abundance",
         "transforms.simple:relative",
         "Each value was divided by its sample's total.",
         'decostand(x, "total")',
-        needs_abundances=True,
-        makes_profiles=True,
     ),
-    Transform(
+    _profile(
         "hellinger",
         "Hellinger transformation",
         "transforms.simple:hellinger",
         "Values were replaced by the square roots of their shares of the sample's total.",
         'decostand(x, "hellinger")',
         ("legendre2001",),
-        needs_abundances=True,
-        makes_profiles=True,
     ),
-    Transform(
+    _profile(
         "chord",
         "chord transformation",
         "transforms.simple:chord",
         "Each sample was scaled to a sum of squares of one.",
         'decostand(x, "normalize")',
         ("legendre2001",),
-        needs_abundances=True,
-        makes_profiles=True,
     ),
-    Transform(
+    _profile(
         "chi_square",
         "chi-square transformation",
         "transforms.simple:chi_square",
         "Relative abundances were divided by the square root of each feature's share of the grand total.",
         'decostand(x, "chi.square")',
         ("legendre2001",),
-        needs_abundances=True,
-        makes_profiles=True,
     ),
     Transform(
         "log",
@@ -115,15 +113,13 @@ TRANSFORMS = by_name(
         "sqrt(x)",
         takes_gaps=True,
     ),
-    Transform(
+    _profile(
         "wisconsin",
         "Wisconsin double standardisation",
         "transforms.simple:wisconsin",
         "Each feature was divided by its maximum, and then each sample by its total.",
         "wisconsin(x)",
         ("bray1957",),
-        needs_abundances=True,
-        makes_profiles=True,
     ),
     Transform(
         "presence",
@@ -132,65 +128,45 @@ TRANSFORMS = by_name(
         "Abundances were reduced to presence (1) or absence (0).",
         'decostand(x, "pa")',
     ),
-    Transform(
+    _scaling(
         "standardize",
         "standardisation",
         "transforms.scaling:standardize",
         "Each feature was centred and divided by its standard deviation.",
         'decostand(x, "standardize")',
-        takes_gaps=True,
-        learns=True,
-        centres_features=True,
-        cost=_DENSE,
     ),
-    Transform(
+    _scaling(
         "pareto",
         "Pareto scaling",
         "transforms.scaling:pareto",
         "Each feature was centred and divided by the square root of its standard deviation.",
         "scale(x, scale = sqrt(apply(x, 2, sd, na.rm = TRUE)))",
         ("vandenberg2006",),
-        takes_gaps=True,
-        learns=True,
-        centres_features=True,
-        cost=_DENSE,
     ),
-    Transform(
+    _normalisation(
         "median",
         "median normalisation",
         "transforms.normalise:median",
         "Samples were brought to a common median (by a factor, or for logarithms by a shift).",
         "normalizeMedianValues(t(x))",
-        takes_gaps=True,
-        learns=True,
-        cost=_DENSE,
-        evens_depth=True,
     ),
-    Transform(
+    _normalisation(
         "quantile",
         "quantile normalisation",
         "transforms.normalise:quantile",
         "Samples were given one distribution of values, the mean of their own.",
         "normalizeQuantiles(t(x))",
         ("bolstad2003",),
-        takes_gaps=True,
-        learns=True,
-        cost=_DENSE,
-        evens_depth=True,
     ),
-    Transform(
+    _normalisation(
         "pqn",
         "probabilistic quotient normalisation",
         "transforms.normalise:pqn",
         "Each sample was corrected for its dilution, the median of its ratios to the features' medians.",
         "x / apply(sweep(x, 2, apply(x, 2, median), `/`), 1, median)",
         ("dieterle2006",),
-        takes_gaps=True,
-        learns=True,
-        cost=_DENSE,
-        evens_depth=True,
     ),
-    Transform(
+    _log_counts(
         "clr",
         "centred log-ratio transformation",
         "transforms.simple:clr",
@@ -198,12 +174,9 @@ TRANSFORMS = by_name(
         "after adding a pseudocount (1 for counts, unless stated).",
         'decostand(x, "clr", pseudocount = 1)',
         ("aitchison1986",),
-        needs_abundances=True,
         options={"pseudocount": PSEUDOCOUNT},
         log_base=math.e,
         centres_samples=True,
-        cost=_DENSE,
-        evens_depth=True,
     ),
     Transform(
         "rclr",
@@ -229,7 +202,7 @@ TRANSFORMS = by_name(
         learns=True,
         evens_depth=True,
     ),
-    Transform(
+    _log_counts(
         "log_cpm",
         "log counts per million",
         "transforms.log_cpm:log_cpm",
@@ -237,11 +210,8 @@ TRANSFORMS = by_name(
         "cpm(calcNormFactors(DGEList(t(x))), log = TRUE)",
         ("robinson2010",),
         log_base=2,
-        needs_abundances=True,
-        cost=_DENSE,
-        evens_depth=True,
     ),
-    Transform(
+    _log_counts(
         "vst",
         "variance-stabilising transformation",
         "transforms.vst:vst",
@@ -251,41 +221,32 @@ TRANSFORMS = by_name(
         "varianceStabilizingTransformation(round(t(x)))",
         ("anders2010", "love2014"),
         log_base=2,
-        needs_abundances=True,
-        cost=_DENSE,
-        evens_depth=True,
     ),
 )
 
 # A summary may hold its options, as {neighbours}.
 IMPUTATIONS = by_name(
-    Transform(
+    _imputation(
         "half_minimum",
         "imputation by half the minimum",
         "transforms.imputation:half_minimum",
         "Missing values were replaced by half of the smallest amount measured for their feature.",
-        takes_gaps=True,
-        learns=True,
     ),
-    Transform(
+    _imputation(
         "median",
         "imputation by the median",
         "transforms.imputation:median",
         "Missing values were replaced by the median of their feature.",
-        takes_gaps=True,
-        learns=True,
     ),
-    Transform(
+    _imputation(
         "knn",
         "imputation by nearest neighbours",
         "transforms.imputation:knn",
         "Missing values were replaced by the mean of the {neighbours} nearest samples that have a value.",
         references=("troyanskaya2001",),
         options={"neighbours": Option(Count, 5, "For knn: how many samples are averaged.")},
-        takes_gaps=True,
-        learns=True,
     ),
-    Transform(
+    _imputation(
         "pca",
         "imputation by iterative PCA",
         "transforms.imputation:pca",
@@ -294,7 +255,5 @@ IMPUTATIONS = by_name(
         "imputePCA(x, ncp = 2)",
         ("josse2016",),
         options={"axes": Option(Count, 2, "For pca: how many axes the estimates rest on.")},
-        takes_gaps=True,
-        learns=True,
     ),
 )

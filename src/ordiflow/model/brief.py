@@ -9,11 +9,13 @@ from typing import Any
 _WIDTH, _FEW = 100, 4
 
 
-def brief(value: Any) -> str:
-    """A dataclass's fields, without the empty ones, and with the size of each large one in its place."""
-    parts = {field.name: getattr(value, field.name) for field in fields(value)}
-    listed = ", ".join(f"{name}={text}" for name, part in parts.items() if (text := _outline(part)))
-    return textwrap.fill(f"{type(value).__name__}({listed})", _WIDTH, subsequent_indent="  ")
+class Brief:
+    """For a dataclass with `repr=False`: its fields that hold anything, each large one by its size."""
+
+    def __repr__(self: Any) -> str:
+        parts = {field.name: getattr(self, field.name) for field in fields(self)}
+        listed = ", ".join(f"{name}={text}" for name, part in parts.items() if (text := _outline(part)))
+        return textwrap.fill(f"{type(self).__name__}({listed})", _WIDTH, subsequent_indent="  ")
 
 
 def _outline(part: Any) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ordiflow.model.brief import brief
+from ordiflow.model.brief import Brief
 from ordiflow.model.findings import Finding
 from ordiflow.model.table import Floats
 
@@ -18,8 +18,8 @@ Labels: TypeAlias = NDArray[np.intp]
 STABLE, UNSTABLE = 0.75, 0.6
 
 
-@dataclass(frozen=True, eq=False)
-class Agreement:
+@dataclass(frozen=True, eq=False, repr=False)
+class Agreement(Brief):
     """How well the clusters match the levels of one metadata column."""
 
     rand: float
@@ -27,19 +27,15 @@ class Agreement:
     # Counts of samples, clusters by levels.
     cross_table: pd.DataFrame
 
-    __repr__ = brief
 
-
-@dataclass(frozen=True, eq=False)
-class Dendrogram:
+@dataclass(frozen=True, eq=False, repr=False)
+class Dendrogram(Brief):
     # The samples, from left to right.
     leaves: pd.Index
     # The height at which each leaf is joined to the next.
     heights: Floats
     # Its heights' correlation with the distances; None if either is constant.
     cophenetic: float | None
-
-    __repr__ = brief
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +52,8 @@ class DistanceMap:
     history: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Features:
+@dataclass(frozen=True, eq=False, repr=False)
+class Features(Brief):
     """What describes the clusters in the table."""
 
     # Columns cluster, feature, correlation, mean_inside, mean_outside. None for one cluster.
@@ -67,11 +63,9 @@ class Features:
     # Whether counts were read as the square roots of their shares.
     from_shares: bool
 
-    __repr__ = brief
 
-
-@dataclass(frozen=True, eq=False)
-class Clustering:
+@dataclass(frozen=True, eq=False, repr=False)
+class Clustering(Brief):
     method: str
     parameters: Mapping[str, Any]
     k: int
@@ -134,5 +128,3 @@ class Clustering:
             "sizes": self.clusters["size"].tolist(),
             **self.statistics,
         }
-
-    __repr__ = brief

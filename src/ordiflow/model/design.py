@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.errors import InputError, some
+from ordiflow.model.flaws import require_column
 
 
 @dataclass(frozen=True)
@@ -62,10 +63,7 @@ class Design:
 
 
 def _codes(samples: pd.DataFrame, column: str) -> NDArray[np.intp]:
-    if column not in samples:
-        raise InputError(
-            f"design: the metadata has no column '{column}'. {suggestion(column, samples.columns)}"
-        )
+    require_column(samples, column, "design: ")
     codes = np.asarray(pd.factorize(samples[column])[0], dtype=np.intp)
     if (codes < 0).any():
         raise InputError(

@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from ordiflow.model.brief import brief
+from ordiflow.model.brief import Brief
 from ordiflow.model.detection import Detection
 from ordiflow.model.findings import Finding
 
@@ -86,8 +86,8 @@ class Overview:
     rarefied: RarefiedDiversity | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class AxisDiagnostics:
+@dataclass(frozen=True, eq=False, repr=False)
+class AxisDiagnostics(Brief):
     # By axis: eigenvalue, proportion, cumulative, broken_stick and, where they apply, parallel_analysis,
     # cross_validation, reconstruction_error, stability and stability_low. NMDS has no rows.
     retention: pd.DataFrame
@@ -122,11 +122,9 @@ class AxisDiagnostics:
             "resampling_skipped": self.skipped,
         }
 
-    __repr__ = brief
 
-
-@dataclass(frozen=True, eq=False)
-class Outliers:
+@dataclass(frozen=True, eq=False, repr=False)
+class Outliers(Brief):
     # By sample: distance2, robust_distance2, chi2_quantile, outlier and, where the ordination
     # leaves a residual, orthogonal_distance. A PCA of few features adds full_distance2.
     table: pd.DataFrame
@@ -147,8 +145,6 @@ class Outliers:
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"outliers": self.table}
-
-    __repr__ = brief
 
 
 def are_reads(totals: pd.Series) -> bool:

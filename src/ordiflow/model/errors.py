@@ -1,6 +1,6 @@
 """The one error that users are meant to see."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import Any, get_args
 
@@ -37,6 +37,12 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(name.lower(), by_lower_case, n=1):
         return f"Did you mean '{by_lower_case[nearest[0]]}'?"
     return f"Choose from {some(choices, 20)}." if choices else "There are none to choose from."
+
+
+def require_known(name: str, known: Collection[str], problem: str) -> None:
+    """Refuse any other name with the `problem`, and a suggestion."""
+    if name not in known:
+        raise InputError(f"{problem} {suggestion(str(name), known)}")
 
 
 def require_choice(name: str, value: object, choices: Any) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     import pandas as pd
 
-from ordiflow.model.brief import brief
+from ordiflow.model.brief import Brief
 
 Level = Literal["serious", "warning", "note"]
 LEVELS: tuple[Level, ...] = ("serious", "warning", "note")
@@ -17,8 +17,8 @@ Place = tuple[str, str]
 _FIRST_SENTENCE = re.compile(r"(?>(?<!\w)'[^']*'|.)*?\.(?= [A-Z'`]|$)", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Finding:
+@dataclass(frozen=True, repr=False)
+class Finding(Brief):
     """One thing the reader must know: a sentence with the fact and its numbers, and then the advice."""
 
     code: str
@@ -48,11 +48,9 @@ class Finding:
     def advice(self) -> str:
         return self.message[len(self.fact) + 1 :]
 
-    __repr__ = brief
 
-
-@dataclass(frozen=True)
-class Exclusion:
+@dataclass(frozen=True, repr=False)
+class Exclusion(Brief):
     """Samples or features that one step dropped for one reason."""
 
     ids: tuple[str, ...]
@@ -63,5 +61,3 @@ class Exclusion:
     only_in: Place | None = None
     # The sum of their values, if reading dropped real data and not, say, a row of totals.
     total: float | None = field(default=None, compare=False)
-
-    __repr__ = brief

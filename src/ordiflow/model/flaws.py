@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from ordiflow.model.errors import InputError
+from ordiflow.model.errors import InputError, require_known
 
 
 def flaws_of(frame: pd.DataFrame) -> Mapping[str, str]:
@@ -27,3 +27,9 @@ def refuse_flawed(frame: pd.DataFrame, names: Iterable[str], *, as_labels: bool 
     flaws = flaws_of(frame)
     if problems := [flaws[name] for name in names if name in flaws and not (as_labels and name in frame)]:
         raise InputError(*dict.fromkeys(problems))
+
+
+def require_column(frame: pd.DataFrame, name: str, prefix: str = "", also: Iterable[str] = ()) -> None:
+    """It must be there, at least as labels, or be among the names that `also` serve."""
+    refuse_flawed(frame, [name], as_labels=True)
+    require_known(name, [*frame.columns, *also], f"{prefix}the metadata has no column '{name}'.")

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ordiflow.catalogue.tests import TESTS
-from ordiflow.model.brief import brief
+from ordiflow.model.brief import Brief
 from ordiflow.model.findings import Exclusion, Finding
 
 # The level at which verdicts and findings call a p-value significant.
@@ -75,13 +75,11 @@ class TestResult:
         return "\n".join([self.method, shown, *said, *more])
 
 
-@dataclass(frozen=True, eq=False)
-class Audit:
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit(Brief):
     # By test and term: its stratum, independent n and overlap, and a category's smallest and largest group.
     terms: pd.DataFrame
     findings: tuple[Finding, ...] = ()
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"terms": self.terms}
-
-    __repr__ = brief

@@ -10,7 +10,7 @@ import pandas as pd
 from ordiflow.catalogue.method import Traits
 from ordiflow.catalogue.ordinations import ORDINATIONS
 from ordiflow.model import procrustes
-from ordiflow.model.brief import brief
+from ordiflow.model.brief import Brief
 from ordiflow.model.distances import Distances
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Exclusion, Finding
@@ -24,8 +24,8 @@ _POINTS, _DIRECTIONS = ("fitted", "centroids"), ("arrows", "biplot", "regression
 _HEADLINE = ("stress", "adjusted_r2", "q2", "p")
 
 
-@dataclass(frozen=True, eq=False)
-class Scores:
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores(Brief):
     """Values with one column per axis, as attributes or as items: `scores["samples"]`."""
 
     samples: pd.DataFrame
@@ -39,11 +39,9 @@ class Scores:
     def __getitem__(self, name: str) -> pd.DataFrame:
         return vars(self)[name]
 
-    __repr__ = brief
 
-
-@dataclass(frozen=True, eq=False)
-class Constraints:
+@dataclass(frozen=True, eq=False, repr=False)
+class Constraints(Brief):
     """What a constrained ordination adds. Its frames have the constrained axes only."""
 
     # The first `axes` axes are constrained.
@@ -62,11 +60,9 @@ class Constraints:
     # Adjusted R² that each term explains alone, then "(shared)", "(condition)" if any, and "(residual)".
     partition: pd.Series
 
-    __repr__ = brief
 
-
-@dataclass(frozen=True, eq=False)
-class Stress:
+@dataclass(frozen=True, eq=False, repr=False)
+class Stress(Brief):
     """What NMDS adds."""
 
     # Columns dissimilarity, distance, fitted: a sample of the pairs, if there are many.
@@ -76,27 +72,21 @@ class Stress:
     # Stress by number of dimensions; only the fitted number, if the others were skipped.
     by_dimensions: pd.Series
 
-    __repr__ = brief
 
-
-@dataclass(frozen=True, eq=False)
-class Centring:
+@dataclass(frozen=True, eq=False, repr=False)
+class Centring(Brief):
     """What a PCA analysed: (value − its sample's centre − its feature's centre) / its feature's scale."""
 
     samples: pd.Series
     features: pd.Series
     scales: pd.Series
 
-    __repr__ = brief
 
-
-@dataclass(frozen=True, eq=False)
-class Reconstruction:
+@dataclass(frozen=True, eq=False, repr=False)
+class Reconstruction(Brief):
     table: pd.DataFrame
     # The norm of what is left out over the norm of the whole, as analysed: √(1 − the axes' proportion).
     error: float
-
-    __repr__ = brief
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -294,10 +284,8 @@ class Ordination:
             tables |= {name: getattr(model, name) for name in _POINTS + _DIRECTIONS}
             tables |= {"vif": model.vif.to_frame(), "partition": model.partition.to_frame()}
         if self.squared_norms is not None:
-            few = (
-                self
-                if self.features is None
-                else replace(self, features=self.features.iloc[:, :LEADING_AXES])
+            few = replace(
+                self, features=None if self.features is None else self.features.iloc[:, :LEADING_AXES]
             )
             for name, shares in ("contributions", few.contributions), ("cos2", few.cos2):
                 tables[f"sample_{name}"] = shares.samples.iloc[:, :LEADING_AXES]

@@ -12,8 +12,7 @@ from ordiflow.model.findings import Exclusion, Finding
 from ordiflow.model.inference import Audit, TestResult
 from ordiflow.model.measure import Measure
 from ordiflow.model.ordination import Ordination
-from ordiflow.model.plot import FigurePlan
-from ordiflow.model.plot import Plot as Plot
+from ordiflow.model.plot import FigurePlan, Plot
 from ordiflow.model.sites import Decay
 from ordiflow.model.table import Table
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from ordiflow.model.brief import brief
+from ordiflow.model.brief import Brief
 from ordiflow.model.findings import Exclusion, Finding
 from ordiflow.model.table import Table
 from ordiflow.model.tree import Tree
 
 
-@dataclass(frozen=True, eq=False)
-class Study:
+@dataclass(frozen=True, eq=False, repr=False)
+class Study(Brief):
     """`samples` and `features` have one row for each of the table's ids, in the table's order.
 
     A metadata column is float64 or a pandas Categorical of text, ordered if `factors` lists its levels.
@@ -43,5 +43,3 @@ class Study:
     def members(self) -> dict[str, tuple[str, ...]]:
         """`merged`, for the samples that are still there."""
         return {name: self.merged[name] for name in self.table.samples if name in self.merged}
-
-    __repr__ = brief

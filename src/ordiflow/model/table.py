@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ordiflow.model.brief import brief
+from ordiflow.model.brief import Brief
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Finding
 from ordiflow.model.ids import id_order
@@ -39,14 +39,12 @@ class Step:
     after: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Recipe:
+@dataclass(frozen=True, eq=False, repr=False)
+class Recipe(Brief):
     """A table as counts, or before the first step that learnt from its samples; and the steps from there."""
 
     start: "Table"
     steps: tuple[Step, ...]
-
-    __repr__ = brief
 
 
 @dataclass(frozen=True, eq=False, repr=False)

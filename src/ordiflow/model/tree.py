@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ordiflow.model.brief import brief
+from ordiflow.model.brief import Brief
 from ordiflow.model.table import Floats
 
 
-@dataclass(frozen=True, eq=False)
-class Tree:
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree(Brief):
     """Nodes in postorder: children come before their parent, and the root, whose parent is -1, is last."""
 
     parents: NDArray[np.int64]
@@ -22,5 +22,3 @@ class Tree:
     # False for a tree that UniFrac must first root at its midpoint.
     rooted: bool = True
     source: str = "the tree"
-
-    __repr__ = brief

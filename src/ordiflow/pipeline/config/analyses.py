@@ -15,7 +15,7 @@ from ordiflow.catalogue.ordinations import ORDINATIONS
 from ordiflow.catalogue.tests import TESTS
 from ordiflow.model.columns import Column
 from ordiflow.model.errors import suggestion
-from ordiflow.pipeline.config.fields import ColumnOrFalse, Strict, Text, shorthand
+from ordiflow.pipeline.config.fields import ColumnOrFalse, Strict, Text, optional, required, under
 from ordiflow.pipeline.config.plots import PlotKeys
 from ordiflow.pipeline.config.sources import DistanceSource
 from ordiflow.pipeline.config.steps import Transforms
@@ -36,44 +36,35 @@ INPUT_KEYS: dict[str, dict[str, tuple[Any, str]]] = {
 
 
 class DesignKeys(Strict):
-    unit: ColumnOrFalse | Annotated[list[Column], Field(min_length=1)] | None = Field(
-        None,
-        description="The column naming what was sampled independently, or nested ones with the outermost "
-        "first; false if each sample was.",
+    unit: ColumnOrFalse | Annotated[list[Column], Field(min_length=1)] | None = optional(
+        "The column naming what was sampled independently, or nested ones with the outermost "
+        "first; false if each sample was."
     )
-    blocks: ColumnOrFalse | None = Field(None, description="Permute only within the levels of this column.")
+    blocks: ColumnOrFalse | None = optional("Permute only within the levels of this column.")
 
 
 class GivenDistance(Strict):
     method: Literal["given"] = "given"
-    file: DistanceSource = Field(description="A distance matrix.")
+    file: DistanceSource = required("A distance matrix.")
 
 
 class RarefyKeys(Strict):
-    depth: Count = Field(
-        description="How many counts to draw from each sample; those with fewer are left out."
-    )
-    times: Count = Field(RAREFACTIONS, description="How many draws to average.")
+    depth: Count = required("How many counts to draw from each sample; those with fewer are left out.")
+    times: Count = optional("How many draws to average.", RAREFACTIONS)
 
 
 class _Rarefiable(Strict):
-    rarefy: (
-        Annotated[
-            RarefyKeys,
-            shorthand(lambda value: value if isinstance(value, dict) else {"depth": value}, int | RarefyKeys),
-        ]
-        | None
-    ) = Field(None, description="Take the mean over many subsamples of one depth.")
+    rarefy: Annotated[RarefyKeys, under("depth", int | RarefyKeys)] | None = optional(
+        "Take the mean over many subsamples of one depth."
+    )
 
 
 class _Ordination(Strict):
-    plot: PlotKeys | None = Field(None, description="Overrides the study's `plot`, key by key.")
+    plot: PlotKeys | None = optional("Overrides the study's `plot`, key by key.")
 
 
 class _Test(DesignKeys):
-    design: DesignKeys | None = Field(
-        None, description="Overrides the study's design, as do unit and blocks."
-    )
+    design: DesignKeys | None = optional("Overrides the study's design, as do unit and blocks.")
 
 
 def _model(method: Method, base: type[Strict]) -> type[Strict]:
@@ -81,8 +72,8 @@ def _model(method: Method, base: type[Strict]) -> type[Strict]:
     fields: dict[str, Any] = {"method": (Literal[method.name], Field(description=method.summary))}
     for source in method.inputs:
         for key, (kind, text) in INPUT_KEYS.get(source, {}).items():
-            required = source != "table" and len(method.inputs) == 1
-            fields[key] = (kind, Field(REQUIRED if required else None, description=text))
+            is_needed = source != "table" and len(method.inputs) == 1
+            fields[key] = (kind, Field(REQUIRED if is_needed else None, description=text))
     for key, option in method.options.items():
         fields[key] = (option.type, Field(option.default, description=option.help))
     return create_model(f"{method.name}_{base.__name__}".strip("_"), __base__=base, **fields)

@@ -5,7 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    model_validator,
+)
 
 from ordiflow.model.columns import Column
 from ordiflow.pipeline.config.text import Null
@@ -42,19 +50,32 @@ def _check_name(name: str) -> str:
     return name
 
 
+def optional(description: str, default: Any = None, **more: Any) -> Any:
+    return Field(default, description=description, **more)
+
+
+def required(description: str, **more: Any) -> Any:
+    return Field(description=description, **more)
+
+
 def shorthand(expand: Callable[[Any], Any], written_as: Any) -> BeforeValidator:
     """Turn a short form into the full one; editors are told of both."""
     return BeforeValidator(expand, json_schema_input_type=written_as)
 
 
-def _as_list(value: Any) -> Any:
+def under(key: str, written_as: Any) -> BeforeValidator:
+    """A bare value is short for a mapping with this one key."""
+    return shorthand(lambda value: value if isinstance(value, dict) else {key: value}, written_as)
+
+
+def listed(value: Any) -> Any:
     return value if isinstance(value, list) else [] if value == "" else [value]
 
 
 # An editor reads 001 or no as a number or a truth value; we keep them as typed.
 Text = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
-Texts = Annotated[list[Text], shorthand(_as_list, Text | list[Text])]
-Columns = Annotated[list[Column], shorthand(_as_list, Text | list[Text])]
+Texts = Annotated[list[Text], shorthand(listed, Text | list[Text])]
+Columns = Annotated[list[Column], shorthand(listed, Text | list[Text])]
 Name = Annotated[str, AfterValidator(_check_name), WithJsonSchema({"type": "string", "pattern": f"^{NAME}$"})]
 _FALSE = BeforeValidator(lambda value: False if value in ("false", "False", "FALSE") else value)
 TextOrFalse = Annotated[str | bool, _FALSE]

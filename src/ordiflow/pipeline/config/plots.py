@@ -4,10 +4,20 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from ordiflow.catalogue.method import Count
+from ordiflow.catalogue.method import Count, Positive
 from ordiflow.model.columns import Column, FeatureColumn
 from ordiflow.model.plot import Outline
-from ordiflow.pipeline.config.fields import ColumnOrFalse, Columns, Strict, Text, Texts, shorthand
+from ordiflow.pipeline.config.fields import (
+    ColumnOrFalse,
+    Columns,
+    Strict,
+    Text,
+    Texts,
+    listed,
+    optional,
+    required,
+    shorthand,
+)
 
 # A panel's key for each kind of analysis, whose section and figures are called by the plural.
 SOURCES = ("ordination", "test", "clustering", "measure", "distance")
@@ -19,9 +29,7 @@ def _truth(value: Any) -> Any:
 
 
 def _highlights(value: Any) -> Any:
-    if isinstance(value, list | str):
-        return dict.fromkeys([value] if isinstance(value, str) else map(str, value), "")
-    return value
+    return dict.fromkeys(map(str, listed(value)), "") if isinstance(value, list | str) else value
 
 
 def _labels(value: Any) -> Any:
@@ -67,8 +75,8 @@ def _listed(value: Any) -> Any:
 
 
 class PathKeys(Strict):
-    by: Columns = Field(description="The columns that samples of one path share.")
-    order: Column = Field(description="The column that orders them.")
+    by: Columns = required("The columns that samples of one path share.")
+    order: Column = required("The column that orders them.")
 
 
 _Colors = Annotated[list[Column], shorthand(_listed, Text | list[Text])]
@@ -78,46 +86,39 @@ _Features = Annotated[bool | int, shorthand(_features, bool | int)]
 _Palette = Annotated[str | dict[str, str], shorthand(_palette, str | dict[str, str])]
 _Outline = Annotated[Outline, shorthand(_or_none, Outline | Literal[False])]
 _Axes = Annotated[list[Count], shorthand(_listed, int | list[int])]
-_Share = Annotated[float, Field(gt=0)]
+_Widths = Annotated[list[Positive], Field(min_length=1), shorthand(_columns, int | list[float])]
 
 
 class PlotKeys(Strict):
-    color: _Colors | None = Field(
-        None, description="A column, a measure or a clustering; or several to choose among."
+    color: _Colors | None = optional("A column, a measure or a clustering; or several to choose among.")
+    shape: ColumnOrFalse | None = optional("A category.")
+    size: ColumnOrFalse | None = optional("A number or an ordered category.")
+    facet: ColumnOrFalse | None = optional("Draw a small plot for each level of this column.")
+    palette: _Palette | None = optional("A colour for each level, or a Vega scheme's name.")
+    outline: _Outline | None = optional(
+        "Around each colour: ellipse, hull, spider or none. A report chooses for itself."
     )
-    shape: ColumnOrFalse | None = Field(None, description="A category.")
-    size: ColumnOrFalse | None = Field(None, description="A number or an ordered category.")
-    facet: ColumnOrFalse | None = Field(None, description="Draw a small plot for each level of this column.")
-    palette: _Palette | None = Field(None, description="A colour for each level, or a Vega scheme's name.")
-    outline: _Outline | None = Field(
-        None,
-        description="Around each colour: ellipse, hull, spider or none. A report chooses for itself.",
+    path: PathKeys | None = optional("Join repeated samples in order; false undoes it.")
+    axes: Annotated[_Axes, Field(min_length=1, max_length=2)] | None = optional(
+        "The two axes to draw; by default [1, 2]."
     )
-    path: PathKeys | None = Field(None, description="Join repeated samples in order; false undoes it.")
-    axes: Annotated[_Axes, Field(min_length=1, max_length=2)] | None = Field(
-        None, description="The two axes to draw; by default [1, 2]."
+    flip: _Axes | None = optional("Axes to mirror in pictures. Result files keep their signs.")
+    scaling: Annotated[int, Field(ge=1, le=3)] | None = optional(
+        "1, the default, keeps samples' distances, and 2 features'."
     )
-    flip: _Axes | None = Field(None, description="Axes to mirror in pictures. Result files keep their signs.")
-    scaling: Annotated[int, Field(ge=1, le=3)] | None = Field(
-        None, description="1, the default, keeps samples' distances, and 2 features'."
+    labels: _Labels | None = optional(
+        "The samples to name: true, false, outliers (the default) or a list of ids."
     )
-    labels: _Labels | None = Field(
-        None, description="The samples to name: true, false, outliers (the default) or a list of ids."
+    features: _Features | None = optional("How many features to label; false draws none.")
+    cloud: bool | None = optional(
+        "Draw the other features as faint dots. A report does, unless `features` is a number."
     )
-    features: _Features | None = Field(None, description="How many features to label; false draws none.")
-    cloud: bool | None = Field(
-        None,
-        description="Draw the other features as faint dots. A report does, unless `features` is a number.",
+    feature_label: FeatureColumn | None = optional(
+        "The column of the feature metadata to label with; by default the lowest named rank."
     )
-    feature_label: FeatureColumn | None = Field(
-        None,
-        description="The column of the feature metadata to label with; by default the lowest named rank.",
-    )
-    highlight: _Highlights | None = Field(
-        None, description="Features always labelled: ids or labels, or id: label."
-    )
-    variables: bool | None = Field(None, description="False leaves out constraints and fitted variables.")
-    scree: bool | None = Field(None, description="Show each axis' share beside the plot. A report does.")
+    highlight: _Highlights | None = optional("Features always labelled: ids or labels, or id: label.")
+    variables: bool | None = optional("False leaves out constraints and fitted variables.")
+    scree: bool | None = optional("Show each axis' share beside the plot. A report does.")
 
     @model_validator(mode="before")
     @classmethod
@@ -127,8 +128,8 @@ class PlotKeys(Strict):
 
 
 class ZoomKeys(Strict):
-    x: tuple[float, float] = Field(description="From left to right, as the axis is labelled.")
-    y: tuple[float, float] = Field(description="From bottom to top.")
+    x: tuple[float, float] = required("From left to right, as the axis is labelled.")
+    y: tuple[float, float] = required("From bottom to top.")
 
     @model_validator(mode="after")
     def _ascends(self) -> Self:
@@ -138,27 +139,25 @@ class ZoomKeys(Strict):
 
 
 class PanelKeys(Strict):
-    ordination: Text | None = Field(None, description="Show this ordination's biplot.")
-    test: Text | None = Field(None, description="Show this test's first figure.")
-    clustering: Text | None = Field(None, description="Show this clustering's first figure.")
-    measure: Text | None = Field(None, description="Show this measure.")
-    distance: Text | None = Field(None, description="Show these distances as a heat map.")
-    map: Column | None = Field(
-        None,
-        description="Map the sites, coloured by this column, measure, clustering or ordination.",
+    ordination: Text | None = optional("Show this ordination's biplot.")
+    test: Text | None = optional("Show this test's first figure.")
+    clustering: Text | None = optional("Show this clustering's first figure.")
+    measure: Text | None = optional("Show this measure.")
+    distance: Text | None = optional("Show these distances as a heat map.")
+    map: Column | None = optional(
+        "Map the sites, coloured by this column, measure, clustering or ordination."
     )
-    figure: Text | None = Field(
-        None,
-        description="Another of that analysis' figures, by its file's name; or alone, any KIND/NAME/FIGURE.",
+    figure: Text | None = optional(
+        "Another of that analysis' figures, by its file's name; or alone, any KIND/NAME/FIGURE."
     )
-    by: Column | None = Field(None, description="The column along which a measure is drawn.")
-    isolate: dict[Column, Texts] | None = Field(
-        None, description="In a biplot, fade all samples but those with these values, as in {dose: [0, 44]}."
+    by: Column | None = optional("The column along which a measure is drawn.")
+    isolate: dict[Column, Texts] | None = optional(
+        "In a biplot, fade all samples but those with these values, as in {dose: [0, 44]}."
     )
-    zoom: ZoomKeys | None = Field(None, description="The part of a biplot to show.")
-    title: Text | None = Field(None, description="Written above the panel.")
-    annotate: Texts = Field([], description="Tests whose R² and p are written above the panel.")
-    span: Count = Field(1, description="How many columns the panel takes.")
+    zoom: ZoomKeys | None = optional("The part of a biplot to show.")
+    title: Text | None = optional("Written above the panel.")
+    annotate: Texts = optional("Tests whose R² and p are written above the panel.", [])
+    span: Count = optional("How many columns the panel takes.", 1)
 
 
 class _Panel(PlotKeys, PanelKeys):
@@ -179,25 +178,18 @@ class _Panel(PlotKeys, PanelKeys):
 
 
 class FigureKeys(Strict):
-    panels: list[_Panel] = Field(
-        min_length=1, max_length=26, description="Row by row. Each takes the keys of `plot`."
+    panels: list[_Panel] = required("Row by row. Each takes the keys of `plot`.", min_length=1, max_length=26)
+    width: Annotated[float, Field(ge=30, le=500)] = optional("Of the whole figure, in millimetres.", 170)
+    height: Annotated[float, Field(ge=20, le=500)] | None = optional(
+        "In millimetres; by default what the panels need."
     )
-    width: Annotated[float, Field(ge=30, le=500)] = Field(
-        170, description="Of the whole figure, in millimetres."
+    font_size: Annotated[float, Field(ge=4, le=36)] = optional("In points.", 7)
+    columns: _Widths | None = optional(
+        "How many, or their relative widths; by default two in a figure over 120 mm wide."
     )
-    height: Annotated[float, Field(ge=20, le=500)] | None = Field(
-        None, description="In millimetres; by default what the panels need."
+    legend: Annotated[Literal["bottom", "right", "none"], shorthand(_or_none, str | bool)] = optional(
+        "Where the legends go: bottom, right or none.", "bottom"
     )
-    font_size: Annotated[float, Field(ge=4, le=36)] = Field(7, description="In points.")
-    columns: Annotated[list[_Share], Field(min_length=1), shorthand(_columns, int | list[float])] | None = (
-        Field(
-            None,
-            description="How many, or their relative widths; by default two in a figure over 120 mm wide.",
-        )
-    )
-    legend: Annotated[Literal["bottom", "right", "none"], shorthand(_or_none, str | bool)] = Field(
-        "bottom", description="Where the legends go: bottom, right or none."
-    )
-    letters: Annotated[Literal["A", "a", "none"], shorthand(_or_none, str | bool)] = Field(
-        "A", description="How several panels are lettered: A, a or none."
+    letters: Annotated[Literal["A", "a", "none"], shorthand(_or_none, str | bool)] = optional(
+        "How several panels are lettered: A, a or none.", "A"
     )

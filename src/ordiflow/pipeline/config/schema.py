@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, computed_field, model_validator
+from pydantic import computed_field, model_validator
 
 from ordiflow.catalogue.method import Count
 from ordiflow.model.columns import Column
@@ -15,33 +15,32 @@ from ordiflow.pipeline.config.analyses import (
     OrdinationEntry,
     TestEntry,
 )
-from ordiflow.pipeline.config.fields import Name, Strict, Text, Texts, shorthand
+from ordiflow.pipeline.config.fields import Name, Strict, Text, Texts, listed, optional, required, shorthand
 from ordiflow.pipeline.config.named import named_in
 from ordiflow.pipeline.config.plots import FigureKeys, PlotKeys
 from ordiflow.pipeline.config.sources import MetadataSources, TableSource, TreeSource
 from ordiflow.pipeline.config.steps import Derived, Step, TableStep
 
-Disclosed = Annotated[
-    list[Text] | Literal["all"],
-    shorthand(lambda value: [value] if isinstance(value, str) and value != "all" else value, Texts),
+_Disclosed = Annotated[
+    list[Text] | Literal["all"], shorthand(lambda value: value if value == "all" else listed(value), Texts)
 ]
+_Format = Literal["html", "pdf"]
+_Formats = Annotated[list[_Format], shorthand(listed, list[_Format])]
 
 
 class Diagnostics(Strict):
-    outlier_axes: Count | None = Field(
-        None, description="Axes searched for outliers; by default those retained."
-    )
-    within: Column | None = Field(None, description="Look for outliers within the levels of this column.")
-    resample: bool | None = Field(
-        None, description="Bootstrap, parallel analysis and cross-validation; by default up to 2,000 samples."
+    outlier_axes: Count | None = optional("Axes searched for outliers; by default those retained.")
+    within: Column | None = optional("Look for outliers within the levels of this column.")
+    resample: bool | None = optional(
+        "Bootstrap, parallel analysis and cross-validation; by default up to 2,000 samples."
     )
 
 
 class Coordinates(Strict):
-    x: Column | None = Field(None, description="The column that runs east, in any unit of length.")
-    y: Column | None = Field(None, description="The column that runs north, in the same unit.")
-    longitude: Column | None = Field(None, description="Instead of `x`: decimal degrees east.")
-    latitude: Column | None = Field(None, description="Instead of `y`: decimal degrees north.")
+    x: Column | None = optional("The column that runs east, in any unit of length.")
+    y: Column | None = optional("The column that runs north, in the same unit.")
+    longitude: Column | None = optional("Instead of `x`: decimal degrees east.")
+    latitude: Column | None = optional("Instead of `y`: decimal degrees north.")
 
     @model_validator(mode="after")
     def _one_pair(self) -> Self:
@@ -51,54 +50,42 @@ class Coordinates(Strict):
 
 
 class Words(Strict):
-    title: Text | None = Field(None, description="The title of the reports.")
-    authors: Texts | None = Field(None, description="Shown under the title.")
-    abstract: Text | None = Field(None, description="Shown under the authors.")
+    title: Text | None = optional("The title of the reports.")
+    authors: Texts | None = optional("Shown under the title.")
+    abstract: Text | None = optional("Shown under the authors.")
 
 
 class StudyKeys(Words):
-    table: TableSource | None = Field(
-        None, description="Counts or measurements: a file, several, or a mapping."
+    table: TableSource | None = optional("Counts or measurements: a file, several, or a mapping.")
+    samples: MetadataSources | None = optional("Sample metadata, joined by id; one file or more.")
+    features: MetadataSources | None = optional("Feature metadata or a taxonomy.")
+    tree: TreeSource | None = optional("A phylogeny, for UniFrac.")
+    notes: Text | None = optional("A Markdown file, placed in the report.")
+    factors: dict[Column, Texts] = optional("Columns that are categories, with their levels in order.", {})
+    derive: dict[Column, Derived] = optional("New metadata columns.", {})
+    design: DesignKeys = optional(
+        "What permutations, bootstraps and folds must respect.", {}, validate_default=True
     )
-    samples: MetadataSources | None = Field(
-        None, description="Sample metadata, joined by id; one file or more."
+    disclose: _Disclosed = optional("Further metadata columns that the report may show, or `all`.", [])
+    space: Coordinates | None = optional(
+        "The sites' coordinates. They give maps, the geographic distance and the term MEM."
     )
-    features: MetadataSources | None = Field(None, description="Feature metadata or a taxonomy.")
-    tree: TreeSource | None = Field(None, description="A phylogeny, for UniFrac.")
-    notes: Text | None = Field(None, description="A Markdown file, placed in the report.")
-    factors: dict[Column, Texts] = Field(
-        {}, description="Columns that are categories, with their levels in order."
+    split_by: Column | None = optional("Make one study for each level of this column.")
+    clean: list[Step] = optional("Steps, applied in order.", [])
+    tables: dict[Name, list[TableStep]] = optional("Further tables, each made from the cleaned one.", {})
+    distances: dict[Name, DistanceEntry] = optional("By name: a method, or a `file`.", {})
+    measures: dict[Name, MeasureEntry] = optional(
+        "By name: one number for each sample, which plots and tests use as a column.", {}
     )
-    derive: dict[Column, Derived] = Field({}, description="New metadata columns.")
-    design: DesignKeys = Field(
-        {}, validate_default=True, description="What permutations, bootstraps and folds must respect."
+    ordinations: dict[Name, OrdinationEntry] = optional("By name.", {})
+    diagnostics: Diagnostics = optional("For every ordination.", {}, validate_default=True)
+    tests: dict[Name, TestEntry] = optional("By name.", {})
+    clusterings: dict[Name, ClusteringEntry] = optional("By name.", {})
+    plot: PlotKeys = optional(
+        "How ordinations are drawn. It changes no statistic.", {}, validate_default=True
     )
-    disclose: Disclosed = Field(
-        [], description="Further metadata columns that the report may show, or `all`."
-    )
-    space: Coordinates | None = Field(
-        None, description="The sites' coordinates. They give maps, the geographic distance and the term MEM."
-    )
-    split_by: Column | None = Field(None, description="Make one study for each level of this column.")
-    clean: list[Step] = Field([], description="Steps, applied in order.")
-    tables: dict[Name, list[TableStep]] = Field(
-        {}, description="Further tables, each made from the cleaned one."
-    )
-    distances: dict[Name, DistanceEntry] = Field({}, description="By name: a method, or a `file`.")
-    measures: dict[Name, MeasureEntry] = Field(
-        {}, description="By name: one number for each sample, which plots and tests use as a column."
-    )
-    ordinations: dict[Name, OrdinationEntry] = Field({}, description="By name.")
-    diagnostics: Diagnostics = Field({}, validate_default=True, description="For every ordination.")
-    tests: dict[Name, TestEntry] = Field({}, description="By name.")
-    clusterings: dict[Name, ClusteringEntry] = Field({}, description="By name.")
-    plot: PlotKeys = Field(
-        {}, validate_default=True, description="How ordinations are drawn. It changes no statistic."
-    )
-    figures: dict[Name, FigureKeys] = Field({}, description="By name: figures for a paper.")
-    write_distances: bool | None = Field(
-        None, description="Write distances.tsv; by default up to 1,000 samples."
-    )
+    figures: dict[Name, FigureKeys] = optional("By name: figures for a paper.", {})
+    write_distances: bool | None = optional("Write distances.tsv; by default up to 1,000 samples.")
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -107,15 +94,12 @@ class StudyKeys(Words):
 
 
 class Config(Words):
-    seed: int = Field(1, description="Each step's random draws follow from this and the step's name.")
-    formats: Annotated[
-        list[Literal["html", "pdf"]],
-        shorthand(lambda value: [value] if isinstance(value, str) else value, list[Literal["html", "pdf"]]),
-    ] = Field(["html", "pdf"], description="An empty list writes only the tables and summary.json.")
-    theme: Text | None = Field(None, description="A CSS or SCSS file for the HTML reports.")
-    logo: Text | None = Field(None, description="An image, shown above the title.")
-    primer: bool = Field(False, description="Also render the primer on ordination.")
-    studies: dict[Name, StudyKeys] = Field(min_length=1, description="By name; each gets a report.")
+    seed: int = optional("Each step's random draws follow from this and the step's name.", 1)
+    formats: _Formats = optional("An empty list writes only the tables and summary.json.", ["html", "pdf"])
+    theme: Text | None = optional("A CSS or SCSS file for the HTML reports.")
+    logo: Text | None = optional("An image, shown above the title.")
+    primer: bool = optional("Also render the primer on ordination.", False)
+    studies: dict[Name, StudyKeys] = required("By name; each gets a report.", min_length=1)
 
 
 def json_schema() -> dict[str, Any]:

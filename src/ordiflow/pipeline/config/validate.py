@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from ordiflow.catalogue.kinds import ANALYSES
 from ordiflow.model.errors import InputError, suggestion
-from ordiflow.pipeline.config.schema import Config
+from ordiflow.pipeline.config.schema import Config, Words
 from ordiflow.pipeline.config.text import ConfigText, Place
 from ordiflow.pipeline.settings import Settings
 
@@ -23,18 +23,9 @@ _EXPECTED = {
     "bool_parsing": "true or false",
     "bool_type": "true or false",
 }
-_DISPENSABLE = {
-    "plot",
-    "figures",
-    "diagnostics",
-    "design",
-    "notes",
-    "title",
-    "authors",
-    "abstract",
-    "write_distances",
-    "disclose",
-}
+# The data can be checked without these keys of a study.
+_DISPENSABLE = {"plot", "figures", "diagnostics", "design", "notes", "write_distances", "disclose"}
+_DISPENSABLE |= set(Words.model_fields)
 
 
 def validate(text: ConfigText) -> Settings:
@@ -92,9 +83,7 @@ def _smallest_removable(place: Place, fault: Mapping[str, Any]) -> Place:
     """One analysis or setting if the data can be checked without it; otherwise its whole study."""
     if place[:1] != ("studies",):
         return place[:1]
-    if len(place) > 3 and place[2] in ("tables", *ANALYSES):
-        return place[:4]
-    if len(place) > 3 and place[2] in _DISPENSABLE:
+    if len(place) > 3 and place[2] in ("tables", *ANALYSES, *_DISPENSABLE):
         return place[:4]
     if place[2:3] == ("clean",):
         return place[:3]
