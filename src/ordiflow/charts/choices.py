@@ -7,20 +7,17 @@ import pandas as pd
 from ordiflow.charts.names import is_continuous, value_texts
 from ordiflow.charts.taxa import taxon_labels
 from ordiflow.model.clustering import Clustering
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.errors import InputError, require_known, some, suggestion
 
 
 def feature_labels(features: pd.DataFrame, ranks: Sequence[str], column: str | None) -> pd.Series:
     """By id, for the features that have a label: in the column, or else in the taxonomy."""
-    if column is not None and column not in features:
-        raise InputError(
-            f"the feature metadata has no column '{column}'. {suggestion(column, features.columns)}"
-        )
-    if column is not None and column in ranks:
+    if column in ranks:
         return taxon_labels(features, ranks, column)
     taxa = taxon_labels(features, ranks) if ranks else pd.Series(dtype=object)
     if column is None:
         return taxa
+    require_known(column, features.columns, f"the feature metadata has no column '{column}'.")
     labels = features[column].dropna()
     labels = labels.map("{:.12g}".format) if labels.dtype == float else labels.astype(str)
     return pd.Series(taxa.to_dict() | labels.to_dict(), dtype=object)

@@ -12,6 +12,7 @@ import pandas as pd
 
 from ordiflow.charts.taxa import lineage_label, short_ids
 from ordiflow.model.errors import InputError
+from ordiflow.model.ids import id_order
 from ordiflow.model.plot import MOST_FACETS
 
 MISSING = "missing"
@@ -150,12 +151,7 @@ def level_labels(column: pd.Series) -> dict[Any, str]:
     if isinstance(column.dtype, pd.CategoricalDtype):
         found = list(column.cat.categories)
     else:
-        found = sorted(column.dropna().unique(), key=_natural)
+        values = column.dropna().unique()
+        found = list(values[id_order(map(str, values))])
     labels = shorten(found, _LEVEL_LENGTH)
     return dict(zip(found, labels, strict=True)) | {None: "(no value)" if MISSING in labels else MISSING}
-
-
-def _natural(value: object) -> list[Any]:
-    """Sorts day2 before day10."""
-    parts = re.split(r"(\d+)", str(value))
-    return [(int(part), part) if position % 2 else part for position, part in enumerate(parts)]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.charts.names import is_continuous, level_labels
-from ordiflow.model.errors import InputError, suggestion
+from ordiflow.model.errors import InputError, require_known
 from ordiflow.model.plot import Palette, Plot
 
 GREY = "#b8b8b8"
@@ -116,8 +116,9 @@ def _named(*kinds: str) -> list[str]:
 def check_palette(palette: Palette | None, columns: Sequence[pd.Series]) -> None:
     """`columns` are those that it may colour."""
     if isinstance(palette, str):
-        if palette not in (known := [*_named("Categorical"), *ramps()]):
-            raise InputError(f"palette: Vega has no scheme '{palette}'. {suggestion(palette, known)}")
+        require_known(
+            palette, [*_named("Categorical"), *ramps()], f"palette: Vega has no scheme '{palette}'."
+        )
         return
     categories = [column for column in columns if not is_continuous(column)]
     levels = [str(level) for column in categories for level in level_labels(column) if level is not None]
@@ -127,9 +128,7 @@ def check_palette(palette: Palette | None, columns: Sequence[pd.Series]) -> None
                 f"palette: '{color}', for '{level}', is no colour. Write a name such as steelblue, or a code "
                 'such as "#8c510a" with its quotes.'
             )
-        if level not in levels:
-            hint = suggestion(level, levels)
-            raise InputError(f"palette: no column that is coloured by has the level '{level}'. {hint}")
+        require_known(level, levels, f"palette: no column that is coloured by has the level '{level}'.")
 
 
 def qualitative(count: int) -> list[str]:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.cleaning.dropping import noting
-from ordiflow.cleaning.selectors import Condition, as_list, column_of, never_matched, numbers_of
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.cleaning.selectors import Condition, as_list, as_text, column_of, never_matched, numbers_of
+from ordiflow.model.errors import InputError, require_known, some
 from ordiflow.model.study import Study
 
 _TRANSFORMS: dict[str, Callable[[pd.Series], pd.Series]] = {
@@ -66,12 +66,9 @@ def _add(study: Study, name: str, definition: Mapping[str, Any]) -> Study:
 def joined_labels(columns: pd.DataFrame) -> pd.Series:
     """A label for each combination of values, such as chow_1."""
     known = columns.dropna().astype(object)
-    labels = known.map(
-        lambda value: str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-    )
-    joined = pd.Series(list(map("_".join, labels.to_numpy())), known.index, dtype=object)
-    if joined.nunique() < len(known.drop_duplicates()):
-        raise InputError("joined by '_', two combinations would get one label. Rename one of the levels.")
+    joined = pd.Series(["_".join(map(as_text, row)) for row in known.to_numpy()], known.index, dtype=object)
+    if len(twice := (distinct := joined[~known.duplicated()])[distinct.duplicated()]):
+        raise InputError(f"joined by '_', two groups would both be called {some(twice)}. Rename a level.")
     return joined.reindex(columns.index).astype("category")
 
 
@@ -86,8 +83,7 @@ def _yes_or_no(condition: Condition) -> pd.Series:
 
 
 def _transformed(values: pd.Series, source: str, transform: str) -> pd.Series:
-    if transform not in _TRANSFORMS:
-        raise InputError(f"a column cannot take '{transform}'. {suggestion(transform, _TRANSFORMS)}")
+    require_known(transform, _TRANSFORMS, f"a column cannot take '{transform}'.")
     numbers = numbers_of(values, source, transform)
     with np.errstate(all="ignore"):
         result = _TRANSFORMS[transform](numbers)

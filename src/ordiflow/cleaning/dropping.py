@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from ordiflow.cleaning.measures import occurrences
+from ordiflow.cleaning.ranking import occurrences
 from ordiflow.cleaning.selectors import Mask
 from ordiflow.model.findings import Exclusion, Finding
 from ordiflow.model.ids import id_order

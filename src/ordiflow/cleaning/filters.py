@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.cleaning.dropping import Kind, drop, noting
-from ordiflow.cleaning.measures import centred_squares, largest, occurrences, rounded
+from ordiflow.cleaning.ranking import centred_squares, largest, occurrences, rounded
 from ordiflow.cleaning.selectors import Condition, column_of, conditions_of, matching, never_matched
 from ordiflow.model.errors import InputError
 from ordiflow.model.findings import Finding

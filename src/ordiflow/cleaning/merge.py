@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from ordiflow.cleaning.derive import joined_labels
 from ordiflow.cleaning.dropping import noting, rows
-from ordiflow.cleaning.selectors import as_list, as_text, column_of
+from ordiflow.cleaning.selectors import as_list, column_of
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Finding, Level
 from ordiflow.model.flaws import flaws_of, with_flaws
@@ -76,17 +77,9 @@ def _members(study: Study, by: Sequence[str]) -> dict[str, tuple[str, ...]]:
                 f"{study.samples_source} has no '{name}' for {some(column.index[column.isna()])}. Fill it "
                 f"in, or put `- drop_samples: {{{name}: {{missing: true}}}}` before this step."
             )
-    groups: dict[tuple[str, ...], list[str]] = {}
-    for position in id_order(study.table.samples):
-        key = tuple(as_text(column.iloc[position]) for column in columns)
-        groups.setdefault(key, []).append(study.table.samples[position])
-    ids, olds = pd.Index(["_".join(key) for key in groups]), list(groups.values())
-    if not ids.is_unique:
-        raise InputError(
-            f"two groups would both be called {some(ids[ids.duplicated()])}. Merge by one column that "
-            "tells them apart."
-        )
-    return {ids[i]: tuple(olds[i]) for i in id_order(ids)}
+    labels = joined_labels(pd.concat(columns, axis=1, ignore_index=True)).iloc[id_order(study.table.samples)]
+    groups, ids = labels.index.groupby(labels), labels.cat.categories
+    return {name: tuple(groups[name]) for name in ids[id_order(ids)]}
 
 
 def _merged(table: Table, members: Members, how: str) -> Table:

@@ -82,10 +82,8 @@ class Condition:
                 passes = self.values.isin(self._comparable(as_list(wanted)).dropna())
             case "contains":
                 pattern = "|".join(re.escape(str(text)) for text in as_list(wanted))
-                passes = (
-                    self.values.map(as_text).astype(str).str.contains(pattern, case=False)
-                    & self.values.notna()
-                )
+                texts = self.values.map(as_text).astype(str)
+                passes = texts.str.contains(pattern, case=False) & self.values.notna()
             case "missing":
                 passes = self.values.isna() == bool(wanted)
             case _:
@@ -103,10 +101,9 @@ class Condition:
 
 def _words(test: str, wanted: Any) -> str:
     match test:
-        case "in":
-            return f"is {'one of ' if len(as_list(wanted)) > 1 else ''}{some(as_list(wanted))}"
-        case "contains":
-            return f"contains {'one of ' if len(as_list(wanted)) > 1 else ''}{some(as_list(wanted))}"
+        case "in" | "contains":
+            several = "one of " if len(as_list(wanted)) > 1 else ""
+            return f"{'is' if test == 'in' else test} {several}{some(as_list(wanted))}"
         case "missing":
             return "is missing" if wanted else "is known"
     return f"is at {'least' if test == 'min' else 'most'} {float(wanted):g}"

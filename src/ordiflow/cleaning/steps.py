@@ -5,20 +5,20 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from ordiflow.cleaning import filters
 from ordiflow.cleaning.aggregate import aggregate
-from ordiflow.cleaning.dropping import drop_empty, noting
+from ordiflow.cleaning.dropping import drop, drop_empty, noting
 from ordiflow.cleaning.merge import merge_samples
-from ordiflow.cleaning.rarefy import rarefy
 from ordiflow.cleaning.selectors import as_list, column_of
-from ordiflow.model.errors import InputError, suggestion
+from ordiflow.model.errors import InputError, require_known
 from ordiflow.model.flaws import refuse_flawed
 from ordiflow.model.mismatch import explain_mismatch
 from ordiflow.model.study import Study
-from ordiflow.model.table import Table, TableLike, as_table
+from ordiflow.model.table import TableLike, as_table
+from ordiflow.rarefaction.depth import subsampled, too_shallow
+from ordiflow.rarefaction.singletons import sign_of_removal
 
 Step: TypeAlias = Mapping[str, Any]
 FEWEST_SAMPLES = 3
@@ -83,8 +83,9 @@ def _name_of(step: Step, where: str) -> str:
     names = [key for key in step if key != "pseudocount"] if isinstance(step, Mapping) else []
     if len(names) != 1:
         raise InputError(f"{where}: a step has exactly one key, as in {{min_depth: 1000}}, unlike {step}.")
-    if names[0] not in (known := [*_STEPS, "rarefy", "transform", "impute"]):
-        raise InputError(f"{where}: '{names[0]}' is not a step. {suggestion(names[0], known)}")
+    require_known(
+        names[0], [*_STEPS, "rarefy", "transform", "impute"], f"{where}: '{names[0]}' is not a step."
+    )
     return names[0]
 
 
@@ -98,7 +99,7 @@ def _apply(study: Study, name: str, step: Step, seed: int) -> Study:
     if name not in _FILTERS:
         # Whatever is learnt from the samples after this step starts from the values that it makes.
         study = replace(study, table=replace(study.table, recipe=None))
-    changed = rarefy(study, step[name], seed) if name == "rarefy" else _STEPS[name](study, step[name])
+    changed = _rarefy(study, step[name], seed) if name == "rarefy" else _STEPS[name](study, step[name])
     if changed.table.history != study.table.history:
         return changed
     return replace(changed, table=replace(changed.table, history=(*study.table.history, name)))
@@ -117,6 +118,13 @@ def _enough(before: Study, after: Study, where: str) -> Study:
     return after
 
 
+def _rarefy(study: Study, depth: int, seed: int) -> Study:
+    shallow = too_shallow(study.table, depth)
+    table = replace(study.table, lost_singletons=sign_of_removal(study.table))
+    study = drop(replace(study, table=table), "sample", shallow, "rarefy", f"fewer than {depth:,} reads")
+    return replace(study, table=subsampled(study.table, int(depth), seed))
+
+
 def _transform(study: Study, names: list[str], pseudocount: float | None) -> Study:
     from ordiflow.transforms.apply import transform
 
@@ -127,8 +135,7 @@ def _transform(study: Study, names: list[str], pseudocount: float | None) -> Stu
 def _impute(study: Study, setting: str | Mapping[str, Any]) -> Study:
     from ordiflow.transforms.apply import impute
 
-    given = setting if isinstance(setting, Mapping) else {"method": setting}
-    options = {key: value for key, value in given.items() if value is not None}
+    options = dict(setting) if isinstance(setting, Mapping) else {"method": setting}
     return replace(study, table=impute(study.table, options.pop("method", ""), **options))
 
 
@@ -144,20 +151,12 @@ def _from_samples(study: Study, names: Any) -> Study:
     """A table of measurements, made of metadata columns."""
     columns = {name: column_of(study.samples, name, study.samples_source) for name in as_list(names)}
     refuse_flawed(study.samples, columns)
-    levels = {}
     for name, column in columns.items():
         if column.isna().all():
             raise InputError(f"{study.samples_source} has no '{name}' for any sample. Leave it out.")
-        if not pd.api.types.is_numeric_dtype(column):
-            categories = pd.Categorical(column)
-            columns[name] = np.where(categories.codes < 0, np.nan, categories.codes)
-            if not categories.ordered:
-                levels[name] = tuple(categories.categories)
-    values, features = np.column_stack(list(columns.values())).astype(float), pd.Index(list(columns))
-    table = Table(
-        values, study.table.samples, features, "measurements", ("from_samples",), levels, study.table.source
-    )
-    return replace(study, table=table, features=pd.DataFrame(index=features), ranks=(), tree=None)
+    table = as_table(pd.DataFrame(columns), allow_gaps=True)
+    table = replace(table, kind="measurements", history=("from_samples",), source=study.table.source)
+    return replace(study, table=table, features=pd.DataFrame(index=table.features), ranks=(), tree=None)
 
 
 _FILTERS: dict[str, Callable[[Study, Any], Study]] = {

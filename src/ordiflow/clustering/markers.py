@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ordiflow.cleaning.measures import centred_squares
+from ordiflow.cleaning.ranking import centred_squares
 from ordiflow.clustering.indices import memberships
 from ordiflow.model.clustering import Features, Labels
 from ordiflow.model.errors import InputError, some

@@ -12,11 +12,11 @@ from ordiflow.catalogue.method import Method, code
 from ordiflow.distances.branches import branches_of
 from ordiflow.formula import metadata_for
 from ordiflow.model.distances import Distances
-from ordiflow.model.errors import InputError, require_choice, suggestion
+from ordiflow.model.errors import InputError, require_known
 from ordiflow.model.findings import Finding
 from ordiflow.model.limits import MOST_SAMPLES_COMPARED
 from ordiflow.model.pairs import Pairs
-from ordiflow.model.request import Request, require_values
+from ordiflow.model.request import Request, require_values, with_defaults
 from ordiflow.model.table import Floats, Table, TableLike, as_table
 from ordiflow.model.tree import Tree
 from ordiflow.rarefaction.depth import Rarefy, RarefyLike
@@ -125,10 +125,9 @@ def _prepare(
     given: TableLike, name: str, tree: Tree | None, transform: str | Sequence[str], options: dict[str, Any]
 ) -> tuple[Table, dict[str, Any], dict[str, Any], tuple[Finding, ...]]:
     """The transformed table, the parameters as used, the function's arguments, and the findings."""
-    if name not in DISTANCES:
-        raise InputError(
-            AMBIGUOUS.get(name) or f"There is no distance '{name}'. {suggestion(name, DISTANCES)}"
-        )
+    if name in AMBIGUOUS:
+        raise InputError(AMBIGUOUS[name])
+    require_known(name, DISTANCES, f"There is no distance '{name}'.")
     method = DISTANCES[name]
     parameters, takes_pseudocount = _parameters(method, options), "pseudocount" in method.options
     for_clr = None if takes_pseudocount else parameters.get("pseudocount")
@@ -146,14 +145,11 @@ def _prepare(
 
 
 def _parameters(method: Method, options: dict[str, Any]) -> dict[str, Any]:
-    parameters = {name: option.default for name, option in method.options.items()}
-    for name, value in options.items():
-        if name not in parameters and name != "pseudocount":
-            raise InputError(f"{method.name} has no option '{name}'. {suggestion(name, method.options)}")
-        if value is not None:
-            parameters[name] = value
-    if "root" in parameters:
-        require_choice("root", parameters["root"], method.options["root"].type)
+    """Any distance takes a `pseudocount`, for a clr before it."""
+    for_clr = {key: value for key, value in options.items() if key == "pseudocount" and value is not None}
+    parameters = (
+        with_defaults(method, {key: options[key] for key in options if key != "pseudocount"}) | for_clr
+    )
     if not 0 <= parameters.get("alpha", 0) <= 1:
         raise InputError(f"alpha is {parameters['alpha']}, but must be from 0 to 1. 0.5 is usual.")
     return parameters

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ordiflow.model.errors import InputError
 
-_BREAKS = str.maketrans("\t\r\n", "   ")
+BREAKS = str.maketrans("\t\r\n", "   ")
 
 
 def as_text(value: Any) -> str:
@@ -17,7 +17,7 @@ def as_text(value: Any) -> str:
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
     if isinstance(value, str):
-        return normalize("NFC", value.translate(_BREAKS).strip())
+        return normalize("NFC", value.translate(BREAKS).strip())
     if pd.isna(value):
         return ""
     if isinstance(value, pd.Timestamp):

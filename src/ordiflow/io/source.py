@@ -17,7 +17,7 @@ from typing import Any, BinaryIO, TypeAlias
 import pandas as pd
 
 from ordiflow.io.limits import LIMITS, check_limit
-from ordiflow.model.errors import InputError, suggestion
+from ordiflow.model.errors import InputError, require_known, suggestion
 
 SourceLike: TypeAlias = "str | PathLike[str] | pd.DataFrame | Mapping[str, Any] | list[Any] | tuple[Any, ...]"
 
@@ -139,8 +139,7 @@ def as_sources(
         raise InputError(f"expected the path of a file or a DataFrame, not a {type(given).__name__}.")
     name = str(given) if isinstance(given, str | PathLike) else "the DataFrame"
     for key in options:
-        if key not in keys:
-            raise InputError(f"{name}: '{key}' is not an option of this file. {suggestion(key, keys)}")
+        require_known(key, keys, f"{name}: '{key}' is not an option of this file.")
     chosen = {key: value for key, value in options.items() if value is not None}
     if isinstance(given, str | PathLike):
         return [Source(folder / Path(given).expanduser(), name, chosen)]

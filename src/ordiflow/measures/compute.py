@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.catalogue.measures import MEASURES
-from ordiflow.catalogue.method import REQUIRED, MeasureMethod, code
+from ordiflow.catalogue.method import MeasureMethod, code
 from ordiflow.distances.branches import branches_of
 from ordiflow.formula import metadata_for
 from ordiflow.model.distances import Distances, DistancesLike, as_distances
-from ordiflow.model.errors import InputError, require_choice, suggestion
+from ordiflow.model.errors import InputError, require_known
 from ordiflow.model.findings import Exclusion, Finding
 from ordiflow.model.ids import id_order
 from ordiflow.model.measure import Measure
-from ordiflow.model.request import Request, require_values
+from ordiflow.model.request import Request, require_values, with_defaults
 from ordiflow.model.table import Table, TableLike, as_table
 from ordiflow.model.tree import Tree
 from ordiflow.rarefaction.depth import Rarefy, RarefyLike, is_uneven
@@ -63,10 +63,9 @@ def measure(
     >>> changes = of.distance(ditches.table, "euclidean")
     >>> of.measure(changes, "distance_to_baseline", samples=ditches.samples, by="ditch", order="week")
     """
-    if method not in MEASURES:
-        raise InputError(f"There is no measure '{method}'. {suggestion(method, MEASURES)}")
+    require_known(method, MEASURES, f"There is no measure '{method}'.")
     row = MEASURES[method]
-    options = _parameters(row, options)
+    options = with_defaults(row, options)
     if "table" in row.inputs:
         if isinstance(data, Distances):
             raise InputError(f"{method} needs the table, and not distances. Give it the table.")
@@ -85,17 +84,6 @@ def check_measure(request: Request) -> pd.Index:
         return found.tested.index
     partners = request.method.load()(request.samples, **request.options).partners
     return partners.index[partners != partners.index]
-
-
-def _parameters(method: MeasureMethod, options: dict[str, Any]) -> dict[str, Any]:
-    for name in options.keys() - method.options.keys():
-        raise InputError(f"{method.name} has no option '{name}'. {suggestion(name, method.options)}")
-    parameters = {name: options.get(name, option.default) for name, option in method.options.items()}
-    if lacking := [name for name, value in parameters.items() if value is REQUIRED]:
-        raise InputError(f"{method.name} needs `{lacking[0]}`. {method.options[lacking[0]].help}")
-    if "root" in parameters:
-        require_choice("root", parameters["root"], method.options["root"].type)
-    return parameters
 
 
 def _of_table(

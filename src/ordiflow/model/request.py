@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, get_origin
 
 import pandas as pd
 
-from ordiflow.catalogue.method import Method, code
+from ordiflow.catalogue.method import REQUIRED, Method, code
 from ordiflow.model.design import Design
+from ordiflow.model.errors import InputError, require_choice, require_known
 from ordiflow.model.table import Table
 from ordiflow.model.tree import Tree
 
@@ -40,3 +41,17 @@ def require_values(table: Table, method: Method) -> None:
         table.require_numbers(method.name, allow_gaps=method.takes_gaps)
     elif not method.takes_gaps:
         table.require_complete(method.name)
+
+
+def with_defaults(method: Method, options: Mapping[str, Any]) -> dict[str, Any]:
+    """A value for each of its options, from those that a Python call gave."""
+    for name in options:
+        require_known(name, method.options, f"{method.name} has no option '{name}'.")
+    given = {name: value for name, value in options.items() if value is not None}
+    values = {name: option.default for name, option in method.options.items()} | given
+    for name, option in method.options.items():
+        if values[name] is REQUIRED:
+            raise InputError(f"{method.name} needs `{name}`. {option.help}")
+        if get_origin(option.type) is Literal:
+            require_choice(name, values[name], option.type)
+    return values

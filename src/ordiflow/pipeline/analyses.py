@@ -1,9 +1,10 @@
 """Run a configured analysis: hand its function what its catalogue row asks for."""
 
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -13,6 +14,7 @@ from ordiflow.catalogue.method import DistanceMethod, MeasureMethod, Method
 from ordiflow.io import store
 from ordiflow.model.design import Design
 from ordiflow.model.distances import Distances
+from ordiflow.model.errors import some, suggestion
 from ordiflow.model.sites import with_space
 from ordiflow.model.study import Study
 from ordiflow.model.table import Table
@@ -31,6 +33,29 @@ from ordiflow.pipeline.settings import (
 from ordiflow.rarefaction.depth import one_draw
 
 _PARTS = ("table", "samples", "tree")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ByName(Mapping[str, Result]):
+    """Results by their names in the config. Each is read when asked for, since it can take gigabytes."""
+
+    names: Sequence[str]
+    read: Callable[[str], Result]
+
+    def __getitem__(self, name: str) -> Result:
+        if name not in self.names:
+            raise KeyError(f"there is no '{name}'. {suggestion(str(name), self.names)}")
+        return self.read(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __repr__(self) -> str:
+        return f"{{{some(self.names, 12)}}}"
 
 
 def transformed(table: Table, entry: Settings, own: Container[str] = ()) -> Table:
@@ -134,7 +159,9 @@ class Stored:
             # The table behind its distance or ordination, and what its ordination was fitted on.
             "table": lambda: self.table_behind(entry),
             "data": lambda: self.inputs(self.settings["ordinations"][entry["ordination"]])[0],
-            "alternatives": lambda: _LazyDistances(self, alternatives(self.settings, entry)),
+            "alternatives": lambda: ByName(
+                alternatives(self.settings, entry), partial(self.result, "distance")
+            ),
             "clusterings": lambda: {
                 each: self.result("clustering", each) for each in clusterings_in(self.settings, entry, method)
             },
@@ -163,21 +190,3 @@ class Stored:
         for used in () if method.inputs else measures_in(self.settings, entry, method):
             result = replace(result, excluded=(*self.result("measure", used).untested, *result.excluded))
         return replace(result, method=method.name)
-
-
-@dataclass(frozen=True)
-class _LazyDistances(Mapping[str, Distances]):
-    """One matrix at a time is in memory."""
-
-    stored: Stored
-    names: list[str]
-
-    def __getitem__(self, name: str) -> Distances:
-        distances: Distances = self.stored.result("distance", name)
-        return distances
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.names)
-
-    def __len__(self) -> int:
-        return len(self.names)

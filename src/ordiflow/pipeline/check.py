@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ordiflow.catalogue.kinds import ANALYSES
-from ordiflow.model.errors import InputError, suggestion
+from ordiflow.model.errors import InputError, require_known, suggestion
 from ordiflow.pipeline.config.text import ConfigText
 from ordiflow.pipeline.input_files import data_files, distance_files, input_files, paths_of
 from ordiflow.pipeline.layout import PRIMER, RESULTS
@@ -84,10 +84,7 @@ def _check_references(settings: Settings, text: ConfigText, study: str) -> None:
         for name, entry in settings[section].items():
             for source, wanted in references(entry or {}):
                 with text.noting("studies", study, section, name):
-                    if wanted not in settings[source]:
-                        raise InputError(
-                            f"`{source}` has no '{wanted}'. {suggestion(wanted, settings[source])}"
-                        )
+                    require_known(wanted, settings[source], f"`{source}` has no '{wanted}'.")
 
 
 def _files_exist(settings: Settings, text: ConfigText, study: str, folder: Path | None) -> bool:

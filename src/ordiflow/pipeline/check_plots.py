@@ -11,8 +11,8 @@ from ordiflow.catalogue.kinds import ANALYSES
 from ordiflow.charts.choices import check_named, having
 from ordiflow.charts.names import facets
 from ordiflow.charts.palettes import check_palette
-from ordiflow.model.errors import InputError, suggestion
-from ordiflow.model.flaws import refuse_flawed
+from ordiflow.model.errors import InputError, require_known
+from ordiflow.model.flaws import refuse_flawed, require_column
 from ordiflow.model.order import in_order
 from ordiflow.model.study import Study
 from ordiflow.pipeline.config.plots import SOURCES
@@ -79,28 +79,24 @@ class PlotCheck:
                 yield place, panel, general | own.get(ordination, {}), ordination
 
     def _exists(self, section: str, name: str) -> None:
-        if name not in (known := self.settings.get(section, {})):
-            raise InputError(f"there is no '{name}' under `{section}`. {suggestion(name, known)}")
+        require_known(name, self.settings.get(section, {}), f"there is no '{name}' under `{section}`.")
 
     def _figure(self, kind: str, analysis: str, name: str) -> None:
         """Only its name: whether the results give that figure is seen when it is drawn."""
-        if kind not in USUAL:
-            raise InputError(f"there are no figures of '{kind}'. {suggestion(kind, [*USUAL, 'space'])}")
+        require_known(kind, [*USUAL, "space"], f"there are no figures of '{kind}'.")
         entry = self.settings[kind][analysis] if kind in ANALYSES else {"method": ""}
         if entry is not None:
             method = ANALYSES.get(kind, {}).get(entry["method"])
-            if unnumbered(name) not in (known := (*(method.draws if method else ()), *USUAL[kind])):
-                raise InputError(f"{kind}/{analysis} has no figure '{name}'. {suggestion(name, known)}")
+            known = (*(method.draws if method else ()), *USUAL[kind])
+            require_known(unnumbered(name), known, f"{kind}/{analysis} has no figure '{name}'.")
 
     def _map(self, name: str) -> None:
         if not self.settings.get("space"):
             raise InputError("a map needs coordinates. Add `space: {x: east, y: north}` to the study.")
         refuse_flawed(self.raw.samples, [name], as_labels=True)
-        analyses = (
-            each for kind in ("ordinations", "clusterings", "measures") for each in self.settings[kind]
-        )
-        if name not in (known := [*self.raw.samples, *analyses, "true"]):
-            raise InputError(f"map: there is no column or analysis '{name}'. {suggestion(name, known)}")
+        analyses = [*self.settings["ordinations"], *self.settings["clusterings"], *self.settings["measures"]]
+        known = [*self.raw.samples, *analyses, "true"]
+        require_known(name, known, f"map: there is no column or analysis '{name}'.")
 
     def _columns(self, place: Place, keys: Settings) -> None:
         path, columns = keys.get("path", {}), self.raw.samples.columns
@@ -108,15 +104,11 @@ class PlotCheck:
         wanted = {key: [keys.get(key)] for key in ("shape", "size", "facet", "by")}
         wanted |= {"color": keys.get("color", []), "path": [*path.get("by", []), path.get("order")]}
         wanted["isolate"] = list(keys.get("isolate", {}))
-        known = [*columns, *self.settings["clusterings"], *self.settings.get("measures", {})]
+        analyses = [*self.settings["clusterings"], *self.settings["measures"]]
         for key, names in wanted.items():
             for name in filter(None, names):
                 with self.at(*place, key):
-                    refuse_flawed(self.raw.samples, [name], as_labels=True)
-                    if name not in known:
-                        raise InputError(
-                            f"the metadata has no column '{name}'. {suggestion(str(name), known)}"
-                        )
+                    require_column(self.raw.samples, name, also=analyses)
                     if name in columns and CLEANED in self.tables and name not in cleaned:
                         raise InputError(f"merge_samples left no value of '{name}'. Use another column.")
                     if name in columns and name in self.settings["clusterings"]:

@@ -11,8 +11,8 @@ from ordiflow.catalogue.kinds import ANALYSES
 from ordiflow.cleaning.dropping import subset
 from ordiflow.cleaning.steps import FEWEST_SAMPLES
 from ordiflow.model.design import Design
-from ordiflow.model.errors import InputError, some, suggestion
-from ordiflow.model.flaws import refuse_flawed
+from ordiflow.model.errors import InputError, some
+from ordiflow.model.flaws import require_column
 from ordiflow.model.request import Request, require_values
 from ordiflow.model.sites import Sites
 from ordiflow.model.study import Study
@@ -91,17 +91,13 @@ class StudyCheck:
         return self.text.noting("studies", self.key, *keys, level=self.study.level)
 
     def _columns(self) -> None:
-        known, within = self.study.raw.samples.columns, self.settings["diagnostics"].get("within")
+        raw, within = self.study.raw, self.settings["diagnostics"].get("within")
         with self._at("diagnostics", "within"):
-            refuse_flawed(self.study.raw.samples, [within], as_labels=True)
-            if within is not None and within not in known:
-                raise InputError(f"the metadata has no column '{within}'. {suggestion(within, known)}")
-        either = known.union(self.study.raw.features.columns)
+            if within is not None:
+                require_column(raw.samples, within)
         for column in [] if self.settings["disclose"] == "all" else self.settings["disclose"]:
             with self._at("disclose"):
-                refuse_flawed(self.study.raw.samples, [column], as_labels=True)
-                if column not in either:
-                    raise InputError(f"the metadata has no column '{column}'. {suggestion(column, either)}")
+                require_column(raw.samples, column, also=raw.features.columns)
         if CLEANED in self.study.tables:
             samples = self.study.tables[CLEANED].samples
             with self._at("diagnostics", "within"):

@@ -1,11 +1,11 @@
 """`of.load`: a finished run, as the values that the Python functions return."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -22,33 +22,9 @@ from ordiflow.model.ordination import Ordination
 from ordiflow.model.study import Study
 from ordiflow.model.table import Table
 from ordiflow.pipeline import format_1, records
-from ordiflow.pipeline.analyses import located
+from ordiflow.pipeline.analyses import ByName, located
 from ordiflow.pipeline.layout import FORMAT, RESULTS, WORK, JobId, table_file
 from ordiflow.pipeline.settings import CLEANED, Settings
-
-Result = TypeVar("Result")
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ByName(Mapping[str, Result]):
-    """Results by their names in the config. Each is read when asked for, since it can take gigabytes."""
-
-    names: tuple[str, ...]
-    read: Callable[[str], Result]
-
-    def __getitem__(self, name: str) -> Result:
-        if name not in self.names:
-            raise KeyError(f"there is no '{name}'. {suggestion(str(name), self.names)}")
-        return self.read(name)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.names)
-
-    def __len__(self) -> int:
-        return len(self.names)
-
-    def __repr__(self) -> str:
-        return f"{{{some(self.names, 12)}}}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)

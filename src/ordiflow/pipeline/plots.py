@@ -1,6 +1,6 @@
 """From the config's `plot` and `figures` to what is drawn: overrides merged, and names resolved."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -21,10 +21,6 @@ from ordiflow.pipeline.settings import Settings, is_geographic
 _FOR_PAPER = {"scree": False, "cloud": False, "outline": "none"}
 _NARROW = 120
 _AS_GIVEN = ("scaling", "features", "cloud", "variables", "outline", "palette", "scree", "by", "isolate")
-
-
-def panels_of(settings: Settings) -> Iterator[Settings]:
-    return (panel for figure in settings["figures"].values() if figure for panel in figure["panels"])
 
 
 def source_of(panel: Settings) -> tuple[str, str, str | None]:
@@ -53,7 +49,8 @@ def distance_maps(stored: Stored, clusterings: Mapping[str, Clustering]) -> dict
     from ordiflow.clustering.distance_map import distance_map
 
     entries, maps = stored.settings["clusterings"], {}
-    for kind, name, figure in map(source_of, panels_of(stored.settings)):
+    panels = (panel for figure in stored.settings["figures"].values() for panel in figure["panels"])
+    for kind, name, figure in map(source_of, panels):
         if kind == "distances" and figure != "decay" and name not in maps:
             own = (found for key, found in clusterings.items() if entries[key].get("distance") == name)
             tree = next((found for found in own if found.dendrogram), None)
@@ -83,12 +80,8 @@ class Features:
     def labels(self, keys: Settings) -> pd.Series:
         if (column := keys.get("feature_label")) not in self._labels:
             # Aggregating makes new features, which have a shorter taxonomy.
-            made = [
-                feature_labels(
-                    table.features[~table.features.index.isin(self.metadata.index)], table.ranks, None
-                )
-                for table in self.tables
-            ]
+            new = ((t.features.drop(self.metadata.index, errors="ignore"), t.ranks) for t in self.tables)
+            made = [feature_labels(features, ranks, None) for features, ranks in new]
             labels = pd.concat([feature_labels(self.metadata, self.ranks, column), *made])
             self._labels[column] = labels[~labels.index.duplicated()]
         return self._labels[column]

@@ -72,9 +72,7 @@ def shown(whole: Metadata, settings: Settings) -> Metadata:
 
 def _only(frame: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
     flaws = {name: flaw for name, flaw in flaws_of(frame).items() if name in names}
-    part = frame.loc[:, frame.columns.isin(names)]
-    part.attrs = {}
-    return with_flaws(part, flaws)
+    return with_flaws(frame.loc[:, frame.columns.isin(names)], flaws)
 
 
 def _on_metadata(study: Study) -> tuple[Finding, ...]:

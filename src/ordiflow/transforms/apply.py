@@ -6,8 +6,8 @@ from typing import Any
 
 from ordiflow.catalogue.method import code
 from ordiflow.catalogue.transforms import IMPUTATIONS, TRANSFORMS, Transform
-from ordiflow.model.errors import InputError, suggestion
-from ordiflow.model.request import require_values
+from ordiflow.model.errors import InputError, require_known
+from ordiflow.model.request import require_values, with_defaults
 from ordiflow.model.table import Floats, Recipe, Step, Table, TableLike, as_table
 
 
@@ -34,8 +34,7 @@ def transform(table: TableLike, names: str | Sequence[str], *, pseudocount: floa
     table = as_table(table, allow_gaps=True)
     names = [names] if isinstance(names, str) else list(names)
     for name in names:
-        if name not in TRANSFORMS:
-            raise InputError(f"There is no transform '{name}'. {suggestion(name, TRANSFORMS)}")
+        require_known(name, TRANSFORMS, f"There is no transform '{name}'.")
     if pseudocount is not None and not any("pseudocount" in TRANSFORMS[name].options for name in names):
         raise InputError(
             "pseudocount applies only to the clr transform and the aitchison distance. "
@@ -68,12 +67,9 @@ def impute(table: TableLike, method: str, **options: Any) -> Table:
     >>> logs = of.transform(table.to_frame().replace(0, float("nan")), "log2")
     >>> of.impute(logs, "knn", neighbours=3).to_frame()
     """
-    if method not in IMPUTATIONS:
-        raise InputError(f"There is no imputation '{method}'. {suggestion(method, IMPUTATIONS)}")
+    require_known(method, IMPUTATIONS, f"There is no imputation '{method}'.")
     row, table = IMPUTATIONS[method], as_table(table, allow_gaps=True)
-    for name in options:
-        if name not in row.options:
-            raise InputError(f"impute: {method} has no option '{name}'. Remove it.")
+    options = with_defaults(row, options)
     table.require_some_values("impute")
     return _apply(table, row, "impute", options) if table.has_gaps else table
 

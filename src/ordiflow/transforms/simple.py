@@ -1,5 +1,7 @@
 """The transforms that fit no model."""
 
+from functools import partial
+
 import numpy as np
 
 from ordiflow.model.errors import InputError
@@ -52,29 +54,20 @@ def presence(table: Table) -> Table:
     return map_values(table, np.sign)
 
 
-def log(table: Table) -> Table:
-    return _logarithms(table, "log", np.log)
-
-
-def log2(table: Table) -> Table:
-    return _logarithms(table, "log2", np.log2)
-
-
-def log10(table: Table) -> Table:
-    return _logarithms(table, "log10", np.log10)
-
-
-def _logarithms(table: Table, name: str, function: np.ufunc) -> Table:
+def _logarithms(function: np.ufunc, table: Table) -> Table:
     values = np.nan_to_num(table.values, nan=1) if table.has_gaps else table.values
     if values.min() <= 0:
         row, column = np.unravel_index(values.argmin(), table.shape)
         raise InputError(
-            f"{table.source}: {name} needs values above 0, but sample '{table.samples[row]}' has "
-            f"{values[row, column]:g} for '{table.features[column]}'. If 0 means not measured, set "
+            f"{table.source}: {function.__name__} needs values above 0, but sample '{table.samples[row]}' "
+            f"has {values[row, column]:g} for '{table.features[column]}'. If 0 means not measured, set "
             "`zero_is_missing: true` under `table`. Use log1p or clr for abundances with zeros, or "
             "standardize for values of either sign."
         )
     return as_measurements(table, function(table.dense()))
+
+
+log, log2, log10 = (partial(_logarithms, function) for function in (np.log, np.log2, np.log10))
 
 
 def clr(table: Table, pseudocount: float | None = None) -> Table:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from ordiflow.charts.choices import having
 from ordiflow.charts.names import as_levels, facets, is_continuous
 from ordiflow.charts.plane.facing import axis_names
 from ordiflow.formula import is_category, metadata_for
-from ordiflow.model.errors import InputError, suggestion
+from ordiflow.model.errors import InputError
+from ordiflow.model.flaws import require_column
 from ordiflow.model.inference import TestResult
 from ordiflow.model.order import in_order
 from ordiflow.model.ordination import Ordination
@@ -124,18 +126,20 @@ def make_scene(
     points = (scores.samples / unit).sort_index()
     none = points.iloc[:0]
     features = none if scores.features is None else (scores.features / unit).sort_index()
-    arrows = [
-        _padded(scores.arrows, none),
-        *(_turned(fit.arrows, stretch) for fit in fits if fit.arrows is not None),
-    ]
-    centroids = [_padded(scores.centroids, none)]
+    # Constraints are at zero on the unconstrained axes, which are uncorrelated with them.
+    arrows, centroids = (
+        [(none if each is None else each).reindex(columns=none.columns, fill_value=0.0)]
+        for each in (scores.arrows, scores.centroids)
+    )
+    arrows += [_turned(fit.arrows, stretch) for fit in fits if fit.arrows is not None]
     centroids += [_renamed(fit.centroids) * stretch for fit in fits if fit.centroids is not None]
     if not plot.variables:
         arrows, centroids = [], []
-    metadata = _Metadata(samples, points.index)
+    column = partial(_column, None if samples is None else metadata_for(samples, points.index))
     highlight = pd.Series(plot.highlight, dtype=object)
     names = labels if plot.feature_labels is None else plot.feature_labels
-    isolated = [having(metadata.column(name, "isolate"), values) for name, values in plot.isolate.items()]
+    isolated = [having(column(name, "isolate"), values) for name, values in plot.isolate.items()]
+    series = [column(name, "path") for name in plot.path_by]
     return Scene(
         ordination,
         plot,
@@ -143,11 +147,11 @@ def make_scene(
         features,
         _stacked(arrows, none),
         _outermost(_stacked(centroids, none)) / unit,
-        tuple(metadata.column(name, "color") for name in plot.color),
-        None if plot.shape is None else as_levels(metadata.column(plot.shape, "shape")),
-        None if plot.size is None else metadata.column(plot.size, "size"),
-        None if plot.facet is None else facets(metadata.column(plot.facet, "facet")),
-        None if plot.path_order is None else _paths(metadata, plot.path_by, plot.path_order),
+        tuple(column(name, "color") for name in plot.color),
+        None if plot.shape is None else as_levels(column(plot.shape, "shape")),
+        None if plot.size is None else column(plot.size, "size"),
+        None if plot.facet is None else facets(column(plot.facet, "facet")),
+        None if plot.path_order is None else _paths(series, column(plot.path_order, "path")),
         highlight if names is None else pd.concat([names[~names.index.isin(highlight.index)], highlight]),
         features.index[features.index.isin(highlight.index)],
         _named(points.index, plot, outliers),
@@ -161,31 +165,18 @@ def _named(samples: pd.Index, plot: Plot, outliers: Collection[str]) -> pd.Index
     return samples[samples.isin(outliers if plot.labels in (None, "outliers") else plot.labels or ())]
 
 
-class _Metadata:
-    def __init__(self, samples: pd.DataFrame | None, ids: pd.Index) -> None:
-        self.frame = None if samples is None else metadata_for(samples, ids)
-
-    def column(self, name: str, option: str) -> pd.Series:
-        if self.frame is None:
-            raise InputError(f"{option}: '{name}' needs the sample metadata. Pass it as `samples`.")
-        if name not in self.frame:
-            raise InputError(
-                f"{option}: the metadata has no column '{name}'. {suggestion(str(name), self.frame.columns)}"
-            )
-        return self.frame[name]
+def _column(metadata: pd.DataFrame | None, name: str, option: str) -> pd.Series:
+    if metadata is None:
+        raise InputError(f"{option}: '{name}' needs the sample metadata. Pass it as `samples`.")
+    require_column(metadata, name, f"{option}: ")
+    return metadata[name]
 
 
-def _paths(metadata: _Metadata, by: Sequence[str], order: str) -> pd.DataFrame:
-    keys = [metadata.column(name, "path") for name in by]
-    when = in_order(metadata.column(order, "path"))
+def _paths(keys: list[pd.Series], order: pd.Series) -> pd.DataFrame:
+    when = in_order(order)
     steps = when.cat.codes.where(when.notna()) if is_category(when) else when
     paths = when.groupby(keys, observed=True).ngroup().where(steps.notna())
     return pd.DataFrame({"path": paths, "step": steps.rank(method="first")})
-
-
-def _padded(constraints: pd.DataFrame | None, none: pd.DataFrame) -> pd.DataFrame | None:
-    """Constraints are at zero on the unconstrained axes, which are uncorrelated with them."""
-    return None if constraints is None else constraints.reindex(columns=none.columns, fill_value=0.0)
 
 
 def _renamed(centroids: pd.DataFrame) -> pd.DataFrame:
@@ -201,9 +192,9 @@ def _turned(arrows: pd.DataFrame, stretch: pd.Series) -> pd.DataFrame:
     return turned.mul(lengths, axis=0)
 
 
-def _stacked(frames: Sequence[pd.DataFrame | None], none: pd.DataFrame) -> pd.DataFrame:
+def _stacked(frames: Sequence[pd.DataFrame], none: pd.DataFrame) -> pd.DataFrame:
     """The first row of each name."""
-    given = [frame.reindex(columns=none.columns) for frame in frames if frame is not None and len(frame)]
+    given = [frame.reindex(columns=none.columns) for frame in frames if len(frame)]
     stack = pd.concat(given) if given else none
     return stack[~stack.index.duplicated()].sort_index()
 

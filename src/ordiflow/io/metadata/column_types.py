@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.io.text.numbers import MISSING, decimal_mark, is_number, to_number
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.errors import InputError, require_known, some
 from ordiflow.model.findings import Finding
 from ordiflow.model.flaws import flaws_of, refuse_flawed, with_flaws
 from ordiflow.model.ids import id_order
@@ -67,9 +67,7 @@ def typed(
     """Each column as float64 or as a Categorical. Those that are Categorical already stay so."""
     refuse_flawed(frame, factors)
     for name in factors:
-        if name not in frame:
-            hint = suggestion(name, frame.columns)
-            raise InputError(f"{source}: `factors` names '{name}', which is not a column. {hint}")
+        require_known(name, frame.columns, f"{source}: `factors` names '{name}', which is not a column.")
     columns: dict[str, Any] = {}
     flaws = dict(flaws_of(frame))
     for name, column in frame.items():

@@ -72,14 +72,11 @@ class Metadata:
         is_meant = is_id_name(self.grid.header[key]) and key not in self._counters
         if is_meant or self.directives or not is_running_number(self.cells[key]):
             return
-        matched = sum(cell in ids for cell in self.cells[key])
+        matched = {i: sum(cell in ids for cell in self.cells[i]) for i in self.keys}
         for other in set(self.keys).difference(self._counters):
-            if (
-                self.cells[other] != self.cells[key]
-                and sum(c in ids for c in self.cells[other]) >= matched > 0
-            ):
+            if self.cells[other] != self.cells[key] and matched[other] >= matched[key] > 0:
                 raise InputError(
-                    f"{self.grid.name}: both '{self.grid.label(key)}' and '{self.grid.label(other)}' hold "
+                    f"{self.grid.name}: both '{self.grid.labels[key]}' and '{self.grid.labels[other]}' hold "
                     "the table's ids, in different rows. Name the right one with `id:` beside `path`."
                 )
 
@@ -106,7 +103,7 @@ class Metadata:
             if all(self.cells[i] == self.cells[places[0]] for i in places):
                 names[places[0]] = name
             else:
-                names |= {i: self.grid.label(i) for i in places}
+                names |= {i: self.grid.labels[i] for i in places}
                 flaws[name] = self.grid.repeated(name)
         flaws |= {names.pop(i): flaw for i in list(names) if (flaw := self._against_directives(i))}
         frame = labelled(self.cells[key], {name: self.cells[i] for i, name in sorted(names.items())})
@@ -119,18 +116,15 @@ class Metadata:
         first = self.grid.first_column()
         for i, name in enumerate(self.grid.header):
             if i != key and (name or (i > first and any(self.cells[i]))):
-                places.setdefault(name or self.grid.label(i), []).append(i)
+                places.setdefault(name or self.grid.labels[i], []).append(i)
         return places
 
     def _directed(self, directive: str, position: int) -> str:
-        return (
-            self.directives[directive][position].casefold()
-            if position and directive in self.directives
-            else ""
-        )
+        cells = self.directives.get(directive)
+        return cells[position].casefold() if position and cells else ""
 
     def _against_directives(self, i: int) -> str:
-        place = f"{self.grid.name}: column '{self.grid.label(i)}'"
+        place = f"{self.grid.name}: column '{self.grid.labels[i]}'"
         for directive, choices in CHOICES.items():
             if (given := self._directed(directive, i)) not in ("", *map(str.casefold, choices)):
                 return f"{place} has '{given}' under {directive}. Choose from {some(choices)}."
@@ -146,7 +140,7 @@ class Metadata:
         has_decimal_commas = any(map(_DECIMAL_COMMA.search, grid.body.texts[:1000]))
         readings = {}
         for i, name in enumerate(grid.header):
-            readings[name] = readings[grid.label(i)] = Reading(
+            readings[name] = readings[grid.labels[i]] = Reading(
                 "numeric" if i in numbers else self._directed("#q2:types", i),
                 self.source.listed("missing"),
                 self._directed("#q2:missing", i) not in ("blank", "no-missing"),

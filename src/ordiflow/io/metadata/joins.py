@@ -72,23 +72,20 @@ def joined(own: pd.DataFrame, files: Sequence[Metadata], kind: str, table: str) 
         frame = file.frame(key, wanted)
         if frame.index.empty:
             raise InputError(no_overlap(file.grid.name, kind, table, ids, listed))
-        lost = list(ids[~ids.isin(frame.index)].unique()) if len(frame) < len(wanted) else []
+        lacking = _lacking(file.source.path.name, kind, ids.tolist(), listed, f"unmatched_{kind}s")
         others = dict.fromkeys(filterfalse(wanted.__contains__, listed))
-        unmatched, spare = unmatched | dict.fromkeys(lost), spare | others
-        findings += _lacking(file.source.path.name, kind, ids, listed, lost, f"unmatched_{kind}s")
-        findings += _join_findings(file, key, list(others) if kind == "sample" else [])
+        unmatched |= dict.fromkeys(name for finding in lacking for name in finding.subjects)
+        spare |= others
+        findings += lacking + _join_findings(file, key, list(others) if kind == "sample" else [])
         flaws |= {**flaws_of(frame), **_conflicts(frame := frame.reindex(ids), frames, file)}
         frames.append(frame.drop(columns=[name for other in frames for name in other], errors="ignore"))
         readings = file.readings() | readings
     given = [name for frame in frames for name in frame.columns]
     frame = pd.concat([own.drop(columns=given, errors="ignore"), *frames], axis=1)
-    frame = _as_text(frame.drop(columns=list(flaws), errors="ignore"))
+    frame = frame.drop(columns=list(flaws), errors="ignore")
+    frame = frame.fillna({name: "" for name, dtype in frame.dtypes.items() if dtype != "category"})
     private = tuple(replace(finding, kind="metadata") for finding in findings)
     return Joined(with_flaws(frame, flaws), tuple(unmatched), tuple(spare), private, readings)
-
-
-def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.fillna({name: "" for name, dtype in frame.dtypes.items() if dtype != "category"})
 
 
 def no_overlap(name: str, kind: str, table: str, ids: Sequence[str], listed: Sequence[str]) -> str:
@@ -117,7 +114,7 @@ def _join_findings(file: Metadata, key: int, spare: list[str]) -> list[Finding]:
         message = f"{name} describes {len(spare):,} sample(s) that the table lacks: {some(spare)}."
         findings.append(Finding("samples_without_data", "note", message, tuple(spare)))
     if key != file.keys[0]:
-        message = f"{name} was joined by its column '{file.grid.label(key)}', which holds the table's ids."
+        message = f"{name} was joined by its column '{file.grid.labels[key]}', which holds the table's ids."
         findings.append(Finding("id_column", "note", message))
     if not any(file.grid.header):
         message = f"{name} has no header, so its columns are named column_2 and so on."
@@ -125,10 +122,8 @@ def _join_findings(file: Metadata, key: int, spare: list[str]) -> list[Finding]:
     return findings
 
 
-def _lacking(
-    name: str, kind: str, ids: pd.Index, listed: Sequence[str], lost: list[str], code: str
-) -> list[Finding]:
-    if not lost:
+def _lacking(name: str, kind: str, ids: Sequence[str], listed: Sequence[str], code: str) -> list[Finding]:
+    if not (lost := dict.fromkeys(filterfalse(set(listed).__contains__, ids))):
         return []
     message = (
         f"{name} lacks {len(lost):,} of the table's {len(ids):,} {kind}s. {explain_mismatch(ids, listed)}"
@@ -141,9 +136,9 @@ def joined_tree(tree: Tree, features: pd.Index, name: str, table: str) -> tuple[
     spaced = {feature.replace(" ", "_"): feature for feature in features.difference(tree.tips.index)}
     if renamed := {tip: feature for tip, feature in spaced.items() if tip != feature and tip not in features}:
         tree = replace(tree, tips=tree.tips.rename(index=renamed))
-    if len(lost := features[~features.isin(tree.tips.index)]) == len(features):
+    if not features.isin(tree.tips.index).any():
         raise InputError(no_overlap(tree.source, "feature", table, features, tree.tips.index))
-    return tree, _lacking(name, "feature", features, tree.tips.index, list(lost), "features_not_in_tree")
+    return tree, _lacking(name, "feature", features, tree.tips.index, "features_not_in_tree")
 
 
 def with_layers_apart(table: RawTable) -> tuple[RawTable, pd.Index]:

@@ -11,7 +11,7 @@ from ordiflow.io.tables.likeness import are_unmistakable
 from ordiflow.io.tables.raw import RawTable
 from ordiflow.io.text.lines import Lines
 from ordiflow.io.text.numbers import known_sums
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.errors import InputError, require_known, some
 
 _CLADE = re.compile(r"(?P<parent>[a-z]__.*)(?P<mark>[|;]) ?(?P<prefix>[a-z])__[^|;]*")
 # All that a profile with no hits, or of a single rank, may hold.
@@ -52,10 +52,9 @@ def profile_lines(lines: Lines) -> Lines:
 def _two_columns(lines: Lines, clade: int, amount: int) -> Lines:
     lines = lines.take([i for i, text in enumerate(lines.texts) if not text.startswith("#")])
     rows = [text.split("\t") for text in lines.texts]
-    texts = ["\t".join(cells[clade : clade + 1] + cells[amount : amount + 1]) for cells in rows] or [
-        "UNCLASSIFIED\t100"
-    ]
-    return replace(lines, texts=[f"clade_name\t{_AMOUNT}", *texts], numbers=[1, *(lines.numbers or [2])])
+    texts = ["\t".join(cells[clade : clade + 1] + cells[amount : amount + 1]) for cells in rows]
+    texts, numbers = (texts, lines.numbers) if texts else (["UNCLASSIFIED\t100"], [2])
+    return replace(lines, texts=[f"clade_name\t{_AMOUNT}", *texts], numbers=[1, *numbers])
 
 
 def refuse_nested(table: RawTable) -> None:
@@ -107,8 +106,7 @@ def one_rank(table: RawTable, of_several_files: bool) -> RawTable:
         raise InputError(f"{table.source.name}: no read was assigned to any clade. Check the profiling.")
     chosen = "rank" in table.source.options
     rank = str(table.source.options.get("rank", "species" if "species" in present else present[-1])).lower()
-    if rank not in present:
-        raise InputError(f"{table.source.name}: has no rows of rank '{rank}'. {suggestion(rank, present)}")
+    require_known(rank, present, f"{table.source.name}: has no rows of rank '{rank}'.")
     table = table.exclude("columns", ranks == "", "not assigned to any clade")
     is_nested = not any(clades) or any(clade["parent"] in ids for clade in clades if clade)
     if not (chosen or (len(present) > 1 and (of_several_files or is_nested))):

@@ -15,7 +15,7 @@ from ordiflow.io.source import Content, Source, reading
 from ordiflow.io.tables.raw import RawTable, labelled
 from ordiflow.io.text.lines import read_text
 from ordiflow.io.text.numbers import compact, stack_blocks
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.errors import InputError, require_known, some
 
 HDF5 = b"\x89HDF"
 _GENE_IDS = re.compile(r"(gene|feature|ensembl)[\W_]?ids?", re.IGNORECASE)
@@ -73,8 +73,7 @@ def _from_anndata(source: Source, content: Content, file: Any) -> RawTable:
     """Only the one matrix and its annotations are read: stored results such as UMAP are not data."""
     cells, layers = _anndata_parts(source, content, file)
     layer = str(source.options.get("layer", next(iter(layers)) if len(layers) == 1 else "X"))
-    if layer not in layers:
-        raise InputError(f"{source.name}: has no matrix '{layer}'. Set `layer:`. {suggestion(layer, layers)}")
+    require_known(layer, layers, f"{source.name}: has no matrix '{layer}'. Set `layer:`.")
     matrix, genes = layers[layer]
     check_shape(source.name, *(matrix.shape if hasattr(matrix, "shape") else matrix.attrs["shape"]))
     _check_unpacked(source, matrix, genes, cells)

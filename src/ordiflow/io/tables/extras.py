@@ -20,7 +20,7 @@ from ordiflow.io.tables.raw import (
     may_be_abundances,
 )
 from ordiflow.io.text.numbers import known_sums, to_number
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.errors import require_known, some
 
 # For the table's rows and its columns: the metadata's columns that they must not repeat, by name.
 Described = Mapping[Axis, Mapping[str, Sequence[str]]]
@@ -82,12 +82,9 @@ def without_extras(
 def _without_listed(table: RawTable) -> RawTable:
     listed = table.source.listed("metadata")
     for name in listed:
-        there = table.rows.index, table.columns.index, table.rows.columns, table.columns.columns
-        if not any(name in names for names in there):
-            hint = suggestion(name, table.columns.index[:FEW_FEATURES])
-            raise InputError(
-                f"{table.source.name}: `metadata` names '{name}', which it does not have. {hint}"
-            )
+        if not any(name in names for names in (*table.rows.axes, *table.columns.axes)):
+            problem = f"{table.source.name}: `metadata` names '{name}', which it does not have."
+            require_known(name, table.columns.index[:FEW_FEATURES], problem)
     for axis in AXES if listed else ():
         table = _as_metadata(table, axis, list(np.flatnonzero(table.ids(axis).isin(listed))))
     return table

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ordiflow.io.tables.raw import RawTable, TableError
+from ordiflow.io.tables.raw import Axis, RawTable, TableError
 from ordiflow.io.text.numbers import cells_where, dense, stored
 from ordiflow.model.errors import InputError, some
 
@@ -37,14 +37,10 @@ def with_gaps_settled(table: RawTable) -> RawTable:
         raise InputError(f"{table.source.name}: every value is missing. Check the file, and `columns:`.")
     if policy == "keep":
         return table
-    if policy == "drop_samples":
-        return table.exclude(
-            "rows", np.unique(rows), "has a missing value (missing: drop_samples)", is_data=True
-        )
-    if policy == "drop_features":
-        return table.exclude(
-            "columns", np.unique(columns), "has a missing value (missing: drop_features)", is_data=True
-        )
+    if policy.startswith("drop_"):
+        axis: Axis = "rows" if policy == "drop_samples" else "columns"
+        places = np.unique(rows if axis == "rows" else columns)
+        return table.exclude(axis, places, f"has a missing value (missing: {policy})", is_data=True)
     if policy == "zero" and not table.columns.index[np.unique(columns)].isin(table.levels).any():
         np.nan_to_num(stored(table.values), copy=False)
         return table

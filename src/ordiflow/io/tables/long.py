@@ -28,15 +28,17 @@ def read_long(source: Source, grid: Grid) -> RawTable:
     amounts = np.ones(len(rows))
     if roles.get("value") in grid.merged_columns():
         raise InputError(
-            f"{grid.name}: a number in '{grid.label(roles['value'])}' is merged over several rows, and would "
-            "count in each. Unmerge the cells, and give each row its own value."
+            f"{grid.name}: a number in '{grid.labels[roles['value']]}' is merged over several rows, and "
+            "would count in each. Unmerge the cells, and give each row its own value."
         )
     if "value" in roles:
         numbers = grid_numbers(source, grid, [roles["value"]], source.options.get("missing") == "zero")
         refuse_words(grid, numbers, [roles["value"]], roles["sample"])
         amounts = dense(numbers).ravel()
 
-    others = {grid.label(i): cells for i, cells in columns.items() if i not in roles.values() and cells.any()}
+    others = {
+        grid.labels[i]: cells for i, cells in columns.items() if i not in roles.values() and cells.any()
+    }
     table = RawTable(
         compact(coo_array((amounts, (rows, places)), shape=(len(samples), len(features)))),
         labelled(samples, _constant_within(rows, others)),

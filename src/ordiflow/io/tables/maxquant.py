@@ -69,8 +69,7 @@ def _quantities(grid: Grid) -> dict[str, dict[int, str]]:
 
 
 def _picked(source: Source, grid: Grid, quantities: dict[str, dict[int, str]]) -> dict[int, str]:
-    given = source.options.get("columns", ())
-    places = [grid.position(str(name), "columns") for name in ([given] if isinstance(given, str) else given)]
+    places = [grid.position(name, "columns") for name in source.listed("columns")]
     of_one = next((columns for columns in quantities.values() if columns.keys() >= set(places)), {})
     return {i: of_one.get(i, grid.header[i]) for i in places}
 

@@ -54,11 +54,6 @@ def _votes(table: RawTable, samples: Collection[str], features: Collection[str])
     return {axis: rows[axis] + columns[axis] for axis in _OTHER}
 
 
-def _by_form(table: RawTable) -> Axis | None:
-    """Lineages and sequences are features."""
-    return next((_OTHER[axis] for axis in _OTHER if are_unmistakable(table.ids(axis))), None)
-
-
 def _sample_axis(table: RawTable, samples: Collection[str], features: Collection[str]) -> Axis:
     stated: Axis | None = table.source.options.get("samples_in")
     # The numbers 1 to n match by chance, so they count only if names do not, and never against the user.
@@ -73,7 +68,9 @@ def _sample_axis(table: RawTable, samples: Collection[str], features: Collection
             f"{table.source.name}: `samples_in` says {stated}, but the ids in the other files show that the "
             f"samples are its {best}. Correct `samples_in`, or remove it."
         )
-    if axis := stated or (best if clear else table.samples_in or _by_form(table)):
+    # Lineages and sequences are features.
+    by_form = (_OTHER[axis] for axis in _OTHER if are_unmistakable(table.ids(axis)))
+    if axis := stated or (best if clear else table.samples_in or next(by_form, None)):
         return axis
     why = (
         "the ids of both are found in the other files" if any(votes.values()) else "no other file names them"

@@ -83,11 +83,9 @@ def _read_file(source: Source, known: Collection[str]) -> RawTable:
     with source.open("FeatureTable") as content:
         if is_from_r(content):
             held = read_rds(source, content)
-            return (
-                read_phyloseq(source, held)
-                if isinstance(held, Phyloseq)
-                else _read_frame(source, held, known)
-            )
+            if isinstance(held, Phyloseq):
+                return read_phyloseq(source, held)
+            return _read_frame(source, held, known)
         if content.head().startswith(HDF5):
             return read_hdf5(source, content)
         if content.head().lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):

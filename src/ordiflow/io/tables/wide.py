@@ -54,7 +54,7 @@ def read_wide(source: Source, grid: Grid, known: Collection[str], labels: Collec
             "feature in a sample, say so with `long:` (for init, --long); name categories under `columns:`."
         )
     ids = [str(i + 1) for i in range(values.shape[0])] if id_column is None else grid.column(id_column)
-    notes = {grid.label(i): texts[i] for i in sorted(texts) if any(texts[i])}
+    notes = {grid.labels[i]: texts[i] for i in sorted(texts) if any(texts[i])}
     captions = {row[id_column or 0]: [row[i] for i in numeric] for row in above if row[id_column or 0]}
     table = RawTable(
         values,
@@ -234,7 +234,7 @@ def _explained(
     if above:
         message = f"{above} row(s) of text below the header describe the columns, and are not analysed."
         table = table.noting("not_analysed", message)
-    if names := [grid.label(i) for i in texts if not is_lineage_column(grid.header[i])]:
+    if names := [grid.labels[i] for i in texts if not is_lineage_column(grid.header[i])]:
         table = table.noting("not_analysed", f"the text in {some(names)} is kept as metadata.", names)
     if id_column is None or "id" in table.source.options:
         return table

@@ -58,7 +58,7 @@ def refuse_words(grid: Grid, values: Any, columns: Sequence[int], id_column: int
         row = "" if id_column is None else f"row '{cells[id_column][:60]}', "
         more = f" (nor are {len(rows) - 1:,} more cells)" if len(rows) > 1 else ""
         raise InputError(
-            f"{grid.body.place(rows[0])}: '{cells[column][:60]}' in {row}column '{grid.label(column)[:60]}' "
+            f"{grid.body.place(rows[0])}: '{cells[column][:60]}' in {row}column '{grid.labels[column][:60]}' "
             f"is not a number{more}. Write it as a plain number. If the column is not data, list it as "
             "`metadata:` under `table`."
         )

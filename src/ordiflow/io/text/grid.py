@@ -10,7 +10,7 @@ from statistics import mode
 
 from ordiflow.io.text.lines import Lines
 from ordiflow.io.text.numbers import MISSING, is_number
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.errors import InputError, require_known, some
 
 # The header is sought among this many lines, by this many cells of each.
 _LINES_SEARCHED, _CELLS_SEARCHED = 200, 60
@@ -68,12 +68,10 @@ class Grid:
 
     def position(self, column: str, key: str) -> int:
         """Where the column is that the option `key` names."""
-        if column in self.labels:
-            return self.labels.index(column)
-        if column in self.header:
+        if column in self.header and column not in self.labels:
             raise InputError(self.repeated(column))
-        hint = suggestion(column, self.labels)
-        raise InputError(f"{self.name}: `{key}` names '{column}', which is not a column. {hint}")
+        require_known(column, self.labels, f"{self.name}: `{key}` names '{column}', which is not a column.")
+        return self.labels.index(column)
 
     @cached_property
     def labels(self) -> list[str]:
@@ -83,9 +81,6 @@ class Grid:
             name if name and uses[name] == 1 else f"{name or 'column'}_{i + 1}"
             for i, name in enumerate(self.header)
         ]
-
-    def label(self, position: int) -> str:
-        return self.labels[position]
 
     def repeated(self, column: str) -> str:
         """What to say to whoever uses a name that several columns have."""

@@ -15,15 +15,14 @@ import pandas as pd
 from bs4 import UnicodeDammit
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
-from ordiflow.io.frames import declared_factors, frame_lines
+from ordiflow.io.frames import BREAKS, declared_factors, frame_lines
 from ordiflow.io.limits import check_limit
 from ordiflow.io.rds import Phyloseq, is_from_r, read_rds
 from ordiflow.io.source import ZIP, Content, Source, reading
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.errors import InputError, require_known, some
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _QUOTED = re.compile(r'"[^"]*"')
-_BREAKS = str.maketrans("\t\r\n", "   ")
 
 
 @dataclass(frozen=True)
@@ -151,7 +150,7 @@ def _records(name: str, texts: list[str], separator: str) -> Iterator[str]:
                 quoted, tail = cells(chain([text], (later for _, later in numbered)), strict=True), ""
         except csv.Error:
             raise InputError(f"{name}, line {number}: a quote is never closed. Close or remove it.") from None
-        yield "\t".join(cell.translate(_BREAKS) for cell in quoted) + tabbed(tail)
+        yield "\t".join(cell.translate(BREAKS) for cell in quoted) + tabbed(tail)
 
 
 def is_workbook(content: Content) -> bool:
@@ -164,15 +163,11 @@ def sheet_names(source: Source) -> list[str]:
         return CalamineWorkbook.from_filelike(content.file).sheet_names if is_workbook(content) else []
 
 
-def _sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    return book.get_sheet_by_name(name, load_merged_cells=True)
-
-
 def _worksheet(source: Source, content: Content) -> tuple[str, list[str], list[tuple[int, int]]]:
     with reading(source.name, "a workbook"):
         book = CalamineWorkbook.from_filelike(content.file)
         sheet = _chosen_sheet(source, book)
-        rows, merged = _unmerged(_sheet(book, sheet))
+        rows, merged = _unmerged(book.get_sheet_by_name(sheet, load_merged_cells=True))
     texts = [normalize("NFC", "\t".join(map(_as_shown, row))) for row in rows]
     return f"{source.name}, sheet '{sheet}'", texts, merged
 
@@ -198,11 +193,12 @@ def _unmerged(sheet: CalamineSheet) -> tuple[list[list[Any]], list[tuple[int, in
 def _chosen_sheet(source: Source, book: CalamineWorkbook) -> str:
     if "sheet" in source.options:
         sheet = str(source.options["sheet"])
-        if sheet not in book.sheet_names:
-            raise InputError(f"{source.name}: has no sheet '{sheet}'. {suggestion(sheet, book.sheet_names)}")
+        require_known(sheet, book.sheet_names, f"{source.name}: has no sheet '{sheet}'.")
         return sheet
     # A sheet of notes has one column.
-    filled = [name for name in book.sheet_names if _sheet(book, name).width > 1]
+    filled = [
+        name for name in book.sheet_names if book.get_sheet_by_name(name, load_merged_cells=True).width > 1
+    ]
     if len(filled) > 1:
         raise InputError(
             f"{source.name}: has the sheets {some(filled, 20)}. Name one with `sheet:` (for init, --sheet)."
@@ -220,4 +216,4 @@ def _as_shown(value: object) -> str:
         return str(value).upper()
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
-    return str(value).translate(_BREAKS)
+    return str(value).translate(BREAKS)

@@ -14,7 +14,7 @@ from ordiflow.catalogue.method import RAREFACTIONS, REQUIRED, Count, Method, Pos
 from ordiflow.catalogue.ordinations import ORDINATIONS
 from ordiflow.catalogue.tests import TESTS
 from ordiflow.model.columns import Column
-from ordiflow.model.errors import suggestion
+from ordiflow.model.errors import require_known, suggestion
 from ordiflow.pipeline.config.fields import ColumnOrFalse, Strict, Text, optional, required, under
 from ordiflow.pipeline.config.plots import PlotKeys
 from ordiflow.pipeline.config.sources import DistanceSource
@@ -94,8 +94,7 @@ def _one_of(kind: str, methods: Mapping[str, Method], base: type[Strict] = Stric
         name = str(entry["method"])
         if is_distance and name in AMBIGUOUS:
             raise ValueError(AMBIGUOUS[name])
-        if name not in methods:
-            raise ValueError(f"there is no {kind} '{name}'. {suggestion(name, methods)}")
+        require_known(name, methods, f"there is no {kind} '{name}'.")
         return entry
 
     union = reduce(or_, [*models, GivenDistance] if is_distance else models)

@@ -51,7 +51,7 @@ class ConfigText:
 
 def read_text(path: Path) -> ConfigText:
     try:
-        return _parse(path.read_bytes(), path.name)
+        return parse(path.read_bytes(), path.name)
     except OSError as error:
         raise InputError(
             f"{path}: {error.strerror}. Give the path of a config, or write one with `ordiflow init FILES`."
@@ -60,12 +60,12 @@ def read_text(path: Path) -> ConfigText:
 
 def from_mapping(config: Mapping[str, Any], name: str) -> ConfigText:
     """A config that Snakemake has already parsed, whose lines are unknown."""
-    text = _parse(yaml.safe_dump(dict(config), sort_keys=False).encode(), name)
+    text = parse(yaml.safe_dump(dict(config), sort_keys=False).encode(), name)
     text.lines.clear()
     return text
 
 
-def _parse(content: bytes, name: str) -> ConfigText:
+def parse(content: bytes, name: str) -> ConfigText:
     text = ConfigText(name)
     try:
         root = yaml.compose(content, yaml.SafeLoader)

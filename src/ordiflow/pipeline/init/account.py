@@ -10,11 +10,10 @@ from ordiflow.io.tables.raw import RawTable
 from ordiflow.model.errors import some
 from ordiflow.model.study import Study
 from ordiflow.pipeline.init.design import Plan
-from ordiflow.pipeline.init.draft import Draft, flow, printable
+from ordiflow.pipeline.init.draft import REFUSED, Draft, flow, printable
 from ordiflow.pipeline.init.files import Files
 from ordiflow.pipeline.init.nature import Nature
 from ordiflow.pipeline.init.structure import Structure
-from ordiflow.pipeline.init.verify import REFUSED
 
 _BY_FORMAT = ("QIIME 2 table", "BIOM 1", "BIOM 2", "long table")
 _BY_HAND = ("delimited text", "workbook")

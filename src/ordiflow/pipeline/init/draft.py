@@ -10,7 +10,11 @@ from unicodedata import normalize
 
 import yaml
 
+from ordiflow.cleaning.steps import clean
+from ordiflow.model.study import Study
+
 _SECTIONS = ("", "design", "clean", "tables", "distances", "measures", "ordinations", "tests", "plot")
+REFUSED = "The check refuses this: "
 _INDENT, _WIDTH = "    ", 104
 
 
@@ -35,14 +39,9 @@ class Draft:
     def active(self, section: str) -> list[Entry]:
         return [entry for entry in self.entries if entry.section == section and entry.active]
 
-    def steps(self) -> list[dict[str, Any]]:
-        return [{entry.key: entry.value} for entry in self.active("clean")]
-
-    def settings(self) -> dict[str, Any]:
-        """What YAML would read from its lines."""
-        top, *sections = ({entry.key: entry.value for entry in self.active(name)} for name in _SECTIONS)
-        found = dict(zip(_SECTIONS[1:], sections, strict=True)) | {"clean": self.steps()}
-        return top | {name: entries for name, entries in found.items() if entries}
+    def cleaned(self, study: Study) -> Study:
+        """After the steps so far."""
+        return clean(study, [{entry.key: entry.value} for entry in self.active("clean")])
 
     def lines(self) -> Iterator[str]:
         for section in _SECTIONS:
@@ -88,3 +87,16 @@ def flow(value: Any) -> str:
     """On one line, with quotes around any text that YAML would read as something else."""
     options: dict[str, Any] = {"default_flow_style": True, "allow_unicode": True, "sort_keys": False}
     return str(yaml.dump([value], Dumper=_OneLine, width=sys.maxsize, **options)).strip()[1:-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    # With the samples that are tested.
+    study: Study
+    # The method and the input of a constrained ordination.
+    constrained: dict[str, Any]
+    # The input of a test of each feature, if that suits the data.
+    each_feature: dict[str, Any] | None = None
+    # The steps of the table that this test names, if nothing else needs it, and their reason.
+    feature_steps: list[dict[str, Any]] = field(default_factory=list)
+    about_features: str = ""

@@ -4,11 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ordiflow.cleaning.steps import clean
 from ordiflow.model.errors import InputError
 from ordiflow.model.study import Study
-from ordiflow.pipeline.init.basis import Basis
-from ordiflow.pipeline.init.draft import Draft
+from ordiflow.pipeline.init.draft import Basis, Draft
 from ordiflow.pipeline.init.measurements import fill_gaps
 from ordiflow.transforms.apply import transform
 
@@ -21,7 +19,7 @@ def reads(draft: Draft, study: Study) -> Basis:
     name = "vst"
     why = "As in DESeq2's plot: correct for depth, stabilise the variance, keep the most variable genes."
     try:
-        transform(clean(study, draft.steps()).table, name)
+        transform(draft.cleaned(study).table, name)
     except InputError:
         name = "log_cpm"
         why = "vst cannot be fitted to these counts, so they are logged as counts per million."
@@ -55,7 +53,7 @@ def _of_genes(
     why: str,
     each_gene: dict[str, Any] | None,
 ) -> Basis:
-    study = clean(study, draft.steps())
+    study = draft.cleaned(study)
     table = {}
     if steps := [*steps, {"most_variable": top}] if study.table.shape[1] > top else steps:
         draft.add("tables", name, steps, why)

@@ -6,10 +6,9 @@ from ordiflow.cleaning.steps import clean
 from ordiflow.diagnostics.detection import detection
 from ordiflow.model.errors import some
 from ordiflow.model.study import Study
-from ordiflow.pipeline.init.basis import Basis
 from ordiflow.pipeline.init.columns import is_number, words_of
 from ordiflow.pipeline.init.controls import Controls, pooled_qcs
-from ordiflow.pipeline.init.draft import Draft
+from ordiflow.pipeline.init.draft import Basis, Draft
 
 # Among so many features most do not change, so that their median tells how much was loaded.
 _UNTARGETED = 500
@@ -25,15 +24,15 @@ def intensities(draft: Draft, study: Study) -> Basis:
         steps, why = ["log2", "median"], "Logarithms, with the same median in every sample."
     else:
         steps, why = ["log2"], "Logarithms. If the samples' dilution varies, put `pqn` first."
-    fill_gaps(draft, study, steps, why, is_censored=_lie_below_detection(study))
-    study = clean(study, draft.steps())
+    fill_gaps(draft, study, *steps, why=why, is_censored=_lie_below_detection(study))
+    study = draft.cleaned(study)
     return _add_pca(draft, study, pooled_qcs(study.samples, True), scale=not is_untargeted)
 
 
 def plain(draft: Draft, study: Study) -> Basis:
     if study.table.has_gaps:
-        fill_gaps(draft, study, ["standardize"], "On one scale, to find each sample's neighbours.")
-    study = clean(study, draft.steps())
+        fill_gaps(draft, study, "standardize", why="On one scale, to find each sample's neighbours.")
+    study = draft.cleaned(study)
     return _add_pca(draft, study, pooled_qcs(study.samples), scale=True)
 
 
@@ -49,16 +48,9 @@ def _add_pca(draft: Draft, study: Study, qcs: Controls | None, *, scale: bool) -
     return Basis(study, {"method": "rda", **table, **scaled}, table)
 
 
-def fill_gaps(
-    draft: Draft,
-    study: Study,
-    transforms: list[str] | None = None,
-    why: str = "",
-    *,
-    is_censored: bool = False,
-) -> None:
+def fill_gaps(draft: Draft, study: Study, *transforms: str, why: str = "", is_censored: bool = False) -> None:
     """The transforms come before the imputation, or the largest features would choose the neighbours."""
-    table = clean(study, draft.steps()).table
+    table = draft.cleaned(study).table
     missing = 1 - table.known_counts(0) / table.shape[0]
     # Strict, unless that leaves little: with few samples, one gap is a large share.
     most = next((share for share in _MOST_MISSING if np.mean(missing <= share) >= 0.25), _MOST_MISSING[-1])
@@ -66,15 +58,11 @@ def fill_gaps(
         about = f"{lost:,} of {len(missing):,} features lack more than this share of their values."
         draft.add("clean", "max_missing", most, about)
     if transforms:
-        draft.add("clean", "transform", transforms, why)
+        draft.add("clean", "transform", list(transforms), why)
     if missing[missing <= most].any():
-        about = f"{missing[missing <= most].mean():.1%} of the values are filled in "
-        if is_censored:
-            draft.add(
-                "clean", "impute", "half_minimum", f"{about}low, since weak features have the most gaps."
-            )
-        else:
-            draft.add("clean", "impute", "knn", f"{about}from the nearest samples.")
+        how = "low, since weak features have the most gaps" if is_censored else "from the nearest samples"
+        about = f"{missing[missing <= most].mean():.1%} of the values are filled in {how}."
+        draft.add("clean", "impute", "half_minimum" if is_censored else "knn", about)
 
 
 def _lie_below_detection(study: Study) -> bool:
@@ -83,7 +71,7 @@ def _lie_below_detection(study: Study) -> bool:
 
 
 def _drop_failed_runs(draft: Draft, study: Study) -> None:
-    if found := detection(study, clean(study, draft.steps())):
+    if found := detection(study, draft.cleaned(study)):
         kept = found.samples[found.samples["kept"]]
         if len(failed := kept[kept["failed"]]):
             why = (

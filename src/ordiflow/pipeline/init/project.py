@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from os import PathLike
@@ -14,11 +15,14 @@ from ordiflow.cleaning.derive import derive
 from ordiflow.io.tables.raw import RawTable
 from ordiflow.model.errors import InputError
 from ordiflow.model.study import Study
+from ordiflow.pipeline.check import check_all
 from ordiflow.pipeline.config.schema import json_schema
+from ordiflow.pipeline.config.text import parse
+from ordiflow.pipeline.config.validate import validate
 from ordiflow.pipeline.init import account
 from ordiflow.pipeline.init.controls import pooled_qcs
 from ordiflow.pipeline.init.design import add_design, plan_of, with_own_labels
-from ordiflow.pipeline.init.draft import Draft, as_name, comment, flow
+from ordiflow.pipeline.init.draft import REFUSED, Draft, as_name, comment, flow
 from ordiflow.pipeline.init.files import File, Files, settle
 from ordiflow.pipeline.init.nature import MEASURED, OF_TAXA, Nature, nature_of
 from ordiflow.pipeline.init.plot import add_plot
@@ -26,7 +30,6 @@ from ordiflow.pipeline.init.question import Answers, Terminal, question_of
 from ordiflow.pipeline.init.recipes import add_exclusions, add_recipe
 from ordiflow.pipeline.init.structure import structure_of
 from ordiflow.pipeline.init.tests import add_tests
-from ordiflow.pipeline.init.verify import make_sound
 
 PathOrPaths: TypeAlias = str | PathLike[str] | Sequence[str | PathLike[str]] | None
 _SCHEMA = "config.schema.json"
@@ -57,11 +60,8 @@ def initialise(
 
     draft = Draft()
     described = add_exclusions(draft, study).samples
-    qcs = (
-        pooled_qcs(described, nature is Nature.INTENSITIES)
-        if nature in (Nature.INTENSITIES, Nature.MEASUREMENTS)
-        else None
-    )
+    may_have_qcs = nature in (Nature.INTENSITIES, Nature.MEASUREMENTS)
+    qcs = pooled_qcs(described, nature is Nature.INTENSITIES) if may_have_qcs else None
     # A sheet that is its own metadata holds the features too.
     features_too = described.columns.intersection(study.table.features)
     found = structure_of(described.drop(index=qcs.ids if qcs else [], columns=features_too))
@@ -83,7 +83,7 @@ def initialise(
     basis = add_recipe(draft, study, nature)
     add_tests(draft, plan, basis, nature)
     add_plot(draft, plan, found, basis.study)
-    make_sound(draft, files.as_draft(Path()))
+    _make_sound(draft, files.as_draft(Path()))
 
     samples_count, features_count = study.table.shape
     summary = f"{samples_count:,} samples × {features_count:,} features, taken to be {nature}."
@@ -145,3 +145,23 @@ def _write(config: Path, name: str, summary: str, draft: Draft) -> None:
             file.write(("\n".join(lines) + "\n").encode())
     except OSError as error:
         raise InputError(f"{config}: {error.strerror}. Choose another folder with --into.") from None
+
+
+def _make_sound(draft: Draft, files: Draft) -> None:
+    """Comment out, with the check's reason, each analysis that these data do not allow."""
+    while True:
+        lines = ["studies:", "  study:", *Draft([*files.entries, *draft.entries]).lines()]
+        text = parse("\n".join(lines).encode(), "config.yaml")
+        try:
+            deque(check_all(validate(text), text, Path()), 0)
+        except InputError:
+            faults = {place[2:4]: problem for place, problem in sorted(text.noted, key=str)}
+            faulty = [
+                entry for entry in draft.entries if entry.active and (entry.section, entry.key) in faults
+            ]
+            if not faulty:
+                raise
+            for entry in faulty:
+                entry.active, entry.why = False, REFUSED + faults[entry.section, entry.key]
+        else:
+            return

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
 from ordiflow.formula import columns_of, model, quoted
-from ordiflow.model.errors import InputError, suggestion
-from ordiflow.model.flaws import refuse_flawed
+from ordiflow.model.errors import InputError
+from ordiflow.model.flaws import require_column
 from ordiflow.pipeline.init import guesses
 from ordiflow.pipeline.init.structure import Structure
 
@@ -38,7 +38,7 @@ class Question:
     # Why its tests must wait for the user; empty if they need not.
     doubt: str = ""
     # The units that the user named, or None if nothing was said of them.
-    named_units: list[str] | None = field(default=None)
+    named_units: list[str] | None = None
 
     @property
     def compared(self) -> tuple[str, ...]:
@@ -131,9 +131,7 @@ def _formula(text: str, found: Structure) -> str:
 
 
 def _column(name: str, found: Structure) -> str:
-    refuse_flawed(found.samples, [name], as_labels=True)
-    if name not in found.samples:
-        raise InputError(f"the metadata has no column '{name}'. {suggestion(name, found.samples.columns)}")
+    require_column(found.samples, name)
     if found.samples[name].nunique() < 2:
         raise InputError(f"all samples have the same '{name}'. Name another column, or `{_NONE}`.")
     return name

@@ -5,14 +5,12 @@ from collections.abc import Callable
 import pandas as pd
 
 from ordiflow.catalogue.ordinations import ORDINATIONS
-from ordiflow.cleaning.steps import clean
 from ordiflow.model.errors import some
 from ordiflow.model.limits import LEADING_AXES
 from ordiflow.model.study import Study
 from ordiflow.pipeline.init import genes, measurements, taxa
-from ordiflow.pipeline.init.basis import Basis
 from ordiflow.pipeline.init.controls import blanks, possible_blanks
-from ordiflow.pipeline.init.draft import Draft
+from ordiflow.pipeline.init.draft import Basis, Draft
 from ordiflow.pipeline.init.nature import Nature
 
 _FEW_IDS = 10
@@ -41,17 +39,17 @@ def add_exclusions(draft: Draft, study: Study) -> Study:
             draft.add("clean", "drop_samples", list(lost), why)
         else:
             draft.add("clean", "drop_unmatched", "samples", f"{why} They are {some(lost)}.")
-    if controls := blanks(clean(study, draft.steps()).samples):
+    if controls := blanks(draft.cleaned(study).samples):
         why = f"{len(controls.ids):,} sample(s) are blanks. To see where they fall, remove this line."
         draft.add("clean", "drop_samples", controls.selector, why)
-    rest = clean(study, draft.steps())
+    rest = draft.cleaned(study)
     if controls := possible_blanks(rest.samples):
         totals = pd.Series(rest.table.sample_totals(), rest.table.samples)
         is_faint = bool(0 <= totals[controls.ids].median() < totals.drop(controls.ids).median() / 2)
         why = f"{len(controls.ids):,} sample(s) are called blank or negative"
         why += ", and hold little." if is_faint else ". Unless they are an untreated group, leave them out:"
         draft.add("clean", "drop_samples", controls.selector, why, active=is_faint)
-    return clean(study, draft.steps())
+    return draft.cleaned(study)
 
 
 def add_recipe(draft: Draft, study: Study, nature: Nature) -> Basis:

@@ -110,9 +110,8 @@ class Structure:
         if is_number(column):
             return bool((column.dropna() % 1 == 0).all())
         levels = levels_of(column)
-        return len(set(map(words_of, levels))) == 1 or (
-            len(levels) > FEW_LEVELS and all(map(_ends_in_digit, levels))
-        )
+        are_serial = len(levels) > FEW_LEVELS and all(level[-1:].isdigit() for level in levels)
+        return are_serial or len(set(map(words_of, levels))) == 1
 
     def are_crossed(self, *names: str, share: float = 0.85) -> bool:
         """Whether nearly every combination of their levels occurs."""
@@ -181,10 +180,6 @@ class Structure:
             if len(crossed) > 1:
                 shown.update(crossed)
                 yield " × ".join(crossed)
-
-
-def _ends_in_digit(label: str) -> bool:
-    return label[-1:].isdigit()
 
 
 def _nests(groupings: list[Grouping]) -> Iterator[str]:

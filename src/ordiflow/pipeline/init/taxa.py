@@ -6,17 +6,19 @@ import numpy as np
 
 from ordiflow.cleaning.selectors import conditions_of, matching
 from ordiflow.cleaning.steps import FEWEST_SAMPLES, clean
+from ordiflow.distances.compute import check
+from ordiflow.model.errors import InputError
 from ordiflow.model.limits import MANY_SAMPLES
 from ordiflow.model.study import Study
-from ordiflow.pipeline.init.basis import Basis
-from ordiflow.pipeline.init.draft import Draft
-from ordiflow.pipeline.init.phylogeny import add_unifrac, drop_off_tree
+from ordiflow.pipeline.init.draft import Basis, Draft
 
 # Two dimensions fit fewer samples perfectly, whatever their distances.
 _FEWEST_FOR_NMDS, _MOST_FOR_NMDS = 6, 200
 # Each draw costs as much as a whole distance matrix.
 _DRAWS = ((300, 100), (MANY_SAMPLES, 10), (np.inf, 1))
 _ORGANELLES = {"lineage": {"contains": ["mitochondria", "chloroplast"]}}
+_ON_TREE = {"drop_unmatched": "features"}
+_WEIGHTED = "unifrac_weighted_normalized"
 _ON_BRAY = {"method": "dbrda", "distance": "bray"}
 _COMMON: dict[str, Any] = {"min_prevalence": 0.1}
 
@@ -24,12 +26,12 @@ _COMMON: dict[str, Any] = {"min_prevalence": 0.1}
 def amplicons(draft: Draft, study: Study) -> Basis:
     if study.ranks and 0 < (count := _count(study, _ORGANELLES)) < study.table.shape[1]:
         draft.add("clean", "drop_features", _ORGANELLES, f"{count:,} features are organelles, not microbes.")
-    drop_off_tree(draft, study)
-    totals = clean(study, draft.steps()).table.sample_totals()
+    _drop_off_tree(draft, study)
+    totals = draft.cleaned(study).table.sample_totals()
     depth = _rarefying_depth(totals)
     if shallow := int((totals < depth).sum()):
         draft.add("clean", "min_depth", depth, f"{shallow:,} sample(s) have too few reads to compare.")
-    study = clean(study, draft.steps())
+    study = draft.cleaned(study)
     even: dict[str, Any] = {}
     if totals.max() == depth:
         why = f"Every sample has {depth:,} reads, so there is no need to rarefy."
@@ -48,8 +50,8 @@ def amplicons(draft: Draft, study: Study) -> Basis:
 
 
 def profiles(draft: Draft, study: Study) -> Basis:
-    drop_off_tree(draft, study)
-    study = clean(study, draft.steps())
+    _drop_off_tree(draft, study)
+    study = draft.cleaned(study)
     why = "These are not counts, so they are made proportions, not rarefied."
     draft.add("tables", "relative", [{"transform": "relative"}], why)
     _add_distances(draft, study, {"table": "relative"}, "")
@@ -60,8 +62,8 @@ def profiles(draft: Draft, study: Study) -> Basis:
 
 
 def community(draft: Draft, study: Study) -> Basis:
-    drop_off_tree(draft, study)
-    study = clean(study, draft.steps())
+    _drop_off_tree(draft, study)
+    study = draft.cleaned(study)
     why = "Bray–Curtis follows the dominant species. To give the others more weight, add `transform: sqrt`."
     draft.add("distances", "bray", {"method": "bray"}, why)
     why = "The Hellinger transform keeps shared absences from making samples look alike."
@@ -69,7 +71,7 @@ def community(draft: Draft, study: Study) -> Basis:
     if study.table.shape[1] > 1:
         why = "For long gradients. Rare species weigh heavily in it."
         draft.add("ordinations", "ca", {"method": "ca"}, why)
-    add_unifrac(draft, study, {})
+    _add_unifrac(draft, study, {})
     _add_nmds(draft, study)
     return Basis(study, {"method": "rda", "transform": "hellinger"})
 
@@ -95,7 +97,7 @@ def _genera(study: Study) -> list[dict[str, Any]]:
 def _add_distances(draft: Draft, study: Study, keys: dict[str, Any], why: str) -> None:
     draft.add("distances", "bray", {"method": "bray", **keys}, why)
     draft.add("ordinations", "pcoa_bray", {"method": "pcoa", "distance": "bray"})
-    add_unifrac(draft, study, keys)
+    _add_unifrac(draft, study, keys)
     _add_nmds(draft, study)
 
 
@@ -112,3 +114,34 @@ def _add_nmds(draft: Draft, study: Study) -> None:
     elif samples > _MOST_FOR_NMDS:
         why = f"NMDS of {samples:,} samples takes long, and seldom fits in two dimensions."
     draft.add("ordinations", "nmds", {"method": "nmds", "distance": "bray"}, why, active=not why)
+
+
+def _drop_off_tree(draft: Draft, study: Study) -> None:
+    """Features that the tree lacks leave every analysis, if they hold little."""
+    if study.tree is None or not (lacking := ~study.table.features.isin(study.tree.tips.index)).any():
+        return
+    if (share := study.table.feature_totals()[lacking].sum() / study.table.stored.sum()) <= 0.1:
+        why = f"The tree lacks {lacking.sum():,} features, with {share:.1%} of the total."
+        draft.add("clean", "drop_unmatched", "features", why)
+
+
+def _add_unifrac(draft: Draft, study: Study, keys: dict[str, Any]) -> None:
+    """With the `table` or `rarefy` of the other distances, less the features that the tree still lacks."""
+    if study.tree is None:
+        return
+    if lacking := (~study.table.features.isin(study.tree.tips.index)).sum():
+        steps = [{"rarefy": keys["rarefy"]["depth"]}] if "rarefy" in keys else []
+        steps += [step for entry in draft.active("tables") for step in entry.value]
+        why = f"The tree lacks {lacking:,} features. They hold much, so only UniFrac goes without them."
+        draft.add("tables", "on_tree", [*steps, _ON_TREE], why)
+        keys = {"table": "on_tree"}
+    try:
+        check(clean(study, [_ON_TREE]).table, _WEIGHTED, tree=study.tree)
+    except InputError as error:
+        draft.add("distances", "unifrac", {"method": _WEIGHTED, **keys}, str(error), active=False)
+        return
+    why = "Weighted UniFrac follows the abundant lineages, and unweighted UniFrac the rare ones."
+    draft.add("distances", "unifrac", {"method": _WEIGHTED, **keys}, why)
+    draft.add("distances", "unifrac_unweighted", {"method": "unifrac_unweighted", **keys})
+    for name in "unifrac", "unifrac_unweighted":
+        draft.add("ordinations", f"pcoa_{name}", {"method": "pcoa", "distance": name})

@@ -3,9 +3,8 @@
 from typing import Any
 
 from ordiflow.formula import columns_of
-from ordiflow.pipeline.init.basis import Basis
 from ordiflow.pipeline.init.design import Plan
-from ordiflow.pipeline.init.draft import Draft, Entry
+from ordiflow.pipeline.init.draft import Basis, Draft, Entry
 from ordiflow.pipeline.init.nature import Nature
 
 _MOST_PAIRED_LEVELS = 8
@@ -23,11 +22,8 @@ def add_tests(draft: Draft, plan: Plan, basis: Basis, nature: Nature) -> None:
         shared["missing"] = "drop_samples"
     model = {"formula": plan.formula, **shared}
     is_one_factor = columns == plan.groups and len(columns) == 1
-    pairs = (
-        {"pairwise": True}
-        if is_one_factor and 2 < samples[columns[0]].nunique() <= _MOST_PAIRED_LEVELS
-        else {}
-    )
+    has_pairs = is_one_factor and 2 < samples[columns[0]].nunique() <= _MOST_PAIRED_LEVELS
+    pairs = {"pairwise": True} if has_pairs else {}
     overall = {"method": "permanova", "distance": draft.active("distances")[0].key, **model, **pairs}
     if doubt := plan.question.doubt:
         why = (
@@ -51,12 +47,8 @@ def add_tests(draft: Draft, plan: Plan, basis: Basis, nature: Nature) -> None:
         draft.add("tests", "indicators", {"method": "indval", **model}, "The species typical of each group.")
     if nature is Nature.COMMUNITY and not shared:
         _add_curves(draft, plan, basis)
-    if (
-        nature is Nature.INTENSITIES
-        and is_one_factor
-        and plan.is_in_config
-        and len(samples) >= _FEWEST_FOR_PLS
-    ):
+    can_predict = is_one_factor and plan.is_in_config and len(samples) >= _FEWEST_FOR_PLS
+    if nature is Nature.INTENSITIES and can_predict:
         pls = {"method": "pls", "response": columns[0], **(basis.each_feature or {}), "scale": True, **shared}
         draft.add(
             "ordinations", "pls", pls, "Can the features predict the group? Judge by Q², not by the picture."
