@@ -52,6 +52,17 @@ def test_the_mean_distance_is_that_of_avgdist(transform, call):
     assert np.abs(ours.values - theirs.to_numpy()).max() < 4 * 0.09 * (1 / 1000 + 1 / 5000) ** 0.5
 
 
+def test_draws_side_by_side_give_the_mean_of_their_distances():
+    counts = np.random.default_rng(1).poisson(2, (6, 9000))
+    counts[0, 0] = 10**8  # drawn feature by feature
+    table, rarefy = as_table(pd.DataFrame(counts)), Rarefy(500, 13)
+    assert 1 < len(list(draws(table, rarefy, 1, side_by_side=True))) < 13
+    each = list(draws(table, rarefy, 1))
+    ours = of.distance(table, "bray", rarefy=vars(rarefy))
+    assert_close(ours.values, np.mean([of.distance(drawn, "bray").values for drawn in each], axis=0))
+    assert ours.table.to_frame().equals(each[-1].to_frame())
+
+
 def test_curves_and_mean_richness_are_those_of_rarefy():
     ours = [expected_richness(row[row > 0], np.array([2.0, 5, 10, 14])) for row in DUNE.to_numpy()]
     assert_close(ours, RICHNESS)
@@ -81,7 +92,8 @@ def test_every_distance_can_be_rarefied(method, tmp_path):
     assert np.isfinite(of.distance(even, method, tree=tree, rarefy={"depth": 6, "times": 2}).values).all()
 
 
-def test_memory_does_not_grow_with_times():
+def test_memory_does_not_grow_with_times(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     table = as_table(pd.DataFrame(np.random.default_rng(1).poisson(3, (200, 40))))
 
     def peak(times):
@@ -92,7 +104,7 @@ def test_memory_does_not_grow_with_times():
         return most
 
     peak(1)
-    assert peak(60) < 1.3 * peak(6)
+    assert peak(700) < 1.3 * peak(70)
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ DISTANCES = by_name(
         "The summed differences in abundance between two samples, over their summed abundances.",
         'vegdist(x, "bray")',
         ("bray1957",),
+        pools_draws=True,
     ),
     DistanceMethod(
         "jaccard_binary",

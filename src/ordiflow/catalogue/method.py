@@ -80,6 +80,8 @@ class DistanceMethod(Method):
     cost: Cost = Cost(matrices=2.5)
     # Given the table, it raises if this distance is undefined there, and returns any findings.
     pitfalls: str = ""
+    # Its mean over tables whose samples all have one total is its value for those tables side by side.
+    pools_draws: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

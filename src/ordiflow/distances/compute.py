@@ -1,6 +1,7 @@
 """Distances by name."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import comb
 from typing import Any
 
@@ -93,10 +94,14 @@ def _mean_over_draws(
         )
     for_clr = None if "pseudocount" in method.options else parameters.get("pseudocount")
     sums: Floats = np.zeros(comb(len(counts.samples), 2))
-    for drawn in draws(counts, rarefy, seed):
-        sums += method.load()(apply.transform(drawn, transform, pseudocount=for_clr), **arguments)
+    for drawn in draws(counts, rarefy, seed, side_by_side=method.pools_draws and not transform):
+        pairs = method.load()(apply.transform(drawn, transform, pseudocount=for_clr), **arguments)
+        pairs *= drawn.shape[1] // counts.shape[1]
+        sums += pairs
+        del pairs
     sums /= rarefy.times
     # The last draw stands for all where a table is needed.
+    drawn = replace(drawn.take(features=slice(-counts.shape[1], None)), features=counts.features)
     last, _, _, findings = _prepare(drawn, name, tree, transform, options)
     parameters["rarefy"], findings = vars(rarefy), (*last.findings, *findings)
     return Distances(
