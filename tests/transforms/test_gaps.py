@@ -74,6 +74,23 @@ def test_imputations_match_scikit_learn(x):
     assert_close(of.impute(x, "knn", neighbours=2).values, KNNImputer(n_neighbors=2).fit_transform(x))
 
 
+@pytest.mark.parametrize(("shape", "lacking"), [((300, 12), 0.3), ((40, 200), 0.85)])
+def test_neighbours_are_found_where_most_samples_lack_a_feature(shape, lacking):
+    rng = np.random.default_rng(1)
+    values = np.where(rng.random(shape) < lacking, np.nan, rng.normal(20, 1, shape))
+    values[0] = 20 + rng.random(shape[1])
+    assert_close(of.impute(pd.DataFrame(values), "knn").values, KNNImputer().fit_transform(values))
+
+
+def test_iterative_pca_is_the_same_by_either_solver(monkeypatch):
+    rng = np.random.default_rng(1)
+    values = rng.normal(size=(40, 3)) @ rng.normal(size=(3, 60)) + rng.normal(size=(40, 60))
+    table = pd.DataFrame(values).mask(rng.random(values.shape) < 0.1)
+    whole = of.impute(table, "pca").values
+    monkeypatch.setattr("ordiflow.transforms.imputation._SMALL", 0)
+    assert_close(of.impute(table, "pca").values, whole)
+
+
 def test_iterative_pca_matches_missmda(x):
     call = "missMDA::imputePCA({}, ncp = {}, threshold = 0, maxiter = 3000)$completeObs"
     assert_close(of.impute(np.log(x), "pca").values, in_r(call.format("log(x)", 2)))

@@ -18,7 +18,7 @@ from ordiflow.resources import PACKAGE, REPORTS
 
 # `params`; the fingerprints of `inputs`, `files` and `code`; and the versions of `libraries`.
 Record = dict[str, Any]
-_INSTALLED_AS = {"biom": "biom-format", "sklearn": "scikit-learn", "vl_convert": "vl-convert-python"}
+_INSTALLED_AS = {"biom": "biom-format", "vl_convert": "vl-convert-python"}
 _versions: dict[str, str | None] = {}
 
 

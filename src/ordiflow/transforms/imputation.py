@@ -4,10 +4,12 @@ A feature that the reference lacks altogether, as a fold of a cross-validation m
 """
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from ordiflow.model.errors import InputError, some
+from ordiflow.model.ids import id_order
 from ordiflow.model.table import Floats, Table
 from ordiflow.transforms.cells import as_measurements
 from ordiflow.transforms.normalise import medians
@@ -16,6 +18,9 @@ from ordiflow.transforms.scales import log_base
 _MOST_ROUNDS = 1000
 # In standard deviations of a feature.
 _SETTLED = 1e-9
+_SAMPLES_AT_ONCE = 256
+# Up to this size, a full decomposition is quicker than an iterative one.
+_SMALL = 250
 
 
 def half_minimum(table: Table, reference: Table | None = None) -> Table:
@@ -36,10 +41,36 @@ def median(table: Table, reference: Table | None = None) -> Table:
 
 
 def knn(table: Table, reference: Table | None = None, neighbours: int = 5) -> Table:
-    from sklearn.impute import KNNImputer
+    """The mean of the nearest samples that have the feature, as scikit-learn's KNNImputer."""
+    reference = reference or table
+    donors, values = reference.dense()[id_order(reference.samples)], table.dense()
+    has_value, means = ~np.isnan(donors), _known_means(reference)
+    estimates, distances = np.tile(means, (len(values), 1)), _mean_squares(values - means, donors - means)
+    for row, apart, found in zip(values, distances, estimates, strict=True):
+        nearest = np.argsort(apart, kind="stable")[: np.isfinite(apart).sum()]
+        gaps, reach = np.flatnonzero(np.isnan(row)), 2 * neighbours
+        while len(gaps):  # a feature that the closest samples lack too is sought further off
+            cells = np.ix_(nearest[:reach], gaps)
+            gives = has_value[cells] & (has_value[cells].cumsum(axis=0) <= neighbours)
+            sums, counts = donors[cells].sum(axis=0, where=gives), gives.sum(axis=0)
+            found[gaps] = np.divide(sums, counts, out=means[gaps], where=counts > 0)
+            gaps, reach = gaps[(counts < neighbours) & (reach < len(nearest))], 4 * reach
+    return _filled(table, estimates)
 
-    imputer = KNNImputer(n_neighbors=neighbours, keep_empty_features=True)
-    return _filled(table, imputer.fit((reference or table).dense()).transform(table.dense()))
+
+def _mean_squares(samples: Floats, others: Floats) -> Iterator[Floats]:
+    """Each sample's squared differences from the others, over the features that both have; NaN if none."""
+    has_value, others = 1.0 - np.isnan(others), np.nan_to_num(others, copy=False)
+    squares = np.square(others)
+    for block in np.array_split(samples, 1 + len(samples) // _SAMPLES_AT_ONCE):
+        known, values = 1.0 - np.isnan(block), np.nan_to_num(block)
+        sums = np.square(values) @ has_value.T - 2 * values @ others.T + known @ squares.T
+        shared = known @ has_value.T
+        yield from sums / np.where(shared > 0, shared, np.nan)
+
+
+def _known_means(table: Table) -> Floats:
+    return np.asarray(table.feature_totals() / np.maximum(table.known_counts(axis=0), 1))
 
 
 def pca(table: Table, reference: Table | None = None, axes: int = 2) -> Table:
@@ -52,9 +83,7 @@ def pca(table: Table, reference: Table | None = None, axes: int = 2) -> Table:
             + (f"Set `axes: {most}`." if most > 0 else "Use `impute: median`.")
         )
     gaps = np.isnan(reference.dense())
-    values = np.where(
-        gaps, reference.feature_totals() / np.maximum((~gaps).sum(axis=0), 1), reference.dense()
-    )
+    values = np.where(gaps, _known_means(reference), reference.dense())
     for _ in range(_MOST_ROUNDS):
         means, spreads = values.mean(axis=0), values.std(axis=0)
         # The spread of equal values need not round to 0.
@@ -72,9 +101,17 @@ def pca(table: Table, reference: Table | None = None, axes: int = 2) -> Table:
 def _shrunken_axes(scaled: Floats, axes: int) -> tuple[Floats, Floats]:
     """The loadings, and the share of each axis' variance that is not noise."""
     n, p = scaled.shape
-    variances, vectors = np.linalg.eigh(scaled @ scaled.T if n < p else scaled.T @ scaled)
+    products = scaled @ scaled.T if n < p else scaled.T @ scaled
+    if len(products) <= max(_SMALL, 10 * axes) or not products.any():
+        variances, vectors = np.linalg.eigh(products)
+    else:
+        from scipy.sparse.linalg import eigsh
+
+        start = np.random.default_rng(0).standard_normal(len(products))
+        variances, vectors = eigsh(products, axes + 1, which="LA", v0=start, tol=1e-12)
     variances, vectors = np.maximum(variances[::-1], 1e-300), vectors[:, ::-1][:, :axes]
-    noise = n * p / min(p, n - 1) * variances[axes:].sum() / ((n - 1 - axes) * (p - axes))
+    left = max(products.trace() - variances[:axes].sum(), 1e-300)
+    noise = n * p / min(p, n - 1) * left / ((n - 1 - axes) * (p - axes))
     # The floor keeps a sample with fewer values than axes solvable when the table has no noise.
     noise = max(min(noise, variances[axes]), 1e-12 * variances[0])
     loadings = scaled.T @ vectors / np.sqrt(np.maximum(variances[:axes], noise)) if n < p else vectors

@@ -34,15 +34,17 @@ def pqn(table: Table, reference: Table | None = None) -> Table:
 
 def quantile(table: Table, reference: Table | None = None) -> Table:
     """As limma's normalizeQuantiles: a sample with gaps is spread over all the quantiles, and ties stay."""
-    from scipy.stats import rankdata
-
     _refuse(table, table.known_counts(axis=1) < 2, "quantile needs two values, but finds fewer")
     shares = np.linspace(0, 1, table.shape[1])
     ordered = (np.sort(row[~np.isnan(row)]) for row in (reference or table).dense())
     usual = np.mean([np.interp(shares, np.linspace(0, 1, len(row)), row) for row in ordered], axis=0)
-    ranks = rankdata(table.dense(), axis=1, nan_policy="omit")
-    places = (ranks - 1) / (table.known_counts(axis=1)[:, None] - 1)
-    return as_measurements(table, np.interp(places, shares, usual))
+    values = np.full(table.shape, np.nan)
+    for row, result in zip(table.dense(), values, strict=True):
+        known = ~np.isnan(row)
+        _, tie, sizes = np.unique(row[known], return_inverse=True, return_counts=True)
+        mean_ranks = np.cumsum(sizes) - (sizes + 1) / 2
+        result[known] = np.interp(mean_ranks / (len(tie) - 1), shares, usual)[tie]
+    return as_measurements(table, values)
 
 
 def medians(values: Floats, axis: int) -> Floats:
