@@ -52,7 +52,7 @@ def gower(table: Table) -> Floats:
     if table.has_gaps:
         return _gower_with_gaps(table)
     is_category = table.features.isin(list(table.levels))
-    parts = [_indicators(codes) / 2 for codes in table.take(features=is_category).dense().T]
+    parts = [_indicators(table.take(features=is_category).dense()) / 2] if is_category.any() else []
     if not is_category.all():
         parts.append(_on_unit_range(table.take(features=~is_category) if parts else table).values)
     values = hstack([csr_array(part) for part in parts], format="csr") if len(parts) > 1 else parts[0]
@@ -177,5 +177,7 @@ def _on_unit_range(table: Table) -> Table:
 
 
 def _indicators(codes: Floats) -> csr_array:
-    """A column for each level: two different levels differ in two of them."""
-    return csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes.astype(int))))
+    """A column for each level of each feature: two different levels differ in two of them."""
+    sizes = codes.max(axis=0) + 1
+    columns = (codes + np.cumsum(sizes) - sizes).astype(int).ravel()
+    return csr_array((np.ones(codes.size), columns, np.arange(0, codes.size + 1, codes.shape[1])))

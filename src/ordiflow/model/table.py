@@ -268,9 +268,8 @@ def _with_codes(frame: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, tuple[str,
     others = frame.select_dtypes(exclude=["number", "bool"])
     if not (columns := {name: pd.Categorical(column) for name, column in others.items()}):
         return frame, {}
-    frame = frame.copy()
-    for name, column in columns.items():
-        frame[name] = np.where(column.codes < 0, np.nan, column.codes)
+    codes = {name: np.where(column.codes < 0, np.nan, column.codes) for name, column in columns.items()}
+    frame = pd.DataFrame({name: codes.get(name, column.array) for name, column in frame.items()})
     return frame, {
         name: tuple(map(str, column.categories)) for name, column in columns.items() if not column.ordered
     }
