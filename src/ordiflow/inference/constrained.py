@@ -1,6 +1,6 @@
 """RDA, CCA and dbRDA: choose the terms if asked to, fit the model, and check what it leaves."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -161,43 +161,41 @@ def _fit(
     metadata = metadata_for(samples, prepared.data.samples)
     if select is None and not space_in(metadata):
         return constrain(method, parameters, prepared, metadata, table, seed)
-    formula, condition = parameters["formula"], parameters["condition"]
-    regression = Regression.of(metadata, formula, condition, prepared.sample_weights)
     setup, space = for_tests(prepared, metadata, design, 999, seed)
+    formula, condition = parameters["formula"], parameters["condition"]
     fitted = model(formula, setup.samples)
-    terms, conditions = fitted.terms, model(condition, setup.samples).terms if condition else ()
-    selection = Selection(terms, {}, {})
+    conditions = model(condition, setup.samples).terms if condition else ()
+    selection = Selection(fitted.terms, {}, {})
     findings: tuple[Finding, ...] = ()
     if select is not None:
         require_choice("select", select, Select)
         refuse_removed_effects(prepared.data.history)
-        shares = Shares(prepared, regression, seed)
-        own, removed = (
-            {term.label: term for term in regression.model.terms},
-            shares.adjusted(regression.conditions),
-        )
-
-        def adjusted(some: Sequence[Term]) -> float:
-            return shares.adjusted([*regression.conditions, *(own[term.label] for term in some)]) - removed
-
-        selection = forward(space, terms, conditions, setup.layout, adjusted)
+        adjusted = _adjusted_r2(prepared, metadata, formula, condition, seed)
+        selection = forward(space, fitted.terms, conditions, setup.layout, adjusted)
         parameters |= {
             "formula": formula_of(selection.terms) or None,
             "select": select,
             "candidates": formula,
         }
         findings = (*few_permutations(selection.tables["global_test"]), *undeclared_units(setup, fitted))
-    if selection.terms:
-        findings += spatial_residuals(
-            space,
-            [*conditions, *selection.terms],
-            setup,
-            lambda term: f"condition: {condition} + {term}" if condition else f"condition: {term}",
-        )
     result = constrain(method, parameters, prepared, metadata, table, seed)
+    if selection.terms:
+        line = f"condition: {condition} + " if condition else "condition: "
+        findings += spatial_residuals(space, [*conditions, *selection.terms], setup, lambda term: line + term)
     return replace(
         result,
         statistics={**result.statistics, **selection.statistics},
         findings=result.findings + findings,
         details=selection.tables,
     )
+
+
+def _adjusted_r2(
+    prepared: Prepared, metadata: pd.DataFrame, formula: str, condition: str | None, seed: int
+) -> Callable[[Sequence[Term]], float]:
+    """That of any of the formula's terms beyond the condition, just as their ordination would report it."""
+    regression = Regression.of(metadata, formula, condition, prepared.sample_weights)
+    shares, conditions = Shares(prepared, regression, seed), regression.conditions
+    # Selection has the samples in id order, and these terms have them in the table's.
+    own, removed = {term.label: term for term in regression.model.terms}, shares.adjusted(conditions)
+    return lambda terms: shares.adjusted([*conditions, *(own[term.label] for term in terms)]) - removed
