@@ -1,5 +1,7 @@
 """per_feature, indval, and the distances within and between groups."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,6 +16,7 @@ from ordiflow.inference.effects import Fit, contrasts_of
 from ordiflow.inference.inputs import set_up
 from ordiflow.inference.plans import hypotheses
 from ordiflow.model.errors import InputError
+from ordiflow.model.table import as_table
 
 R = expected("features")
 ALONE = of.Design(unit=False)
@@ -173,6 +176,16 @@ def test_indicator_values_are_those_of_labdsv():
     p = np.array(r["p"])
     assert (abs(found["p_ordinary"] - p) <= 4 * np.sqrt(p * (1 - p) / found["permutations"]) + 0.03).all()
     assert (found["p"] >= found["p_ordinary"]).all()
+
+
+def test_indicators_of_a_sparse_table_are_those_of_a_dense_one():
+    table, samples = frames("dune")
+    dense = as_table(table)
+    found = [
+        of.indval(each, samples, "Management", permutations=99, design=of.Design(unit=False)).features
+        for each in (dense, replace(dense, values=dense.sparse()))
+    ]
+    pd.testing.assert_frame_equal(*found)
 
 
 def test_repeats_of_a_unit_are_no_evidence_for_an_indicator():

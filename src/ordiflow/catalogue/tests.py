@@ -183,7 +183,6 @@ TESTS = by_name(
         uses=("samples", "design", "seed", "clusterings"),
         check="inference.features.indval:check",
         writes=("result", "features", "groups"),
-        cost=Cost(dense=True),
         report="report.by_method.indval",
         draws=("indicators",),
     ),

@@ -34,7 +34,8 @@ class Effects:
     @property
     def interval(self) -> tuple[Floats, Floats]:
         """The lower and upper ends of the 95% interval."""
-        margin = stdtrit(self.df, 1 - ALPHA / 2) * self.errors
+        distinct, places = np.unique(self.df, return_inverse=True)  # they are few, and quantiles are slow
+        margin = stdtrit(distinct, 1 - ALPHA / 2)[places] * self.errors
         return self.estimates - margin, self.estimates + margin
 
 
@@ -88,6 +89,12 @@ class Fit:
     def mean_square(self) -> Floats:
         """The ordinary estimate of each response's residual variance."""
         return np.asarray(np.einsum("ij,ij->j", self.residuals, self.residuals) / self.df_residual)
+
+    @cached_property
+    def is_noisy(self) -> NDArray[np.bool_]:
+        """The responses that the model does not fit perfectly."""
+        squares = np.einsum("ij,ij->j", self.responses, self.responses)
+        return np.asarray(self.mean_square > 1e-20 * squares / len(self.responses))
 
     @property
     def df_residual(self) -> int:

@@ -40,10 +40,12 @@ class Learner:
 
     @cached_property
     def points(self) -> Floats:
-        known = self.values[self.training]
-        varies = ~is_constant(known.min(axis=0), known.max(axis=0))
-        spreads = known.std(axis=0, ddof=1) if self.scale else 1
-        return np.asarray((self.values - known.mean(axis=0)) / np.where(varies, spreads, np.inf))
+        values, known, count = self.values, self.training[:, None], self.training.sum()
+        low, high = values.min(0, initial=np.inf, where=known), values.max(0, initial=-np.inf, where=known)
+        points = values - self.training @ values / count
+        spreads = np.sqrt(self._squares(points) / (count - 1)) if self.scale else 1
+        points /= np.where(is_constant(low, high), np.inf, spreads)
+        return np.asarray(points)
 
     @cached_property
     def cheapest_space(self) -> Space:
@@ -52,7 +54,11 @@ class Learner:
 
     @cached_property
     def total(self) -> float:
-        return float(np.square(self.points[self.training]).sum())
+        return float(self._squares(self.points).sum())
+
+    def _squares(self, points: Floats) -> Floats:
+        """Each feature's sum of squares in the training rows, without a copy of the table."""
+        return np.asarray(np.einsum("i,ij,ij->j", self.training.astype(float), points, points))
 
     def means(self, responses: Floats) -> Floats:
         return np.asarray(responses @ self.training / self.training.sum())[..., None]

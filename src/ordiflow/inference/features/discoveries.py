@@ -12,10 +12,9 @@ from ordiflow.model.table import Floats
 
 def q_values(p: Floats) -> Floats:
     """Benjamini and Hochberg's, among the features that have a p-value."""
-    from scipy.stats import false_discovery_control
-
-    q, known = np.full(len(p), np.nan), np.isfinite(p)
-    q[known] = false_discovery_control(p[known])
+    falling = np.argsort(p)[: np.isfinite(p).sum()][::-1]
+    q = np.full(len(p), np.nan)
+    q[falling] = np.minimum.accumulate(p[falling] * (len(falling) / np.arange(len(falling), 0, -1)))
     return q
 
 

@@ -1,7 +1,7 @@
 """Indicator values: the features that are both concentrated in one group and found throughout it."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,14 +10,12 @@ import pandas as pd
 from ordiflow.formula import columns_of, metadata_for, model
 from ordiflow.inference.cautions import cautions
 from ordiflow.inference.checks import check_groups
-from ordiflow.inference.effects import Fit
 from ordiflow.inference.engine import Row
 from ordiflow.inference.features.discoveries import ranked, stacked, tally, terms_table
 from ordiflow.inference.hypotheses import Hypothesis
 from ordiflow.inference.inputs import NO_DESIGN, Missing, only_groupings, refuse_removed_effects, set_up
-from ordiflow.inference.permutations import Codes, Orders
+from ordiflow.inference.permutations import Codes, Orders, inverse
 from ordiflow.inference.plans import alone, require_replicates
-from ordiflow.inference.strata import group_matrix
 from ordiflow.model.clustering import Clustering
 from ordiflow.model.design import Design
 from ordiflow.model.errors import InputError
@@ -25,6 +23,7 @@ from ordiflow.model.findings import Finding
 from ordiflow.model.inference import TestResult
 from ordiflow.model.request import Request
 from ordiflow.model.table import Floats, Table, TableLike, as_table
+from ordiflow.parallel import map_threads
 
 _FEATURES = ("feature", "term", "group", "effect", "statistic", "p", "q", "specificity", "fidelity")
 _HOW = ("p_ordinary", "permutations", "stratum")
@@ -142,36 +141,17 @@ def _with_clusters(samples: pd.DataFrame, clusters: Mapping[str, pd.Series]) -> 
 def _indicators(
     hypothesis: Hypothesis, levels: pd.Series, table: Table
 ) -> tuple[pd.DataFrame, pd.DataFrame, Row]:
-    """A unit that lies in one group counts once, by its mean abundance and the share of its samples."""
-    stratum, values = hypothesis.stratum, table.dense()
+    stratum = hypothesis.stratum
     groups = levels.cat.codes.to_numpy()[stratum.representatives()]
-    means = group_matrix(groups, 1 / np.bincount(groups)[groups])
-    amounts, present = (
-        each if stratum.pooling is None else stratum.pooling @ each for each in (values, np.sign(values))
-    )
-
-    def parts(amounts: Floats, present: Floats) -> tuple[Floats, Floats]:
-        typical = means @ amounts
-        return typical / np.maximum(typical.sum(axis=0), 1e-300), means @ present
-
-    def statistics(orders: Codes, features: Codes) -> Floats:
-        """The indicator value and F₂: (statistic, order, feature)."""
-        dealt = [each[:, features][orders.T].reshape(stratum.size, -1) for each in (amounts, present)]
-        fit, tested = Fit(hypothesis, dealt[0][stratum.observations]), hypothesis.sandwich.contrasts
-        explained = np.square(tested.T @ fit.points).sum(axis=0)
-        share = explained / (explained + fit.noise(tested) + 1e-20 * np.square(dealt[0]).sum(axis=0))
-        return np.reshape([np.multiply(*parts(*dealt)).max(axis=0), share], (2, len(orders), -1))
-
-    specificity, fidelity = parts(amounts, present)
+    statistics, is_found = _Statistics(hypothesis, groups, table), table.feature_totals() > 0
+    specificity, fidelity = statistics.parts()
     best = (specificity * fidelity).round(12).argmax(axis=0), np.arange(table.shape[1])
-    chances, drawn, orders = _chances(
-        hypothesis, statistics, np.flatnonzero(values.any(axis=0)), table.shape[1]
-    )
+    chances, drawn, orders = _chances(hypothesis, statistics, np.flatnonzero(is_found), table.shape[1])
     features = pd.DataFrame(
         {
             "feature": table.features,
             "term": hypothesis.term.label,
-            "group": np.where(values.any(axis=0), levels.cat.categories[best[0]], ""),
+            "group": np.where(is_found, levels.cat.categories[best[0]], ""),
             "effect": (specificity * fidelity)[best],
             "statistic": (specificity * fidelity)[best],
             "p": chances.max(axis=0),
@@ -200,25 +180,74 @@ def _indicators(
     return ranked(features), cells, how
 
 
+class _Statistics:
+    """A unit that lies in one group counts once, by its mean abundance and the share of its samples.
+
+    The weights are permuted and not the table, so that all sums are matrix products.
+    """
+
+    def __init__(self, hypothesis: Hypothesis, groups: Codes, table: Table) -> None:
+        self.stratum, self.sandwich = hypothesis.stratum, hypothesis.sandwich
+        self.means = (groups == np.arange(groups.max() + 1)[:, None]) / np.bincount(groups)[:, None]
+        self.by_feature = table.sparse().T.tocsr() if table.is_sparse else table.dense().T.copy()
+        model = self.sandwich.model
+        self.model, self.beside = model.T, self.sandwich.beside(self.sandwich.positive, model).T
+
+    def parts(self) -> tuple[Floats, Floats]:
+        """Specificity and fidelity: (group, feature)."""
+        pooling = self.stratum.pooling
+        means = self.means if pooling is None else self.means @ pooling
+        return _shares((self.by_feature @ means.T).T), ((self.by_feature > 0) @ means.T).T
+
+    def permuted(self, orders: Codes, features: Codes) -> Floats:
+        """The indicator value and F₂: (statistic, order, feature)."""
+        clusters, places = self.sandwich.clusters, inverse(orders)
+        means, model, beside = (each.take(places, axis=1) for each in (self.means, self.model, self.beside))
+        on_blocks = np.empty((len(orders), len(clusters.rows)))
+        np.put_along_axis(on_blocks, clusters.after(orders), self.sandwich.positive, axis=1)
+        step = max(_CELLS_AT_ONCE // max(len(clusters.rows), len(orders) * len(means)), 1)
+
+        def of_some(start: int) -> Floats:
+            amounts, present = self._observations(features[start : start + step])
+            values = _shares(np.tensordot(means, amounts, 1)) * np.tensordot(means, present, 1)
+            points = self.stratum.within_cells(amounts)
+            fitted = np.tensordot(model, points, 1)
+            explained = np.square(fitted).sum(axis=0)
+            noise = on_blocks @ (points[clusters.rows] * points[clusters.columns])
+            noise += (fitted * np.tensordot(beside, points, 1)).sum(axis=0)
+            share = explained / (explained + noise.clip(0) + 1e-20 * np.square(amounts).sum(axis=0))
+            return np.array([values.max(axis=0), share])
+
+        return np.concatenate(map_threads(of_some, range(0, len(features), step)), axis=2)
+
+    def _observations(self, features: Codes) -> list[Floats]:
+        """Their amounts, and their presence."""
+        rows, pooling = self.by_feature[features], self.stratum.pooling
+        values = (rows if isinstance(rows, np.ndarray) else rows.toarray()).T
+        return [each if pooling is None else pooling @ each for each in (values, np.sign(values))]
+
+
+def _shares(typical: Floats) -> Floats:
+    return np.asarray(typical / np.maximum(typical.sum(axis=0), 1e-300))
+
+
 def _chances(
-    hypothesis: Hypothesis, statistics: Callable[[Codes, Codes], Floats], tested: Codes, count: int
+    hypothesis: Hypothesis, statistics: _Statistics, tested: Codes, count: int
 ) -> tuple[Floats, Codes, Orders]:
     """Each statistic's p-value for each feature, the permutations behind it, and the last set of those."""
     shuffler, size = hypothesis.stratum.shuffler, hypothesis.stratum.size
     most = min(_MOST_FACTOR * (shuffler.permutations + 1), _MOST_POSITIONS // size)
     matches, drawn, observed = np.zeros((2, count)), np.zeros(count, int), np.zeros((2, count))
-    for some in _batches(tested, size):
-        observed[:, some] = statistics(np.arange(size)[None], some)[:, 0] - 1e-9
+    if len(tested):
+        observed[:, tested] = statistics.permuted(np.arange(size)[None], tested)[:, 0] - 1e-9
     live = tested
     while True:
         orders, start = shuffler.orders(hypothesis.labels), 0
         matches[:, live], drawn[live] = 0, 0
         while start < len(orders.rows) and len(live):
             batch = orders.rows[start : start + max(min(start, _CELLS_AT_ONCE // size // len(live)), _ENOUGH)]
-            for some in _batches(live, batch.size):
-                matches[:, some] += (statistics(batch.astype(np.intp), some) >= observed[:, None, some]).sum(
-                    axis=1
-                )
+            found = statistics.permuted(batch.astype(np.intp), live)
+            matches[:, live] += (found >= observed[:, None, live]).sum(axis=1)
             drawn[live] += len(batch)
             start += len(batch)
             # An enumeration is not in random order, so a part of it says nothing.
@@ -233,11 +262,6 @@ def _chances(
             break
         shuffler = replace(shuffler, permutations=10 * total - 1)
     return matches / np.where(drawn > 1, drawn, np.nan), np.maximum(drawn - (not orders.exact), 0), orders
-
-
-def _batches(features: Codes, cells: int) -> list[Codes]:
-    step = max(_CELLS_AT_ONCE // cells, 1)
-    return [features[start : start + step] for start in range(0, len(features), step)]
 
 
 def _depth_differs(table: Table, term: str, levels: pd.Series) -> Iterator[Finding]:

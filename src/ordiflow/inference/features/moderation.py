@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import digamma, fdtrc, polygamma
 
 from ordiflow.inference.bases import NEGLIGIBLE
@@ -91,7 +90,9 @@ class Moderated:
         typical_df, typical = 2 * typical.mean() ** 2 / typical.var(), typical / typical.mean()
         squares = self._simulated.mean_square / self._simulated.mean_square.mean()
         # The mean of ratios is not the ratio of means; the simulation shows by how much.
-        share = np.mean(noise[self._is_noisy] / fit.mean_square[self._is_noisy]) / np.mean(typical / squares)
+        share = np.mean(noise[self.fit.is_noisy] / fit.mean_square[self.fit.is_noisy]) / np.mean(
+            typical / squares
+        )
         scales = prior_df / np.random.default_rng([self.seed, 1]).chisquare(prior_df, len(typical))
         expected = typical * scales / self._squeezed(squares * scales, 1.0)
         found = noise / (share * self._squeezed(fit.mean_square, prior))
@@ -110,7 +111,7 @@ class Moderated:
     @cached_property
     def _prior(self) -> tuple[Floats, float]:
         """The trend of the variances with the features' means, and the degrees of freedom it is worth."""
-        noisy, half = self._is_noisy, self._df / 2
+        noisy, half = self.fit.is_noisy, self._df / 2
         logs = np.log(self.fit.mean_square[noisy]) - digamma(half) + np.log(half)
         means = self.fit.responses.mean(axis=0)
         means = (means / max(np.abs(means).max(), np.sqrt(self.fit.mean_square.max()))).round(9)
@@ -159,7 +160,7 @@ class Moderated:
 
     def _unevenness(self, sandwich: Sandwich, own: Floats) -> Floats:
         """One over the number of directions in which a feature's own noise lies, as in Greenhouse–Geisser."""
-        result, wanted = np.ones(self._count), np.flatnonzero(self._is_noisy & (own > 0.001))
+        result, wanted = np.ones(self._count), np.flatnonzero(self.fit.is_noisy & (own > 0.001))
         if sandwich.contrasts.shape[1] == 1:
             return result
         for some in np.array_split(wanted, len(wanted) * sandwich.contrasts.size // _MOST_CELLS + 1):
@@ -205,18 +206,14 @@ class Moderated:
     @cached_property
     def _standardized(self) -> Floats:
         """The residuals of enough features, from the least to the most variable."""
-        order = np.argsort(self.fit.mean_square)[-int(self._is_noisy.sum()) :]
+        order = np.argsort(self.fit.mean_square)[-int(self.fit.is_noisy.sum()) :]
         chosen = order[:: -(-len(order) // _ENOUGH)]
         return np.asarray(self.fit.residuals[:, chosen] / np.sqrt(self.fit.mean_square[chosen]))
-
-    @cached_property
-    def _is_noisy(self) -> NDArray[np.bool_]:
-        return is_noisy(self.fit)
 
     @property
     def _doubt(self) -> float:
         """Few features cannot show that they share anything."""
-        return float(1 / (1 + ((self._is_noisy.sum() - 1) / _FEW) ** 2))
+        return float(1 / (1 + ((self.fit.is_noisy.sum() - 1) / _FEW) ** 2))
 
     @property
     def _count(self) -> int:
@@ -225,13 +222,6 @@ class Moderated:
     @property
     def _sandwich(self) -> Sandwich:
         return self.fit.hypothesis.sandwich
-
-
-def is_noisy(fit: Fit) -> NDArray[np.bool_]:
-    """The features that the model does not fit perfectly."""
-    return np.asarray(
-        fit.mean_square > 1e-20 * np.einsum("ij,ij->j", fit.responses, fit.responses) / len(fit.responses)
-    )
 
 
 def _scores(sandwich: Sandwich, residuals: Floats) -> Floats:

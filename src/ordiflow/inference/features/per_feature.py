@@ -14,7 +14,7 @@ from ordiflow.inference.effects import Fit, contrasts_of, term_of
 from ordiflow.inference.engine import Row
 from ordiflow.inference.features.compositions import FEWEST_FEATURES, Depth, without_shift
 from ordiflow.inference.features.discoveries import ranked, stacked, tally, terms_table
-from ordiflow.inference.features.moderation import Moderated, is_noisy
+from ordiflow.inference.features.moderation import Moderated
 from ordiflow.inference.hypotheses import SATURATED, Hypothesis
 from ordiflow.inference.inputs import NO_DESIGN, Missing, refuse_removed_effects, set_up
 from ordiflow.inference.plans import TermOrder, hypotheses, require_replicates
@@ -123,10 +123,10 @@ def _test(hypothesis: Hypothesis, terms: Sequence[Term], table: Table, seed: int
         return _Tested(row | {"note": hypothesis.obstacle or SATURATED})
     term = term_of(hypothesis, terms)
     values, corrections, findings = _comparable(hypothesis, term, table, seed)
-    varies = (np.ptp(given.responses, axis=0) > 0) & (np.ptp(values, axis=0) > 0)
     fit = given if values is given.responses else Fit(hypothesis, values)
+    varies = np.all([(each.responses != each.responses[0]).any(axis=0) for each in {given, fit}], axis=0)
     fit = fit if varies.all() else Fit(hypothesis, values[:, varies])
-    if not is_noisy(fit).any():
+    if not fit.is_noisy.any():
         return _Tested(row | {"note": _NO_NOISE})
     names, contrasts = contrasts_of(hypothesis, terms)
     moderated = Moderated(fit, seed)
@@ -145,23 +145,19 @@ def _test(hypothesis: Hypothesis, terms: Sequence[Term], table: Table, seed: int
     effects = pd.concat(effects, ignore_index=True)[list(_EFFECTS)]
     largest = np.nan_to_num(np.abs(estimates), nan=-1).argmax(axis=0) * len(p) + np.arange(len(p))
     features = ranked(effects.take(largest).assign(statistic=f, p=p, f2=f2))[list(_FEATURES)]
-    share = (
-        np.square(hypothesis.among_samples().T @ given.responses).sum() / given.responses.var(axis=0).sum()
-    )
-    row |= tally(features) | corrections | {"r2": share / len(values)}
-    leading = _leading_values(features, pd.DataFrame(values, table.samples, table.features))
+    row |= tally(features) | corrections | {"r2": _share_of_total(given)}
+    leading = _leading_values(features, replace(table, values=values))
     return _Tested(row, findings, features, effects, leading)
 
 
-def _leading_values(features: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+def _leading_values(features: pd.DataFrame, table: Table) -> pd.DataFrame:
     """Each sample's. Discoveries come first, and contrasts take turns so that no level gets all rows."""
-    features = features.dropna(subset="p")
+    features = features[: features["p"].count()]
     turns = features.groupby("contrast").cumcount().where(features["q"] <= ALPHA, len(features))
-    first = features.loc[turns.sort_values(kind="stable").index[:_LEADING], ["term", "stratum", "feature"]]
-    long = first.iloc[np.repeat(np.arange(len(first)), len(values))]
-    return long.assign(
-        sample=np.tile(values.index, len(first)), value=values[first["feature"]].to_numpy().T.ravel()
-    )
+    first = features.take(np.argsort(turns, kind="stable")[:_LEADING])[["term", "stratum", "feature"]]
+    values = table.dense()[:, table.features.get_indexer(first["feature"])]
+    long = first.take(np.repeat(np.arange(len(first)), len(values)))
+    return long.assign(sample=np.tile(table.samples, len(first)), value=values.T.ravel())
 
 
 def _comparable(
@@ -210,6 +206,14 @@ def _sums_of_squares(fit: Fit) -> tuple[Floats, Floats]:
     else:
         points, left = fit.points, fit.mean_square * fit.df_residual
     return np.square(hypothesis.tested.T @ points).sum(axis=0), left
+
+
+def _share_of_total(fit: Fit) -> float:
+    """Of the samples' sum of squares over all features, whatever the term's stratum."""
+    samples = fit.hypothesis.layout.samples
+    is_whole = fit.hypothesis.stratum is samples and not samples.shuffler.cells.any()
+    centred = fit.points if is_whole else samples.rows(fit.responses)
+    return float(np.square(fit.hypothesis.among_samples().T @ centred).sum() / np.vdot(centred, centred))
 
 
 def _spread_out(values: Floats, kept: np.ndarray) -> Floats:
