@@ -215,6 +215,14 @@ def test_featurecounts_keeps_a_sample_with_another_sort_of_name(read):
     )
 
 
+def test_counts_with_points_between_thousands(read):
+    text = FEATURECOUNTS.format("s1.bam", "s2.bam").replace("|5|2", "|1.400|2")
+    with pytest.raises(of.InputError, match=r"line 3: the mark in '1.400' may be"):
+        read(text)
+    assert counts(read(text, decimal=","))["s1"]["g1"] == 1400
+    assert counts(read(text.replace("1.400", "1.40")))["s1"]["g1"] == 1.4
+
+
 def test_two_files_never_take_one_name(read):
     with pytest.raises(of.InputError, match="has none of the sample ids"):
         read(FEATURECOUNTS.format("s1_L1.bam", "s1_L2.bam"), SAMPLES)

@@ -11,7 +11,7 @@ from ordiflow.io.tables.columns import sample_name
 from ordiflow.io.tables.likeness import is_feature_name
 from ordiflow.io.tables.raw import RawTable
 
-HEADING = re.compile(r"(#|X\.\.) ?(Pathway|Gene.Family)\b.*")
+HEADING = re.compile(r"(#|X\.\.) ?(Pathway|Gene.Family)\b.*", re.IGNORECASE)
 _UNASSIGNED = re.compile(r"(READS_)?UN(MAPPED|INTEGRATED|GROUPED)([:|].*)?")
 _STRATUM = re.compile(r"(?![a-z]__)[^|]+\|(g__[^|]*\.s__[^|]*|s__[^|]*|unclassified)")
 _CODED = re.compile(r"[:|]|PWY|\d\.\d|[A-Z][-_]?\d|UniRef")

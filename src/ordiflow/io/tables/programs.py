@@ -32,7 +32,7 @@ GENE_ID = re.compile(r"ENS[A-Z]*[GT]\d{6,}.*|FBgn\d+|WBGene\d+|AT[1-5CM]G\d{5}.*
 SEQUENCE = re.compile(r"[ACGTN]{40,}")
 STRANDS = ("unstranded", "forward", "reverse")
 
-_FEATURECOUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
+_FEATURECOUNTS = ["geneid", "chr", "start", "end", "strand", "length"]
 _ALIGNMENTS = re.compile(r"\.(bam|sam|cram)$", re.IGNORECASE)
 _ATTRIBUTE = re.compile(
     r"(gene|transcript|exon|protein|hgnc|havana)[_.]?[a-z_]+|[a-z]+_(id|version|number)|level|version|score|tsl",
@@ -68,7 +68,7 @@ def read_delimited(source: Source, lines: Lines, known: Collection[str]) -> RawT
     for program, (amount, mark) in _ONE_SAMPLE.items():
         if amount in grid.header and mark in grid.header:
             return _one_column(source, grid, amount, program)
-    if grid.header[:6] == _FEATURECOUNTS:
+    if [name.lower() for name in grid.header[:6]] == _FEATURECOUNTS:
         return _read_featurecounts(source, grid, known, lines.texts[0])
     table = read_wide(source, grid, known)
     if any(HEADING.fullmatch(text.partition("\t")[0].strip()) for text in lines.texts[:20]):
@@ -86,7 +86,7 @@ def _read_featurecounts(source: Source, grid: Grid, known: Collection[str], comm
     names = grid.header[len(_FEATURECOUNTS) :]
     first_file = next((i for i, name in enumerate(names) if _ALIGNMENTS.search(name)), 0)
     attributes = asked[1].split(",") if asked else [name for name in names[:first_file] if name not in known]
-    table = read_wide(source, grid, known, labels=[*_FEATURECOUNTS, *attributes])
+    table = read_wide(source, grid, known, labels=[*grid.header[: len(_FEATURECOUNTS)], *attributes])
     if "featureCounts" not in command and (doubtful := _possible_attributes(table, known)):
         raise ask(table, doubtful, "placed like attributes of the genes, and are unlike the samples")
     if attributes and not asked:

@@ -11,10 +11,18 @@ import numpy as np
 
 from ordiflow.io.source import Source
 from ordiflow.io.text.grid import Grid, split_cells
-from ordiflow.io.text.numbers import cells_where, decimal_mark, is_ambiguous, is_number, parse_numbers
+from ordiflow.io.text.numbers import (
+    MISSING,
+    cells_where,
+    decimal_mark,
+    is_ambiguous,
+    is_number,
+    parse_numbers,
+)
 from ordiflow.model.errors import InputError
 
 _CELLS_FOR_DECIMAL_MARK = 200_000
+_GROUPED = re.compile(r"\d{1,3}|[1-9]\d{0,2}\.\d{3}")
 _MILLIONS = re.compile(r"\.\d{3}\.\d{3}(?![^\t ])")
 
 
@@ -32,6 +40,8 @@ def _decimal_mark(grid: Grid, columns: Sequence[int]) -> str:
     most = max(20, _CELLS_FOR_DECIMAL_MARK // len(grid.header))
     # With neither semicolons nor commas, only a number such as 3.331.300 speaks against the point.
     may_be_comma = body.separator == ";" or any(map(_MILLIONS.search, body.texts[:most]))
+    if body.separator != ";" and (doubt := _thousands_or_fractions(grid, columns)):
+        raise _ask_for_mark(body.place(doubt[0]), doubt[1])
     for sign in ",.":
         marked = (i for i, text in enumerate(body.texts) if sign in text)
         for i in islice(marked, most):
@@ -45,8 +55,25 @@ def _decimal_mark(grid: Grid, columns: Sequence[int]) -> str:
         return mark
     unusual = "." if body.separator == ";" else ","
     cell = max(filter(is_ambiguous, places), key=lambda cell: unusual in cell)
-    raise InputError(
-        f"{body.place(places[cell])}: the mark in '{cell}' may be a decimal mark or separate thousands. "
+    raise _ask_for_mark(body.place(places[cell]), cell)
+
+
+def _thousands_or_fractions(grid: Grid, columns: Sequence[int]) -> tuple[int, str] | None:
+    """A cell such as 1.400 and its row, if all the others are like it or are whole numbers below 1,000."""
+    marked = islice((i for i, text in enumerate(grid.body.texts) if "." in text), 200)
+    places: dict[str, int] = {}
+    for i in [*marked, *range(len(grid.body.texts))[:20]]:
+        for cell in set(map(grid.row(i).__getitem__, columns)) - MISSING:
+            if not _GROUPED.fullmatch(cell):
+                return None
+            places.setdefault(cell, i)
+    pointed = [(i, cell) for cell, i in places.items() if "." in cell]
+    return min(pointed) if pointed and any(cell.isdigit() and int(cell) for cell in places) else None
+
+
+def _ask_for_mark(place: str, cell: str) -> InputError:
+    return InputError(
+        f"{place}: the mark in '{cell}' may be a decimal mark or separate thousands. "
         """Give the file's decimal mark, as `decimal: ","`, `decimal: "."` or `decimal: both`."""
     )
 
