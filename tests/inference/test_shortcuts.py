@@ -1,5 +1,6 @@
 """What makes the tests fast must not change their results."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +10,15 @@ from reference import assert_close
 from scipy.spatial.distance import pdist, squareform
 
 import ordiflow as of
+from benchmarks.null_studies import Study
 from ordiflow.formula import metadata_for, model
-from ordiflow.inference import spaces
+from ordiflow.inference import precision, spaces
 from ordiflow.inference.ordinary.refits import refitted_sums
 from ordiflow.inference.ordinary.trials import conditional
 from ordiflow.inference.plans import hypotheses
 from ordiflow.inference.strata import Layout
+from ordiflow.model.limits import MOST_SAMPLES_SQUARED
+from ordiflow.model.pairs import Pairs
 
 
 def null_study(n, scale=1.0):
@@ -26,14 +30,62 @@ def null_study(n, scale=1.0):
     return of.Distances(scale * squareform(pdist(points, "cityblock")), samples.index), samples
 
 
-@pytest.mark.parametrize(("scale", "blocks"), [(1, None), (1e-25, None), (1e25, "site")])
-def test_single_precision_changes_no_figure(monkeypatch, scale, blocks):
-    arguments, design = (*null_study(600, scale), "group"), of.Design(False, blocks)
+@pytest.mark.parametrize("formula", ["group", "group + site"])
+@pytest.mark.parametrize(("scale", "blocks"), [(1, None), (1e-25, None), (1e5, "site"), (1e25, "site")])
+def test_single_precision_changes_no_figure(monkeypatch, scale, blocks, formula):
+    arguments, design = (*null_study(300, scale), formula), of.Design(False, blocks)
     quick = of.permanova(*arguments, design=design).table
-    monkeypatch.setattr(spaces, "_ROUGH_ABOVE", np.inf)
+    monkeypatch.setattr(precision, "_ROUGH_ABOVE", np.inf)
     plain = of.permanova(*arguments, design=design).table
     pd.testing.assert_frame_equal(quick, plain, rtol=1e-9, atol=0)
     assert 0.01 < quick["p"][0] < 0.99
+
+
+@pytest.mark.parametrize("cells_by_product", [0, 100])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"blocks": True, "size": "many"},
+        {"visits": "dropout", "blocks": True, "groups": "unequal"},
+        {"visits": "uneven", "time": "visit", "nested": True, "arms": 3},
+    ],
+)
+def test_working_without_the_square_changes_no_figure(monkeypatch, settings, cells_by_product):
+    study, rng = Study(values="counts", **settings), np.random.default_rng(1)
+    samples = study.samples(rng)
+    distances = of.distance(study.table(rng, samples).sample(frac=1, random_state=1), "bray")
+    options = {"design": study.design, "pairwise": True, "permutations": 99}
+    plain = of.permanova(distances, samples, study.formula, **options)
+    monkeypatch.setattr(spaces, "MOST_SAMPLES_SQUARED", 0)
+    monkeypatch.setattr(spaces, "_FEW_CELLS", cells_by_product)
+    monkeypatch.setattr(precision, "_ROUGH_ABOVE", 0)
+    for name, table in of.permanova(distances, samples, study.formula, **options).tables().items():
+        pd.testing.assert_frame_equal(table, plain.tables()[name], rtol=1e-8, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("formula", "design"),
+    [
+        ("arm", of.Design(False)),
+        ("arm + age", of.Design(False, "site")),
+        ("arm + day", of.Design(["subject"], "site")),
+    ],
+)
+def test_a_large_study_takes_less_memory_than_its_distances(monkeypatch, formula, design):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    n, rng = MOST_SAMPLES_SQUARED + 1000, np.random.default_rng(1)
+    subject = np.arange(n) * 2 // 3
+    columns = {"subject": subject, "arm": (subject % 2).astype(str), "site": (subject % 3).astype(str)}
+    samples = pd.DataFrame(columns | {"day": np.arange(n) % 3, "age": rng.random(n)}).rename(index=str)
+    distances = of.Distances(Pairs(pdist(rng.normal(size=(n, 3)))), samples.index[::-1])
+    of.permanova(distances, samples, formula, design=design, permutations=9)  # loads what is compiled
+    tracemalloc.start()
+    result = of.permanova(distances, samples, formula, design=design, permutations=9)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert result.table["p"].notna().all()
+    assert result.dispersion["p"].notna().all()
+    assert peak < distances.pairs.stored.nbytes
 
 
 def test_threads_change_no_figure(monkeypatch):

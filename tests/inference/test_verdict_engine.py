@@ -10,7 +10,7 @@ import ordiflow as of
 from benchmarks.null_studies import Study
 from ordiflow.formula import metadata_for, model
 from ordiflow.inference.plans import hypotheses
-from ordiflow.inference.robust import permuted_sums
+from ordiflow.inference.robust import PermutedSums
 from ordiflow.inference.spaces import Coordinates
 from ordiflow.inference.strata import Layout
 
@@ -54,7 +54,7 @@ def test_permuted_sums_equal_refitting_each_permutation_of_the_residuals(setting
         [np.vdot(weights, left[np.ix_(o, o)]) / np.vdot(weights, before[np.ix_(o, o)]) for o in orders.rows]
         for weights in (tested @ tested.T, *noises)
     ]
-    assert_close(permuted_sums([hypothesis], Coordinates(points), orders).sums[0], expected)
+    assert_close(PermutedSums([hypothesis], Coordinates(points))(orders).sums[0], expected)
     # Unbiased whatever the errors are like in each cluster: both sums weigh every block alike.
     blocks = sandwich.clusters.rows, sandwich.clusters.columns
     np.testing.assert_allclose(noises[0][blocks], (tested @ tested.T)[blocks], atol=0.01 * tested.max() ** 2)

@@ -13,6 +13,7 @@ from ordiflow.inference.engine import Row, f_tests, guarded, result_table
 from ordiflow.inference.hypotheses import Hypothesis
 from ordiflow.inference.inputs import NO_DESIGN, Missing, only_groupings, refuse_removed_effects, set_up
 from ordiflow.inference.mantel import in_stratum, ranked
+from ordiflow.inference.one_way import within_groups
 from ordiflow.inference.pairs import compare_pairs, with_pairs
 from ordiflow.inference.permutations import chance
 from ordiflow.inference.plans import each_alone, require_replicates
@@ -92,7 +93,7 @@ def _rank_test(hypothesis: Hypothesis, distances: Distances) -> Row:
     orders, sizes = stratum.shuffler.orders(groups), np.bincount(groups)
     # Read as squared distances, the ranks within a group add up to its size times its sum of squares.
     space = InnerProducts(DistanceCloud.of(ranked(in_stratum(distances, stratum))).gram())
-    rank_sums = space.within_groups(groups, orders) @ sizes
+    rank_sums = within_groups(space, groups, orders) @ sizes
     pairs, pairs_within = stratum.size * (stratum.size - 1) / 2, (sizes * (sizes - 1)).sum() / 2
     between = (pairs * (pairs + 1) / 2 - rank_sums) / (pairs - pairs_within)
     r = (between - rank_sums / pairs_within) / (pairs / 2)

@@ -3,6 +3,8 @@
 Units that drop out are seen only early. If time has an effect, their plain centroids differ for that alone.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from ordiflow.inference.bases import NEGLIGIBLE, scaled
@@ -18,11 +20,11 @@ def compared_points(hypothesis: Hypothesis, space: Space) -> tuple[Space, float]
     if not (adjustment := inner_effects(hypothesis)):
         return None
     stratum, (inside, effects, shifts) = hypothesis.stratum, adjustment
-    points = space.mapped(lambda rows: stratum.within_cells(stratum.rows(rows) - shifts @ (effects.T @ rows)))
+    points = space.mapped(replace(stratum.averaging(in_cells=True), adjustment=(shifts, effects)))
     sandwich = Sandwich(inside, effects, effects @ (shifts.T @ hypothesis.sandwich.contrasts))
     if np.abs(sandwich.contrasts).max() < NEGLIGIBLE or sandwich.coverage < NEGLIGIBLE:
         return points, 0.0
-    return points, max(sandwich.noise(space.mapped(inside.within_cells)), 0.0)
+    return points, max(sandwich.noise(space.mapped(inside.averaging(in_cells=True))), 0.0)
 
 
 def inner_effects(hypothesis: Hypothesis) -> tuple[Stratum, Floats, Floats] | None:

@@ -40,9 +40,19 @@ class Clusters:
         return product
 
     def blocks(self, matrix: Floats) -> list[Floats]:
-        parts = np.split(matrix, np.cumsum([each.size * each.shape[1] for each in self.members])[:-1])
-        return [part.reshape(*each.shape, -1) for part, each in zip(parts, self.members, strict=True)]
+        return [
+            matrix[self._row_starts[each[0, 0]] :][: each.size * each.shape[1]].reshape(*each.shape, -1)
+            for each in self.members
+        ]
+
+    def among(self, matrix: Floats, kept: Codes) -> Floats:
+        """Its rows and columns of some whole clusters, in rising order, as a plain square."""
+        square, inside = np.zeros((len(kept), len(kept))), np.isin(self.rows, kept)
+        square[kept.searchsorted(self.rows[inside]), kept.searchsorted(self.columns[inside])] = matrix[inside]
+        return square
 
     def after(self, orders: Codes) -> Codes:
         """Where each entry comes from, for orders that keep clusters whole."""
+        if len(self.rows) == orders.shape[-1]:
+            return orders
         return self._row_starts[orders].take(self.rows, -1) + self._places[orders].take(self.columns, -1)

@@ -1,19 +1,22 @@
 """The permutation test of a model's terms, which PERMANOVA, PERMDISP, envfit and the others share."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import DTypeLike
 
 from ordiflow.inference.centroids import compared_points
 from ordiflow.inference.hypotheses import Hypothesis
+from ordiflow.inference.one_way import within_groups
 from ordiflow.inference.ordinary.refits import refitted_sums
 from ordiflow.inference.ordinary.trials import Trial, conditional
 from ordiflow.inference.permutations import Orders, chance
-from ordiflow.inference.robust import permuted_sums
+from ordiflow.inference.precision import Precision, on_one_scale
+from ordiflow.inference.robust import PermutedSums, Residuals
 from ordiflow.inference.scatter import excess_scatter
-from ordiflow.inference.spaces import Space, sum_of_squares, within_groups
+from ordiflow.inference.spaces import Space, sum_of_squares, sums_of_squares
 from ordiflow.model.table import Floats
 
 Row: TypeAlias = dict[str, Any]
@@ -24,8 +27,12 @@ REPLICATION = ("type", "independent_n", "levels", "smallest_group", "largest_gro
 _HOW = ("n", "exact", "smallest_p", "permuted", "adjusted_for", "note")
 _DEFAULTS = {"permutations": 0, "exact": False, "adjusted_for": "", "note": ""}
 
-# A share of the total sum of squares below which there is only rounding error.
-_ROUNDING = 1e-12
+
+class _Forms(NamedTuple):
+    """The points' inner products along a model's columns, for each order: a verdict finds them on its way."""
+
+    values: Floats
+    precision: Precision
 
 
 def f_tests(
@@ -44,35 +51,13 @@ def f_tests(
     total = sum_of_squares(space)
     if total <= 0:
         return [each.description() | {"note": "the samples are identical"} for each in planned]
+    explained = sums_of_squares(space, [each.among_samples() for each in planned])
     rows = {
-        each: each.description() | {"r2": sum_of_squares(space, each.among_samples()) / total}
-        for each in planned
+        each: each.description() | {"r2": ss / total} for each, ss in zip(planned, explained, strict=True)
     }
     for family in _families(each for each in planned if not each.obstacle):
-        first, own, floor = family[0], family[0].stratum.space(space), _ROUNDING * total
-        adjusted = {each: pair for each in family if verdict and (pair := compared_points(each, space))}
-        if first.is_one_way and not adjusted:
-            rows[first] |= _one_way(first, own, floor, verdict)
-            continue
-        plain, known = [each for each in family if verdict and each not in adjusted], []
-        if plain:
-            is_centred = not first.stratum.shuffler.cells.any()
-            centred = own if is_centred else own.mapped(first.stratum.within_cells)
-            found, forms = _verdicts(plain, centred, floor)
-            rows |= {each: rows[each] | row for each, row in zip(plain, found, strict=True)}
-            # Without blocks or weights, both tests permute the same columns in the same orders.
-            known = [forms] * (plain[0].sandwich.model is first.full and not first.stratum.is_weighted)
-        for hypothesis, (points, added_noise) in adjusted.items():
-            rows[hypothesis] |= _verdicts([hypothesis], points, floor, added_noise)[0][0]
-        if verdict and first.stratum.is_weighted:
-            # Weighted residuals cannot quite be exchanged; the predictors' can, where all spreads are equal.
-            exact = _ordinary([conditional(each, own) for each in family], own, floor)
-            for hypothesis, row in zip(family, exact, strict=True):
-                rows[hypothesis]["p"] = np.maximum(rows[hypothesis]["p"], row["p_vegan"])
-        if ordinary:
-            trials = [(vegan or {}).get(each) or conditional(each, own) for each in family]
-            for hypothesis, row in zip(family, _ordinary(trials, own, floor, *known), strict=True):
-                rows[hypothesis] |= row
+        found = _test_family(family, space, vegan or {}, verdict, ordinary)
+        rows |= {each: rows[each] | found[each] for each in family}
     return list(rows.values())
 
 
@@ -124,62 +109,104 @@ def _families(planned: Iterable[Hypothesis]) -> list[list[Hypothesis]]:
     return families
 
 
+def _test_family(
+    family: Sequence[Hypothesis],
+    samples: Space,
+    vegan: Mapping[Hypothesis, Trial],
+    verdict: bool,
+    ordinary: bool,
+) -> dict[Hypothesis, Row]:
+    first, stratum, total = family[0], family[0].stratum, sum_of_squares(samples)
+    space = stratum.space(samples)
+    adjusted = {each: pair for each in family if verdict and (pair := compared_points(each, samples))}
+    if first.is_one_way and not adjusted:
+        return {first: _one_way(first, space, total, verdict)}
+    rows: dict[Hypothesis, Row] = {each: {} for each in family}
+    for each, (points, added_noise) in adjusted.items():
+        rows |= _verdicts([each], points, total, added_noise)[0]
+    shared = None
+    if plain := [each for each in family if verdict and each not in adjusted]:
+        points = samples.mapped(stratum.averaging(in_cells=True)) if stratum.has_blocks else space
+        found, forms = _verdicts(plain, points, total)
+        rows |= found
+        # Without blocks or weights, both tests permute the same columns in the same orders.
+        shared = forms if plain[0] is first and not (stratum.has_blocks or stratum.is_weighted) else None
+    # Weighted residuals cannot quite be exchanged; the predictors' can, where all spreads are equal.
+    floors = {each: conditional(each, space) for each in family if verdict and stratum.is_weighted}
+    trials = {
+        each: vegan.get(each) or floors.get(each) or conditional(each, space) for each in family if ordinary
+    }
+    results = _ordinary(list(dict.fromkeys([*trials.values(), *floors.values()])), space, total, shared)
+    for each, trial in floors.items():
+        rows[each]["p"] = np.maximum(rows[each]["p"], results[trial]["p_vegan"])
+    return rows | {each: rows[each] | results[trial] for each, trial in trials.items()}
+
+
 def _verdicts(
-    family: Sequence[Hypothesis], space: Space, floor: float, added_noise: float = 0
-) -> tuple[list[Row], Floats]:
-    first, stratum = family[0], family[0].stratum
+    family: Sequence[Hypothesis], space: Space, total: float, added_noise: float = 0
+) -> tuple[dict[Hypothesis, Row], _Forms]:
+    first, stratum, permuted = family[0], family[0].stratum, PermutedSums(family, space)
     # Places that differ in weight are not alike, whatever their labels.
     orders = stratum.shuffler.orders(np.arange(stratum.size) if stratum.is_weighted else first.labels)
-    permuted, rows = permuted_sums(family, space, orders), []
-    for each, sums in zip(family, permuted.sums, strict=True):
-        sums[1:, 0] += added_noise / each.sandwich.contrasts.shape[1]
-        explained, unbiased, positive = sums[:, np.isfinite(sums).all(axis=0)]
-        f2 = _ratio(explained - unbiased + positive, positive, floor)
-        rows.append({"f2": f2[0]} | chance(_on_one_scale(f2, excess_scatter(each, space)), orders.exact))
-    return rows, permuted.forms
+    precision = Precision.quickest(total, space, orders)
+    excess = [excess_scatter(each, permuted.residuals) for each in family]
+
+    def fractions(sums: Floats) -> Floats:
+        sums[:, 1:, 0] += added_noise / first.sandwich.contrasts.shape[1]
+        explained, unbiased, positive = sums.transpose(1, 0, 2)
+        return np.array([explained - unbiased + positive, positive])
+
+    sums, forms = permuted(orders, precision.dtype)
+    f2 = precision.ratios(fractions(sums), lambda close: fractions(permuted(close).sums), orders, excess)
+    rows = [_verdict_row(*each, orders) for each in zip(f2, excess, strict=True)]
+    return dict(zip(family, rows, strict=True)), _Forms(forms, precision)
 
 
-def _ordinary(trials: Sequence[Trial], space: Space, floor: float, *known: Floats) -> Iterator[Row]:
-    first = trials[0].hypothesis
-    orders, total = first.stratum.shuffler.orders(first.labels), first.stratum.total(space)
-    for trial, (explained, fitted) in zip(trials, refitted_sums(trials, space, orders, *known), strict=True):
-        # No permutation changes the sum of what is fitted and what is left.
-        ratios = _ratio(explained, total - trial.removed(space) - fitted, floor)
-        yield _ordinary_row(trial.hypothesis, ratios, explained[0] / max(total, floor), orders)
+def _ordinary(trials: Sequence[Trial], space: Space, total: float, shared: _Forms | None) -> dict[Trial, Row]:
+    if not trials:
+        return {}
+    first, own_total = trials[0].hypothesis, sum_of_squares(space)
+    orders = first.stratum.shuffler.orders(first.labels)
+    # No permutation changes the sum of what is fitted and what is left.
+    in_play = np.array([[own_total - trial.removed(space)] for trial in trials])
+
+    def fractions(some: Orders, forms: Floats | None = None) -> Floats:
+        explained, fitted = refitted_sums(trials, space, some, forms).transpose(1, 0, 2)
+        return np.array([explained, in_play - fitted])
+
+    forms, precision = shared or (None, Precision(total))
+    ratios = precision.ratios(sums := fractions(orders, forms), fractions, orders)
+    shares = sums[0, :, 0] / max(own_total, precision.floor)
+    return {
+        trial: _ordinary_row(trial.hypothesis, found, share, orders)
+        for trial, found, share in zip(trials, ratios, shares, strict=True)
+    }
 
 
-def _one_way(hypothesis: Hypothesis, space: Space, floor: float, verdict: bool) -> Row:
+def _one_way(hypothesis: Hypothesis, space: Space, total: float, verdict: bool) -> Row:
     """Both tests need only each group's sum of squares."""
-    groups, total, sandwich = hypothesis.labels, sum_of_squares(space), hypothesis.sandwich
-    orders = hypothesis.stratum.shuffler.orders(groups)
-    members = np.unique(groups, return_index=True)[1]
-    weights = np.array([np.ones(len(members)), sandwich.positive[members]])
-    excess = excess_scatter(hypothesis, space) if verdict else 1
+    groups, own_total = hypothesis.labels, sum_of_squares(space)
+    orders, members = hypothesis.stratum.shuffler.orders(groups), np.unique(groups, return_index=True)[1]
+    weights = np.array([np.ones(len(members)), hypothesis.sandwich.positive[members]])
+    precision = Precision.quickest(total, space, orders)
+    excess = excess_scatter(hypothesis, Residuals.of(space, hypothesis.full)) if verdict else 1
 
-    def ratios(within: Floats) -> Floats:
-        return _ratio(total - within.sum(axis=1), weights @ within.T, floor)
+    def fractions(some: Orders, dtype: DTypeLike = float) -> Floats:
+        within = within_groups(space, groups, some, dtype)
+        return np.array([[own_total - within.sum(axis=1)] * 2, weights @ within.T])
 
-    def ranked(within: Floats) -> Floats:
-        pooled, f2 = ratios(within)
-        return np.array([pooled, _on_one_scale(f2, excess)])
-
-    within = within_groups(space, groups, orders, ranked)
-    pooled, f2 = ratios(within)
-    row = _ordinary_row(hypothesis, pooled, (total - within[0].sum()) / max(total, floor), orders)
-    return row | {"f2": f2[0]} | chance(_on_one_scale(f2, excess), orders.exact) if verdict else row
+    sums = fractions(orders, precision.dtype)
+    pooled, f2 = precision.ratios(sums, fractions, orders, [1, excess])
+    row = _ordinary_row(hypothesis, pooled, sums[0, 0, 0] / max(own_total, precision.floor), orders)
+    return row | _verdict_row(f2, excess, orders) if verdict else row
 
 
-def _on_one_scale(f2: Floats, excess: float) -> Floats:
-    return np.concatenate([[min(f2[0], 1 + (f2[0] - 1) / excess)], f2[1:]])
+def _verdict_row(f2: Floats, excess: float, orders: Orders) -> Row:
+    f2 = f2[~np.isnan(f2)]
+    return {"f2": f2[0]} | chance(on_one_scale(f2, excess), orders.exact)
 
 
 def _ordinary_row(hypothesis: Hypothesis, ratios: Floats, share: float, orders: Orders) -> Row:
     f = ratios * hypothesis.df_residual / (1 if hypothesis.leading_axis else hypothesis.df)
     row = {"statistic": f[0], "df_residual": hypothesis.df_residual, "p_vegan": chance(f, orders.exact)["p"]}
     return row | {"r2_stratum": share} if hypothesis.layout.has_repeats else row
-
-
-def _ratio(explained: Floats, left: Floats, floor: float) -> Floats:
-    """Infinite for a perfect fit, and 0 where there is nothing to explain."""
-    ratio = np.where(left > floor, explained / np.maximum(left, floor), np.inf)
-    return np.where((np.abs(explained) > floor) & ((left > floor) | (explained > 0)), ratio, 0.0)

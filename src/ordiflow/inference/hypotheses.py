@@ -56,7 +56,7 @@ class Hypothesis:
     @cached_property
     def within_blocks(self) -> tuple[Floats, Floats, Floats]:
         """`reduced`, `tested` and `full` as the verdict has them, which takes out the blocks' effects."""
-        if self.stratum.shuffler.cells.max() == self.stratum.groups.max():
+        if not self.stratum.has_blocks:
             return self.reduced, self.tested, self.full
         reduced, tested, full = map(self.stratum.within_cells, (self.reduced, self.tested, self.full))
         reduced = orthonormal(reduced)
@@ -130,11 +130,11 @@ class Hypothesis:
         """The term's own directions in the samples' space, which give its share of their total."""
         if self.stratum.pooling is None:
             return self.tested
-        samples = self.layout.samples
-        outer = [] if not self.stratum.is_within_units else [self._outer_units()]
+        layout, outer = self.layout, self.stratum.outer
+        samples = layout.within(layout.design.units.index(outer)) if outer else layout.samples
         # A term that varies in two strata stands here by its part in this one.
         inner = [term for term in self.inner if term.label != self.term.label]
-        return basis([self.term], samples, basis([*outer, *self.others, *inner], samples))
+        return basis([self.term], samples, basis([*self.others, *inner], samples))
 
     def description(self) -> dict[str, Any]:
         """Its columns of the result table."""
@@ -158,7 +158,3 @@ class Hypothesis:
         if self.term.kind != "category" or len(sizes) > self.term.matrix.shape[1] + 1:
             return {}
         return {"levels": len(sizes), "smallest_group": sizes.min(), "largest_group": sizes.max()}
-
-    def _outer_units(self) -> Term:
-        groups = self.stratum.groups[self.stratum.observations]
-        return Term("", (), "category", np.eye(groups.max() + 1)[groups], ())

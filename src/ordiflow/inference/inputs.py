@@ -56,7 +56,7 @@ class Setup:
 
     def distances(self, distances: Distances) -> Distances:
         kept = distances.take(self.positions(distances.samples))
-        if not kept.values.any():
+        if not kept.pairs.largest:
             raise InputError(
                 "the distances: all are 0, so the samples are identical and there is nothing to test. "
                 "Check the table and its filters."

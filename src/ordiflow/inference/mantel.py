@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.inference.association import borne_out, compared_in
+from ordiflow.inference.bases import NEGLIGIBLE
 from ordiflow.inference.cautions import few_permutations
 from ordiflow.inference.engine import Row, result_table
 from ordiflow.inference.inputs import NO_DESIGN, Missing, refuse_removed_effects, set_up
 from ordiflow.inference.permutations import Codes, chance
-from ordiflow.inference.spaces import CACHED, gower, squared_distances
+from ordiflow.inference.spaces import CACHED, gower
 from ordiflow.inference.strata import Layout, Stratum
 from ordiflow.model.design import Design
 from ordiflow.model.distances import Distances, DistancesLike, as_distances
@@ -123,21 +124,22 @@ def _lie_on_a_line(distances: Floats) -> bool:
 def _describes(distances: Distances, stratum: Stratum) -> bool:
     """Whether the samples of each of its observations coincide."""
     first = stratum.representatives()[stratum.observations]
-    return bool(distances.values[np.arange(len(first)), first].max() < 1e-7 * distances.values.max())
+    return bool(distances.pairs.at(np.arange(len(first)), first).max() < 1e-7 * distances.pairs.largest)
 
 
 def _borne_out(row: Row, both: list[Distances], layout: Layout, stratum: Stratum) -> Row:
     """By the leading principal coordinates of whichever matrix those describe better."""
     spaces, each_one, fits = [gower(each) for each in both], np.arange(stratum.size), []
     for space in spaces:
-        lengths = np.sqrt(squared_distances(space.mapped(stratum.rows), each_one, each_one))
+        lengths = np.sqrt(space.mapped(stratum.rows).squared_distances(each_one, each_one))
         np.fill_diagonal(lengths, 0)
         if lengths.max() <= 1e-7 * np.sqrt(space.squared_norms.max()):
             return row
         ids = pd.Index([f"{i:09}" for i in each_one])
         fits.append(pcoa(Distances((lengths + lengths.T) / 2, ids), axes=min(_MOST_AXES, stratum.df)))
     shares = [fit.proportions.to_numpy().cumsum() for fit in fits]
-    simpler = int(shares[1][:2].max() > shares[0][:2].max())
+    # Two axes may hold all of both, and rounding must not choose between them.
+    simpler = int(shares[1][:2].max() > shares[0][:2].max() + NEGLIGIBLE)
     axes = fits[simpler].samples.to_numpy()[:, : 1 + int((shares[simpler] < _ENOUGH_OF_THE_VARIATION).sum())]
     return borne_out(row, axes, spaces[1 - simpler], layout, stratum)
 

@@ -17,7 +17,7 @@ from ordiflow.inference.ordinary.as_vegan import term_trials
 from ordiflow.inference.pairs import refitted_pairs, with_pairs
 from ordiflow.inference.permdisp import Center, with_dispersion
 from ordiflow.inference.plans import TermOrder, hypotheses, require_replicates
-from ordiflow.inference.spaces import InnerProducts, gower, sum_of_squares
+from ordiflow.inference.spaces import Space, gower, sum_of_squares
 from ordiflow.inference.within_between import within_and_between
 from ordiflow.model.design import Design
 from ordiflow.model.distances import DistancesLike, as_distances
@@ -112,11 +112,11 @@ def permanova(
     return result
 
 
-def _test_all(planned: Sequence[Hypothesis], space: InnerProducts) -> pd.DataFrame:
+def _test_all(planned: Sequence[Hypothesis], space: Space) -> pd.DataFrame:
     return result_table(map(with_omega2, f_tests(planned, space, vegan=term_trials(planned))))
 
 
-def _whole_model(fitted: Model, setup: Setup, space: InnerProducts) -> dict[str, float]:
+def _whole_model(fitted: Model, setup: Setup, space: Space) -> dict[str, float]:
     columns, n = basis(fitted.terms, setup.layout.samples), len(setup.ids)
     df, r2 = columns.shape[1], sum_of_squares(space, columns) / sum_of_squares(space)
     figures = {"samples": n, "model_df": df, "model_r2": r2}

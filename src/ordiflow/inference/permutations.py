@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, product
+from itertools import combinations, groupby, product
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ordiflow.model.table import Floats
-from ordiflow.parallel import map_threads
+from ordiflow.parallel import map_threads, with_progress
 
 # Classes numbered from 0, or positions.
 Codes: TypeAlias = NDArray[np.integer[Any]]
@@ -29,14 +29,16 @@ class Orders:
     rows: Codes
     exact: bool
 
-    def map(self, work: Callable[..., Floats], size: int, *by_order: Floats) -> Floats:
+    def map(self, work: Callable[..., Floats], size: int, *by_order: Floats, threads: bool = True) -> Floats:
         """Join the results of `work`, which gets batches of this many orders and gives a row for each."""
         batches = [slice(start, start + max(1, size)) for start in range(0, len(self.rows), max(1, size))]
 
         def of_batch(batch: slice) -> Floats:
             return work(self.rows[batch].astype(np.intp), *(each[batch] for each in by_order))
 
-        return np.concatenate(map_threads(of_batch, batches))
+        if threads:
+            return np.concatenate(map_threads(of_batch, batches))
+        return np.concatenate([of_batch(batch) for batch in with_progress(batches)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,14 +89,19 @@ class Shuffler:
             np.tile(np.arange(n, dtype=np.min_scalar_type(n)), (count + 1, 1)),
             _DRAWN_AT_ONCE // n + 1,
         )
+        runs = [np.array(list(run)) for _, run in groupby(self._members, len)]
 
         def shuffle(start: int) -> None:
             generator = np.random.Generator(np.random.PCG64(self.seed).jumped(start // size))
             part = rows[1 + start : 1 + start + size]
-            for cell in self._members:
-                where = slice(None) if len(cell) == n else cell
+            for cells in runs:
                 # NumPy shuffles whole machine words fastest.
-                part[:, where] = generator.permuted(part[:, where].astype(np.intp), axis=1)
+                dealt = np.repeat(cells[:, None], len(part), axis=1)
+                generator.permuted(dealt, axis=2, out=dealt)
+                if cells.shape[1] == n:
+                    part[:] = dealt[0]
+                else:
+                    part[:, cells] = dealt.swapaxes(0, 1)
 
         map_threads(shuffle, range(0, count, size))
         return rows
@@ -139,8 +146,8 @@ def members_of(codes: Codes) -> list[Codes]:
 
 def inverse(orders: Codes) -> Codes:
     """The place that each observation takes."""
-    places = np.empty_like(orders)
-    np.put_along_axis(places, orders, np.arange(orders.shape[1]), axis=1)
+    places = np.empty(orders.shape, orders.dtype)
+    places.ravel()[orders + orders.shape[1] * np.arange(len(orders))[:, None]] = np.arange(orders.shape[1])
     return places
 
 

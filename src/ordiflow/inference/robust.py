@@ -6,28 +6,49 @@ the model without the term (Freedman and Lane 1983).
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ordiflow.inference.bases import NEGLIGIBLE
 from ordiflow.inference.hypotheses import Hypothesis
 from ordiflow.inference.permutations import Codes, Orders, inverse
-from ordiflow.inference.spaces import Space, batch_size
+from ordiflow.inference.spaces import CACHED, Space, batch_size
 from ordiflow.inference.strata import Stratum
 from ordiflow.model.table import Floats
 
+# Dividing by less than this would magnify the rounding error of single precision.
+_LEAST_IF_SINGLE = 0.25
 
+
+@dataclass(frozen=True, eq=False)
 class Residuals:
     """What orthonormal columns leave of the points: their inner products lose `columns @ shifts.T` twice."""
 
-    def __init__(self, space: Space, columns: Floats) -> None:
-        images = space.gram_times(columns)
-        self.space, self.columns, self.shifts = space, columns, images - columns @ (columns.T @ images) / 2
+    space: Space
+    columns: Floats
+    # The points' inner products times the columns.
+    images: Floats
 
-    def gram_among(self, members: Codes) -> Floats:
+    @classmethod
+    def of(cls, space: Space, columns: Floats) -> "Residuals":
+        return cls(space, columns, space.gram_times(columns))
+
+    def of_part(self, columns: Floats) -> "Residuals":
+        """Of a smaller model within this one, which needs no new product."""
+        return Residuals(self.space, columns, self.images @ (self.columns.T @ columns))
+
+    @cached_property
+    def shifts(self) -> Floats:
+        return np.asarray(self.images - self.columns @ (self.columns.T @ self.images) / 2)
+
+    def gram_among(self, members: Codes, before: Floats | None = None) -> Floats:
+        """`before` is the same of the points themselves, if that is known."""
         half = self.columns[members] @ self.shifts[members].mT
-        return self.space.gram_among(members) - half - half.mT
+        return (self.space.gram_among(members) if before is None else before) - half - half.mT
 
 
 class Permuted(NamedTuple):
@@ -37,54 +58,67 @@ class Permuted(NamedTuple):
     forms: Floats
 
 
-def permuted_sums(family: Sequence[Hypothesis], space: Space, orders: Orders) -> Permuted:
+class PermutedSums:
     """For hypotheses that share one model, and points that are centred within cells.
 
     The model is permuted and not the n × n matrix, and all terms share the products.
     """
-    clusters, model = (
-        family[0].sandwich.clusters,
-        _with_cell_means(family[0].sandwich.model, family[0].stratum),
-    )
-    (n, k), terms = model.shape, [_Term(each, space, model) for each in family]
-    # What a term takes out of the inner products lies in the span of these rows.
-    frame = np.vstack([model.T, space.gram_times(model).T])
-    weights = np.stack([model, *(each for term in terms for each in term.beside)], axis=1)
 
-    def sums(batch: Codes) -> Floats:
-        b, sources = len(batch), clusters.after(batch)
-        images = space.gram_times(frame[:k].take(inverse(batch), axis=1).reshape(-1, n).T).T
-        images = images.reshape(k, -1).take(batch + n * np.arange(b)[:, None], axis=1)
-        forms = (images.reshape(-1, n) @ model).reshape(k, b, k).transpose(1, 0, 2)
-        on_images = (images @ weights[:, 1:].transpose(2, 0, 1).copy()).sum(axis=0).reshape(b, -1, 2)
-        framed = (frame.take(batch, axis=1).reshape(-1, n) @ weights.reshape(n, -1)).reshape(2 * k, b, -1, k)
-        of_model, *of_weights = framed.transpose(2, 1, 0, 3)
-        found = [
-            term.sums(sources, forms, on_images[:, i], of_model, of_weights[2 * i : 2 * i + 2])
-            for i, term in enumerate(terms)
-        ]
-        return np.hstack([*found, forms.reshape(b, -1)])
+    def __init__(self, family: Sequence[Hypothesis], space: Space) -> None:
+        model = _with_cell_means(family[0].sandwich.model, family[0].stratum)
+        self.clusters, self.residuals = family[0].sandwich.clusters, Residuals.of(space, model)
+        self.terms = [_Term(each, self.residuals) for each in family]
 
-    size = min(batch_size(n, k), 2**21 // max(len(clusters.rows), k * weights[0].size))
-    found, forms = np.split(orders.map(sums, size), [3 * len(terms)], axis=1)
-    return Permuted(found.T.reshape(len(terms), 3, -1), forms.reshape(-1, k, k))
+    def __call__(self, orders: Orders, dtype: DTypeLike = float) -> Permuted:
+        """A sum is NaN for an order that says nothing of its term, or nothing in this precision."""
+        space, (n, k) = self.residuals.space, self.residuals.columns.shape
+        model = self.residuals.columns.astype(dtype)
+        # What a term takes out of the inner products lies in the span of these rows.
+        frame = np.vstack([model.T, self.residuals.images.T], dtype=dtype).copy("C")
+        weights = np.stack([model, *(each for term in self.terms for each in term.beside)], 1, dtype=dtype)
+        on_columns = weights.transpose(2, 0, 1)[..., 1:].copy()
+
+        def sums(batch: Codes, inside: Floats) -> Floats:
+            b = len(batch)
+            images = space.gram_times(frame[:k].take(inverse(batch), axis=1).reshape(-1, n).T).T
+            images = images.reshape(k, -1).take(batch + n * np.arange(b)[:, None], axis=1)
+            forms = (images.reshape(-1, n) @ model).reshape(k, b, k).transpose(1, 0, 2)
+            on_images = (images @ on_columns).sum(axis=0).reshape(b, -1, 2)
+            framed = frame.take(batch, axis=1).reshape(-1, n) @ weights.reshape(n, -1)
+            framed = framed.reshape(2 * k, b, -1, k).transpose(2, 1, 0, 3)
+            found = [
+                term.sums(inside[:, i], forms, on_images[:, i], framed[0], framed[2 * i + 1 : 2 * i + 3])
+                for i, term in enumerate(self.terms)
+            ]
+            return np.hstack([*found, forms.reshape(b, -1)])
+
+        size = min(batch_size(n, k), 2**21 // (k * weights[0].size))
+        found = orders.map(sums, size, self._inside(orders, dtype), threads=not space.has_own_threads)
+        found, forms = np.split(found, [3 * len(self.terms)], axis=1)
+        return Permuted(found.T.reshape(len(self.terms), 3, -1), forms.reshape(-1, k, k))
+
+    def _inside(self, orders: Orders, dtype: DTypeLike) -> Floats:
+        """The weighted sums of the clusters' blocks: (order, term, of residuals or of noise, weights)."""
+        parts = [(np.array(term.blocks, dtype), term.on_blocks.astype(dtype)) for term in self.terms]
+
+        def sums(batch: Codes) -> Floats:
+            sources = self.clusters.after(batch)
+            found = [[each.take(sources) @ weights for each in blocks] for blocks, weights in parts]
+            return np.moveaxis(np.array(found), 2, 0)
+
+        return orders.map(sums, CACHED // len(self.clusters.rows))
 
 
 class _Term:
     """Permuted residuals lack the reduced model's directions, so each sum is divided by that of noise."""
 
-    def __init__(self, hypothesis: Hypothesis, space: Space, model: Floats) -> None:
+    def __init__(self, hypothesis: Hypothesis, whole: Residuals) -> None:
         sandwich, (reduced, tested, _) = hypothesis.sandwich, hypothesis.within_blocks
         clusters, noises = sandwich.clusters, (sandwich.unbiased, sandwich.positive)
-        residuals = Residuals(space, _with_cell_means(reduced, hypothesis.stratum))
-        self.on_blocks, self.beside = (
-            np.column_stack(noises),
-            [sandwich.beside(each, model) for each in noises],
-        )
-        self.tested, self.on_model = (
-            model.T @ tested,
-            np.array([np.vdot(each, model) for each in self.beside]),
-        )
+        model, residuals = whole.columns, whole.of_part(_with_cell_means(reduced, hypothesis.stratum))
+        self.on_blocks, self.tested = np.column_stack(noises), model.T @ tested
+        self.beside = [sandwich.beside(each, model) for each in noises]
+        self.on_model = np.array([np.vdot(each, model) for each in self.beside])
         # The blocks of the residuals' inner products, and of those of noise.
         of_noise = sandwich.centring(clusters.rows, clusters.columns) - clusters.of_product(reduced, reduced)
         self.blocks = clusters.entries(residuals.gram_among), of_noise
@@ -95,17 +129,19 @@ class _Term:
         self.losses = half + half.T, columns @ columns.T
 
     def sums(
-        self, sources: Codes, forms: Floats, on_images: Floats, of_model: Floats, of_weights: Sequence[Floats]
+        self, inside: Floats, forms: Floats, on_images: Floats, of_model: Floats, of_weights: Floats
     ) -> Floats:
         hat, both = self.tested @ self.tested.T, []
         wholes = (np.einsum("bij,ij->b", forms, hat), on_images), (np.trace(hat), self.on_model)
-        for (explained, beside), blocks, loss in zip(wholes, self.blocks, self.losses, strict=True):
+        for (explained, beside), in_blocks, loss in zip(
+            wholes, inside.swapaxes(0, 1), self.losses, strict=True
+        ):
             lost = loss @ of_model
             term, *noises = (np.einsum("bij,bij->b", lost, each) for each in (of_model @ hat, *of_weights))
-            noise = blocks.take(sources) @ self.on_blocks + beside - np.column_stack(noises)
-            both.append(np.column_stack([explained - term, noise]))
+            both.append(np.column_stack([explained - term, in_blocks + beside - np.column_stack(noises)]))
         # An order that moves the term wholly into the reduced model says nothing.
-        return np.asarray(both[0] / np.where(both[1] > NEGLIGIBLE, both[1], np.nan))
+        least = _LEAST_IF_SINGLE if of_model.dtype == np.float32 else NEGLIGIBLE
+        return np.asarray(both[0] / np.where(both[1] > least, both[1], np.nan))
 
 
 def _with_cell_means(columns: Floats, stratum: Stratum) -> Floats:

@@ -12,7 +12,6 @@ from ordiflow.inference.bases import NEGLIGIBLE
 from ordiflow.inference.hypotheses import Hypothesis
 from ordiflow.inference.permutations import Codes
 from ordiflow.inference.robust import Residuals
-from ordiflow.inference.spaces import Space
 from ordiflow.inference.strata import group_matrix
 from ordiflow.model.table import Floats
 
@@ -44,13 +43,13 @@ class _Noise(NamedTuple):
     carriers_by_design: float = np.inf
 
 
-def excess_scatter(hypothesis: Hypothesis, space: Space) -> float:
+def excess_scatter(hypothesis: Hypothesis, residuals: Residuals) -> float:
     """A factor of at least 1, which divides the observed F₂ − 1 before it meets the permutations."""
-    reduced, _, full = hypothesis.within_blocks
-    noise = _noise_after(full, hypothesis, space)
+    (reduced, _, full), sample = hypothesis.within_blocks, _Sample(hypothesis, residuals)
+    noise = sample.noise_after(full)
     if hypothesis.stratum.has_clusters:
         return _factor(noise.ratio, noise.ratio, _CAUTION_IN_SERIES / noise.carriers, _CAUTION_UP_TO)
-    with_effect = _noise_after(reduced, hypothesis, space).ratio if noise.ratio > 1 else 1
+    with_effect = sample.noise_after(reduced).ratio if noise.ratio > 1 else 1
     shown, feared = (min(with_effect, max(noise.ratio, 1) ** power) for power in (1, _CORROBORATED))
     up_to = min(_CAUTION_UP_TO, 1 + _CAUTION_FADES / noise.carriers)
     caution = min(_CAUTION / noise.carriers, _MOST_CAUTION_FOR_ONE if hypothesis.df == 1 else np.inf)
@@ -70,42 +69,53 @@ def _factor(shown: float, feared: float, caution: float, up_to: float) -> float:
     return float(max(1, shown**0.5, min(feared ** (0.5 + min(caution, _MOST_CAUTION)), up_to)))
 
 
-def _noise_after(model: Floats, hypothesis: Hypothesis, space: Space) -> _Noise:
-    tested = hypothesis.sandwich.contrasts
-    kept, clusters, chances = _sample_of_clusters(hypothesis)
-    found, expected = _residual_products(model, hypothesis, space, kept)
-    pooling, hat = group_matrix(clusters, np.ones(len(kept))), tested[kept] @ tested[kept].T
+class _Sample:
+    """Enough of the clusters to show how the noise lies."""
 
-    def by_cluster(products: Floats) -> Floats:
-        return pooling @ (pooling @ products).T if hypothesis.stratum.has_clusters else products
+    def __init__(self, hypothesis: Hypothesis, residuals: Residuals) -> None:
+        self.sandwich, self.stratum, self.residuals = hypothesis.sandwich, hypothesis.stratum, residuals
+        self.kept, self.clusters, chances = _sample_of_clusters(hypothesis)
+        self.stands_for, self.others = 1 / chances, 1 - np.eye(len(chances))
+        self.products, tested = residuals.space.gram_among(self.kept), self.sandwich.contrasts[self.kept]
+        self.hat = tested @ tested.T
+        self.leverage = np.asarray(np.bincount(self.clusters, self.hat.diagonal()), float)
+        self.pairs = self.stands_for @ (self._by_cluster(self.hat**2) * self.others) @ self.stands_for
 
-    others, stands_for = 1 - np.eye(len(chances)), 1 / chances
-    scores, leverage = by_cluster(hat * found), pooling @ hat.diagonal()
-    observed = _mean_square_correlation(scores, by_cluster(hat * expected), others, stands_for)
-    of_features = _mean_square_correlation(
-        found, expected, clusters[:, None] != clusters, stands_for[clusters]
-    )
-    pairs = stands_for @ (by_cluster(hat**2) * others) @ stands_for
-    if not (observed > 0 and of_features > 0 and pairs > 0):
-        return _Noise()
-    even = of_features * pairs / ((leverage * stands_for) @ others @ (leverage * stands_for))
-    return _Noise(
-        observed / even, even, *(_how_many(each, stands_for) for each in (scores.diagonal(), leverage))
-    )
+    def noise_after(self, model: Floats) -> _Noise:
+        residuals, stands_for, clusters = self.residuals.of_part(model), self.stands_for, self.clusters
+        found, expected = residuals.gram_among(self.kept, self.products), self._expected(residuals)
+        scores = self._by_cluster(self.hat * found)
+        observed = _mean_square_correlation(
+            scores, self._by_cluster(self.hat * expected), self.others, stands_for
+        )
+        of_features = _mean_square_correlation(
+            found, expected, clusters[:, None] != clusters, stands_for[clusters]
+        )
+        if not (observed > 0 and of_features > 0 and self.pairs > 0):
+            return _Noise()
+        carried = self.leverage * stands_for
+        even = float(of_features * self.pairs / (carried @ self.others @ carried))
+        carriers = (_how_many(each, stands_for) for each in (scores.diagonal(), self.leverage))
+        return _Noise(observed / even, even, *carriers)
 
+    def _by_cluster(self, products: Floats) -> Floats:
+        if not self.stratum.has_clusters:
+            return products
+        pooling = group_matrix(self.clusters, np.ones(len(self.kept)))
+        return np.asarray(pooling @ (pooling @ products).T)
 
-def _residual_products(
-    model: Floats, hypothesis: Hypothesis, space: Space, kept: Codes
-) -> tuple[Floats, Floats]:
-    """Their inner products, and what fitting the model would make of errors that clusters do not share."""
-    sandwich, residuals = hypothesis.sandwich, Residuals(space, model)
-    clusters, codes, every = sandwich.clusters, hypothesis.stratum.clusters, np.arange(len(model))
-    before = np.bincount(codes, sandwich.centring(every, every))
-    after = before - np.bincount(codes, np.square(model).sum(axis=1))
-    restored = np.where(after > NEGLIGIBLE, before / np.maximum(after, NEGLIGIBLE), 0)
-    errors = clusters.entries(residuals.gram_among) * restored[codes[clusters.rows]]
-    projection = sandwich.centring(every[:, None], kept) - model @ model[kept].T
-    return residuals.gram_among(kept), projection.T @ clusters.times(errors, projection)
+    def _expected(self, residuals: Residuals) -> Floats:
+        """The inner products that fitting the model would make of errors that clusters do not share."""
+        clusters, codes, kept = self.sandwich.clusters, self.stratum.clusters, self.kept
+        every, cells = np.arange(len(codes)), self.stratum.shuffler.cells
+        before = np.bincount(codes, self.sandwich.centring(every, every))
+        after = before - np.bincount(codes, np.square(residuals.columns).sum(axis=1))
+        restored = np.where(after > NEGLIGIBLE, before / np.maximum(after, NEGLIGIBLE), 0)
+        errors = clusters.entries(residuals.gram_among) * restored[codes[clusters.rows]]
+        means = self.stratum.cell_means[np.unique(cells[kept])]
+        fitted = np.hstack([means.T @ np.eye(means.shape[0]), residuals.columns])
+        half = fitted[kept] @ self.sandwich.beside(errors, fitted)[kept].T / 2
+        return clusters.among(errors, kept) + half + half.T
 
 
 def _mean_square_correlation(found: Floats, expected: Floats, pairs: np.ndarray, weights: Floats) -> float:

@@ -1,182 +1,261 @@
-"""Sums of squares of a centred cloud of points under many permutations at once."""
+"""A centred cloud of points, known by whatever gives its sums of squares at the least cost.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+Vectors in single precision ask for products in single precision, where that is faster.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
 
-from ordiflow.inference.permutations import Codes, Orders, members_of
+from ordiflow.inference.averaging import Averaging
+from ordiflow.inference.permutations import Codes, members_of
 from ordiflow.model.distances import Distances
+from ordiflow.model.limits import MOST_SAMPLES_SQUARED
 from ordiflow.model.table import Floats
 from ordiflow.ordination.clouds import Cloud, DistanceCloud, TableCloud
 
-# Looking up the pairs within groups gets cheaper with more groups, and a matrix product dearer.
-_MANY_GROUPS = 12
+RowMap: TypeAlias = Callable[[Floats], Floats]
+
 _PANEL = 192
-# Single precision saves time above this many points. As a share of the total, it was seen to err by a tenth
-# of this at most.
-_ROUGH_ABOVE, _ROUNDING = 500, 2e-5
+# Up to this many cells, one product with a column for each beats looking up the pairs within them.
+_FEW_CELLS = 32
 # Numbers handled in one step by work that should stay in the processor's cache.
 CACHED = 2**17
 
 
+class Space(ABC):
+    """Its matrix of inner products is Gower's, in which imaginary axes count negatively."""
+
+    # Whether one product keeps all cores busy, and takes so much memory that they had best come one by one.
+    has_own_threads = False
+
+    @cached_property
+    def squared_norms(self) -> Floats:
+        raise NotImplementedError
+
+    @abstractmethod
+    def gram_times(self, vectors: Floats) -> Floats:
+        """The matrix times these columns."""
+
+    @abstractmethod
+    def gram_among(self, members: Codes, others: Codes | None = None) -> Floats:
+        """The inner products of the points in each row of `members`: (..., m) gives (..., m, m)."""
+
+    def gram(self) -> Floats:
+        return self.gram_among(np.arange(len(self.squared_norms)))
+
+    def mapped(self, combine: RowMap) -> "Space":
+        """The points that a linear map of the rows, such as averaging by unit, makes of these."""
+        return InnerProducts(np.ascontiguousarray(combine(combine(self.gram()).T)))
+
+    def forms(self, contrasts: Floats) -> Floats:
+        """Inner products of k contrasts of the points, for each of b sets: (k, b, n) gives (b, k, k)."""
+        product = self.half_times(contrasts.reshape(-1, contrasts.shape[2]).T).T.reshape(contrasts.shape)
+        half = product.transpose(1, 0, 2) @ contrasts.transpose(1, 2, 0)
+        return np.asarray(half + half.mT, dtype=float)
+
+    def half_times(self, vectors: Floats) -> Floats:
+        """The product of a matrix that, with its transpose, adds up to this one. A triangle saves work."""
+        return self.gram_times(vectors) / 2
+
+    def squared_distances(self, members: Codes, others: Codes) -> Floats:
+        squares = self.gram_among(members, others) * -2
+        squares += self.squared_norms[members, None]
+        squares += self.squared_norms[others]
+        return np.maximum(squares, 0, out=squares)
+
+
 @dataclass(frozen=True, eq=False)
-class Coordinates:
+class Coordinates(Space):
     """Points with few axes, one row for each."""
 
     points: Floats
 
-    @property
+    @cached_property
     def squared_norms(self) -> Floats:
         return np.asarray(np.square(self.points).sum(axis=1))
-
-    def mapped(self, combine: Callable[[Floats], Floats]) -> "Coordinates":
-        """The points that a linear map of the rows, such as averaging by unit, makes of these."""
-        return Coordinates(combine(self.points))
 
     def gram_times(self, vectors: Floats) -> Floats:
         return (vectors.T @ self.points @ self.points.T).T
 
     def gram_among(self, members: Codes, others: Codes | None = None) -> Floats:
-        """The inner products of the points in each row of `members`: (..., m) gives (..., m, m)."""
         return self.points[members] @ self.points[members if others is None else others].mT
 
+    def mapped(self, combine: RowMap) -> "Coordinates":
+        return Coordinates(combine(self.points))
+
     def forms(self, contrasts: Floats) -> Floats:
-        """Inner products of k contrasts of the points, for each of b sets: (k, b, n) gives (b, k, k)."""
         k, b, n = contrasts.shape
         projected = (contrasts.reshape(-1, n) @ self.points).reshape(k, b, -1)
         return projected.transpose(1, 0, 2) @ projected.transpose(1, 2, 0)
 
-    def within_groups(self, groups: Codes, orders: Orders) -> Floats:
-        """Each group's sum of squares around its centroid, for each order."""
-        norms, sizes = self.squared_norms, np.bincount(groups)
-        places, starts = np.argsort(groups, kind="stable"), np.cumsum(sizes) - sizes
-
-        def within(batch: Codes) -> Floats:
-            squares, sums = (np.add.reduceat(each.take(batch, 0), starts, 1) for each in (norms, self.points))
-            return np.asarray(squares - np.square(sums).sum(axis=2) / sizes)
-
-        return Orders(orders.rows.take(places, axis=1), orders.exact).map(within, CACHED // self.points.size)
-
 
 @dataclass(frozen=True, eq=False)
-class InnerProducts:
-    """Points known by Gower's matrix, in which imaginary axes count negatively. Methods as in Coordinates."""
+class InnerProducts(Space):
+    """Points whose whole matrix is held."""
 
     matrix: Floats
 
-    @property
+    @cached_property
     def squared_norms(self) -> Floats:
         return self.matrix.diagonal().copy()
 
-    def mapped(self, combine: Callable[[Floats], Floats]) -> "InnerProducts":
-        return InnerProducts(np.ascontiguousarray(combine(combine(self.matrix).T)))
-
     def gram_times(self, vectors: Floats) -> Floats:
-        return (vectors.T @ self.matrix).T  # by columns, as the permuted models are
+        return (vectors.T @ self._like(vectors)).T  # by columns, as the permuted models are
 
     def gram_among(self, members: Codes, others: Codes | None = None) -> Floats:
         columns = members if others is None else others
         return self.matrix.take(members[..., None] * len(self.matrix) + columns[..., None, :])
 
-    def forms(self, contrasts: Floats) -> Floats:
-        k, b, n = contrasts.shape
-        flat = contrasts.reshape(-1, n)
-        # The matrix is symmetric, so one triangle, at half the work, gives half of each form.
-        product = np.empty_like(flat)
-        for start in range(0, n, _PANEL):
+    def gram(self) -> Floats:
+        return self.matrix
+
+    def half_times(self, vectors: Floats) -> Floats:
+        matrix, rows = self._like(vectors), vectors.T
+        product = np.empty(rows.shape, matrix.dtype)
+        for start in range(0, len(matrix), _PANEL):
             panel = slice(start, start + _PANEL)
-            np.matmul(flat[:, panel], self.matrix[panel, panel] / 2, out=product[:, panel])
-            product[:, panel] += flat[:, :start] @ self.matrix[panel, :start].T
-        half = product.reshape(k, b, n).transpose(1, 0, 2) @ contrasts.transpose(1, 2, 0)
-        return np.asarray(half + half.mT, dtype=float)
+            np.matmul(rows[:, panel], matrix[panel, panel] / 2, out=product[:, panel])
+            product[:, panel] += rows[:, :start] @ matrix[panel, :start].T
+        return product.T
 
-    def within_groups(self, groups: Codes, orders: Orders) -> Floats:
-        sizes, norms = np.bincount(groups), self.squared_norms.astype(float)
-        if len(sizes) >= _MANY_GROUPS:
-            return self._within_by_pairs(groups, orders)
+    def _like(self, vectors: Floats) -> Floats:
+        return self._single if vectors.dtype == np.float32 else self.matrix
 
-        # The largest group goes last, where it is found by difference.
-        rank = np.argsort(np.argsort(sizes, kind="stable"))
-        ranks, sizes = rank[groups].astype(np.uint8), np.sort(sizes)
-
-        def within(batch: Codes) -> Floats:
-            dealt = np.empty(batch.shape, np.uint8)
-            np.put_along_axis(dealt, batch, ranks, axis=1)
-            is_member = dealt == np.arange(len(sizes) - 1, dtype=np.uint8)[:, None, None]
-            indicators = is_member.astype(self.matrix.dtype)
-            forms, sums = self.forms(indicators), (indicators @ self.squared_norms).T
-            # The points sum to zero, so the last group's sum is the opposite of all the others'.
-            forms = np.column_stack([forms.diagonal(axis1=1, axis2=2), forms.sum(axis=(1, 2))])
-            return np.asarray(
-                np.column_stack([sums, norms.sum() - sums.sum(axis=1, dtype=float)]) - forms / sizes
-            )
-
-        return orders.map(within, batch_size(len(groups), len(sizes) - 1))[:, rank]
-
-    def _within_by_pairs(self, groups: Codes, orders: Orders) -> Floats:
-        n, norms, entries = len(groups), self.squared_norms, self.matrix.ravel()
-
-        def of_group(places: Codes) -> Floats:
-            size, (first, second) = len(places), np.triu_indices(len(places), 1)
-
-            def within(batch: Codes) -> Floats:
-                pairs = entries.take((batch * n).take(first, axis=1) + batch.take(second, axis=1))
-                return np.asarray(((size - 1) * norms[batch].sum(axis=1) - 2 * pairs.sum(axis=1)) / size)
-
-            return Orders(orders.rows[:, places], orders.exact).map(within, CACHED // size**2)
-
-        return np.column_stack([of_group(places) for places in members_of(groups)])
+    @cached_property
+    def _single(self) -> Floats:
+        return self.matrix.astype(np.float32)
 
 
-Space: TypeAlias = Coordinates | InnerProducts
+@dataclass(frozen=True, eq=False)
+class Condensed(Space):
+    """Points so many that only their distances are held, each pair once."""
+
+    cloud: DistanceCloud
+    has_own_threads = True
+
+    @cached_property
+    def squared_norms(self) -> Floats:
+        return self.cloud.squared_norms()
+
+    def gram_times(self, vectors: Floats) -> Floats:
+        return self.cloud.gram_times(vectors)
+
+    def half_times(self, vectors: Floats) -> Floats:
+        return self.cloud.half_times(vectors)
+
+    def gram_among(self, members: Codes, others: Codes | None = None) -> Floats:
+        return self.cloud.gram_at(members[..., None], (members if others is None else others)[..., None, :])
+
+    def gram(self) -> Floats:
+        return self.cloud.gram()
+
+    def mapped(self, combine: RowMap) -> Space:
+        return Averaged(self, combine) if isinstance(combine, Averaging) else super().mapped(combine)
+
+    def squared_distances(self, members: Codes, others: Codes) -> Floats:
+        return self.cloud.squares.at(members[:, None], others)
+
+    def times_within(self, cells: Codes, vector: Floats) -> Floats:
+        """The product of the matrix in which points of different cells have nothing in common."""
+        if cells.max() < _FEW_CELLS:
+            by_cell = (cells[:, None] == np.arange(cells.max() + 1)) * vector[:, None]
+            return self.gram_times(by_cell)[np.arange(len(cells)), cells]
+        product = self.squared_norms * vector
+        for members in members_of(cells):
+            if len(members) > 1:
+                product[members] = symmetric_times(self.gram_among, members, vector[members])
+        return product
+
+
+@dataclass(frozen=True, eq=False)
+class Averaged(Space):
+    """The points that averaging makes of many samples. Each product goes through the samples' space."""
+
+    samples: Condensed
+    averaging: Averaging
+    has_own_threads = True
+
+    @cached_property
+    def squared_norms(self) -> Floats:
+        samples, map_ = self.samples, self.averaging
+        if map_.adjustment:
+            (shifts, effects), plain = map_.adjustment, replace(map_, adjustment=None)
+            images, shifts = samples.gram_times(effects), map_.centred(shifts)
+            change = shifts * (shifts @ (effects.T @ images) - 2 * plain(images))
+            return np.asarray(Averaged(samples, plain).squared_norms + change.sum(axis=1))
+
+        def pooled(cells: Codes, vector: Floats) -> Floats:
+            found = samples.times_within(cells[map_.observations], vector[map_.observations] * map_.shares)
+            return np.asarray(np.bincount(map_.observations, found * map_.shares))
+
+        cells, directions = map_.cells, map_.directions
+        own, with_mean = pooled(np.arange(len(cells)), np.ones(len(cells))), pooled(cells, directions)
+        of_mean = np.bincount(cells, directions * with_mean)[cells]
+        return np.asarray(own - 2 * directions * with_mean + directions**2 * of_mean)
+
+    def gram_times(self, vectors: Floats) -> Floats:
+        return self.averaging(self.samples.gram_times(self._of_samples(vectors)))
+
+    def half_times(self, vectors: Floats) -> Floats:
+        return self.averaging(self.samples.half_times(self._of_samples(vectors)))
+
+    def gram_among(self, members: Codes, others: Codes | None = None) -> Floats:
+        """Several rows of `members` must be clusters: single points, or samples that fill their cells."""
+        if members.ndim == 1:
+            columns = np.arange(len(self.squared_norms))[:, None] == (members if others is None else others)
+            return self.gram_times(columns.astype(float))[members]
+        if members.shape[1] == 1:
+            return self.squared_norms[members][..., None]
+        cells, directions = (
+            each[members][..., None] for each in (self.averaging.cells, self.averaging.directions)
+        )
+        centring = np.eye(members.shape[1]) - (cells == cells.mT) * directions * directions.mT
+        return np.asarray(centring @ self.samples.gram_among(members) @ centring)
+
+    def _of_samples(self, vectors: Floats) -> Floats:
+        return self.averaging.transposed(vectors).astype(vectors.dtype, copy=False)
 
 
 def space_of(cloud: Cloud) -> Space:
-    """Whichever form makes the permutations cheaper."""
+    """Whichever form makes the permutations cheapest, and fits in memory."""
     if isinstance(cloud, TableCloud) and 2 * cloud.transposed.size < cloud.size:
         return Coordinates(cloud.dense())
+    if isinstance(cloud, DistanceCloud) and cloud.size > MOST_SAMPLES_SQUARED:
+        return Condensed(cloud)
     return InnerProducts(cloud.gram())
 
 
-def gower(distances: Distances) -> InnerProducts:
-    return InnerProducts(DistanceCloud.of(np.square(distances.values)).gram())
-
-
-def squared_distances(space: Space, members: Codes, others: Codes) -> Floats:
-    norms = space.squared_norms
-    return np.asarray(
-        np.maximum(norms[members, None] + norms[others] - 2 * space.gram_among(members, others), 0)
-    )
+def gower(distances: Distances) -> Space:
+    return space_of(DistanceCloud.among(distances))
 
 
 def sum_of_squares(space: Space, basis: Floats | None = None) -> float:
     """In all, or as far as these orthonormal columns explain it."""
-    if basis is None:
-        return float(space.squared_norms.sum())
-    return float(space.forms(basis.T[:, None]).trace(axis1=1, axis2=2)[0]) if basis.size else 0.0
+    return float(space.squared_norms.sum()) if basis is None else sums_of_squares(space, [basis])[0]
 
 
-def within_groups(
-    space: Space, groups: Codes, orders: Orders, statistics: Callable[[Floats], Floats]
-) -> Floats:
-    """Each group's sum of squares for each order, exact enough to rank the first order among them all.
+def sums_of_squares(space: Space, bases: Sequence[Floats]) -> list[float]:
+    """What each set of orthonormal columns explains, from one pass over the matrix."""
+    columns = np.hstack([np.empty((len(space.squared_norms), 0)), *bases])
+    by_column = iter(np.einsum("ij,ij->j", columns, space.gram_times(columns)) if columns.size else ())
+    return [float(sum(islice(by_column, basis.shape[1]))) for basis in bases]
 
-    `statistics` turns them into rows of statistics, which fall as any sum grows. Single precision is twice as
-    fast, and settles most orders; the first, and all that rounding could put on its other side, are redone.
-    """
-    is_worth_it = len(groups) > _ROUGH_ABOVE and groups.max() < _MANY_GROUPS - 1 and not orders.exact
-    if isinstance(space, Coordinates) or not is_worth_it:
-        return space.within_groups(groups, orders)
-    total = sum_of_squares(space)
-    single = np.multiply(space.matrix, len(groups) / total, out=np.empty_like(space.matrix, np.float32))
-    within = InnerProducts(single).within_groups(groups, orders) * (total / len(groups))
-    error = _ROUNDING * total
-    low, high = statistics(within + error), statistics(within - error)
-    close = ((low <= high[:, :1]) & (high >= low[:, :1])).any(axis=0)
-    within[close] = space.within_groups(groups, Orders(orders.rows[close], exact=False))
-    return within
+
+def symmetric_times(entries: Callable[[Codes, Codes], Floats], members: Codes, vector: Floats) -> Floats:
+    """The product of a symmetric matrix among these points, of which a few rows at a time are formed."""
+    product, height = np.zeros(len(members)), min(_PANEL // 2, CACHED // len(members) + 1)
+    for top in range(0, len(members), height):
+        band, below = slice(top, top + height), slice(top + height, None)
+        block = entries(members[band], members[top:])
+        product[band] += block @ vector[top:]
+        product[below] += vector[band] @ block[:, height:]
+    return product
 
 
 def batch_size(n: int, contrasts: int) -> int:

@@ -1,18 +1,21 @@
 """How far each sample lies from the rest of its group."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ordiflow.inference.permutations import Codes, codes_of, crossed, members_of
-from ordiflow.inference.spaces import CACHED, Coordinates, Space, squared_distances
+from ordiflow.inference.spaces import Coordinates, Space, symmetric_times
 from ordiflow.inference.strata import Layout, Stratum, group_matrix
 from ordiflow.model.table import Floats
+from ordiflow.parallel import map_threads
 
 
 def to_centres(space: Space, groups: Codes, stratum: Stratum, *, medians: bool) -> Floats:
     """Each observation's distance to its group's centre. A unit's is the root mean square of its samples'."""
     own, inside = space, np.zeros(stratum.size)
     if stratum.pooling is not None:
-        own = space.mapped(lambda rows: stratum.pooling @ rows)
+        own = space.mapped(replace(stratum.averaging(), means=None))
         inside = stratum.pooling @ space.squared_norms - own.squared_norms
     squares = inside + (_to_medians if medians else _to_centroids)(own, groups[stratum.representatives()])
     # Imaginary axes subtract, and can leave less than nothing.
@@ -31,31 +34,27 @@ def to_others(space: Space, groups: Codes, stratum: Stratum, layout: Layout) -> 
         units, blocks = layout.units, layout.blocks
     # Samples of one block are alike, so a group in few blocks would seem tight.
     cells = crossed(groups, blocks)
-    if np.median([len(set(units[members])) for members in members_of(cells)]) < 3:
+    if np.median([len(np.unique(units[members])) for members in members_of(cells)]) < 3:
         cells = groups
     means, pseudo = np.full((2, len(groups)), np.nan)
-    for members in members_of(cells):
+
+    def to_other_units(rows: Codes, columns: Codes) -> Floats:
+        apart = units[rows, None] != units[columns]
+        return np.asarray(np.sqrt(space.squared_distances(rows, columns)) * apart)
+
+    def fill(members: Codes) -> None:
         own = codes_of(units[members])
         if (k := int(own.max()) + 1) < 2:
-            continue
+            return
         weights = 1 / np.bincount(own)[own]
-        means[members] = found = _sums_to_other_units(space, members, own, weights) / (k - 1)
+        means[members] = found = symmetric_times(to_other_units, members, weights) / (k - 1)
         if k > 2:
             pseudo[members] = (2 * (k - 1) * found - found @ weights) / (k - 2)
         elif not stratum.has_clusters:  # a pair has one distance
             pseudo[members[own == 0]] = found[own == 0]
+
+    map_threads(fill, members_of(cells))
     return means, pseudo
-
-
-def _sums_to_other_units(space: Space, members: Codes, units: Codes, weights: Floats) -> Floats:
-    parts = np.array_split(np.arange(len(members)), len(members) ** 2 // CACHED + 1)
-    return np.concatenate(
-        [
-            (np.sqrt(squared_distances(space, members[part], members)) * (units[part, None] != units))
-            @ weights
-            for part in parts
-        ]
-    )
 
 
 def _to_centroids(space: Space, groups: Codes) -> Floats:
@@ -64,7 +63,7 @@ def _to_centroids(space: Space, groups: Codes) -> Floats:
     means = group_matrix(groups, 1 / sizes[groups])
     if isinstance(space, Coordinates):
         return Coordinates(space.points - (means @ space.points)[groups]).squared_norms
-    with_own = (means @ space.matrix)[groups, np.arange(len(groups))]
+    with_own = space.gram_times(means.T @ np.eye(len(sizes)))[np.arange(len(groups)), groups]
     return np.asarray(space.squared_norms - 2 * with_own + (np.bincount(groups, with_own) / sizes)[groups])
 
 
@@ -72,7 +71,7 @@ def _to_medians(space: Space, groups: Codes) -> Floats:
     """Squared distances to spatial medians, which are found among the real and the imaginary axes apart."""
     if isinstance(space, Coordinates):
         return _weiszfeld(space.points, groups)
-    values, vectors = np.linalg.eigh(space.matrix)
+    values, vectors = np.linalg.eigh(space.gram())
     points, noise = vectors * np.sqrt(np.abs(values)), 1e-12 * np.abs(values).max()
     return _weiszfeld(points[:, values > noise], groups) - _weiszfeld(points[:, values < -noise], groups)
 

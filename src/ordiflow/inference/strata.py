@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ordiflow.inference.averaging import Averaging
 from ordiflow.inference.permutations import Codes, Shuffler, codes_of, crossed, members_of
-from ordiflow.inference.spaces import Space, sum_of_squares
+from ordiflow.inference.spaces import Space
 from ordiflow.model.design import Design
 from ordiflow.model.table import Floats
 
@@ -54,6 +55,11 @@ class Stratum:
         return bool(self.clusters.max() + 1 < self.size)
 
     @property
+    def has_blocks(self) -> bool:
+        """Whether permutations are restricted further than to its groups."""
+        return bool(self.shuffler.cells.max() > self.groups.max())
+
+    @property
     def is_weighted(self) -> bool:
         return bool((self.roots != 1).any())
 
@@ -85,14 +91,14 @@ class Stratum:
         """The part that permutation moves."""
         return np.asarray(rows - self.cell_means.T @ (self.cell_means @ rows))
 
-    def space(self, space: Space) -> Space:
-        return space if self.pooling is None else space.mapped(self.rows)
+    def averaging(self, *, in_cells: bool = False) -> Averaging:
+        """As `rows`; or on to their part `within_cells`."""
+        cells, means = (self.shuffler.cells, self.cell_means) if in_cells else (self.groups, self._means)
+        return Averaging(self.observations, self.pooling, cells, means)
 
-    def total(self, space: Space) -> float:
-        """Its sum of squares, given its own space."""
-        if not self.is_within_units:
-            return sum_of_squares(space)
-        return sum_of_squares(space) - sum_of_squares(space.mapped(lambda rows: self._means @ rows))
+    def space(self, samples: Space) -> Space:
+        is_all = self.pooling is None and not self.is_within_units
+        return samples if is_all else samples.mapped(self.averaging())
 
     @cached_property
     def cell_means(self) -> Any:

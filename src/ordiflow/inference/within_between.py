@@ -27,7 +27,7 @@ def within_and_between(distances: Distances, fitted: Model, units: Codes) -> pd.
             apart = (
                 units[first, None] < units[second] if own == other else units[first, None] != units[second]
             )
-            if len(values := distances.values[np.ix_(first, second)][apart]):
+            if len(values := distances.pairs.at(first[:, None], second)[apart]):
                 kind, against = "within" if own == other else "between", "" if other is None else names[other]
                 quantiles = np.quantile(values, list(QUANTILES.values()))
                 rows.append((term.label, kind, names[own], against, len(values), values.mean(), *quantiles))

@@ -18,7 +18,9 @@ from ordiflow.model.table import Floats
 _ROUNDING = 1e-13
 
 
-def refitted_sums(trials: Sequence[Trial], space: Space, orders: Orders, *known: Floats) -> Floats:
+def refitted_sums(
+    trials: Sequence[Trial], space: Space, orders: Orders, known: Floats | None = None
+) -> Floats:
     """What each term explains, and what its whole model does: shaped (trial, 2, order).
 
     The first trial's model must contain all the others. Its forms for each order may be `known` already.
@@ -30,9 +32,11 @@ def refitted_sums(trials: Sequence[Trial], space: Space, orders: Orders, *known:
     losses, held = [half + half.T for half in halves], [frame.T @ trial.kept_in_place for trial in trials]
     plain = np.eye(len(columns))[None]
 
-    def sums(batch: Codes, *known: Floats) -> Floats:
+    def sums(batch: Codes, forms: Floats | None = None) -> Floats:
+        if forms is not None and not frame.size:  # nothing was taken from the data, so the forms say it all
+            batch = batch[:1]
         contrasts = _contrasts(columns.take(inverse(batch), axis=1), stratum)
-        forms, by_order = known[0] if known else space.forms(contrasts), contrasts.transpose(1, 0, 2)
+        forms, by_order = space.forms(contrasts) if forms is None else forms, contrasts.transpose(1, 0, 2)
         framed, products = by_order @ frame, by_order @ by_order.mT if stratum.is_weighted else plain
         results = []
         for trial, turn, loss, stays in zip(trials, turns, losses, held, strict=True):
@@ -44,7 +48,10 @@ def refitted_sums(trials: Sequence[Trial], space: Space, orders: Orders, *known:
             results.append([explained, np.linalg.trace(fitted)])
         return np.array(results).T
 
-    return orders.map(sums, batch_size(stratum.size, len(columns)), *known).T
+    size = batch_size(stratum.size, len(columns))
+    if known is None:
+        return orders.map(sums, size, threads=not space.has_own_threads).T
+    return orders.map(sums, size, known).T
 
 
 def _frame(trials: Sequence[Trial]) -> Floats:
