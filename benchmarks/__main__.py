@@ -1,6 +1,5 @@
 """Usage: python -m benchmarks [SUITE...]. Prints Markdown tables; stops if a result is not the peer's."""
 
-import gzip
 import os
 import shutil
 import sys
@@ -12,12 +11,10 @@ from tempfile import TemporaryDirectory
 
 os.environ.setdefault("OMP_NUM_THREADS", "2")
 
-import ordiflow as of
-from benchmarks import large, projects
+from benchmarks import large, methods, projects
 from benchmarks.entries import Entries
 from benchmarks.race import Race, header, row
-from benchmarks.simulate import Simulated, simulate
-from ordiflow.resources import ROOT
+from benchmarks.simulate import global_patterns, simulate
 
 
 def table(title: str, folder: Path, races: Iterable[Race]) -> None:
@@ -41,9 +38,9 @@ def r_peers(folder: Path) -> None:
     table("1,000 × 5,000, against R on two processes", folder, Entries(folder).against_r())
 
 
-def rarefaction(folder: Path) -> None:
-    simulate(500, 2000).write(folder)
-    table("Repeated rarefaction of 500 × 2,000", folder, Entries(folder).rarefaction())
+def further_methods(folder: Path) -> None:
+    for number, (title, races) in enumerate(methods.STUDIES.items()):
+        table(title, folder / str(number), races(folder / str(number)))
 
 
 def clustering(folder: Path) -> None:
@@ -58,7 +55,7 @@ def shapes(folder: Path) -> None:
         "60% non-zero": partial(simulate, 1000, 5000, 0.6),
         "50 × 60,000": partial(simulate, 50, 60_000),
         "20,000 × 30": partial(simulate, 20_000, 30, 0.5),
-        "GlobalPatterns": _global_patterns,
+        "GlobalPatterns": global_patterns,
     }
     ratios: dict[str, dict[str, float]] = {}
     for name, study in studies.items():
@@ -79,17 +76,8 @@ def shapes(folder: Path) -> None:
         row(work, *(by_study.get(name, "") for name in studies))
 
 
-def _global_patterns() -> Simulated:
-    """The real table and tree, with simulated metadata."""
-    data = ROOT / "data" / "globalpatterns"
-    real = of.read(data / "table.tsv.gz", samples_in="columns").table
-    samples = simulate(len(real.samples), 500).samples.set_axis(real.samples)
-    newick = gzip.decompress((data / "tree.nwk.gz").read_bytes()).decode()
-    return Simulated(real.take(features=real.feature_totals() > 0), samples, newick)
-
-
 def _peers_are_installed(race: Race) -> bool:
-    programs = {"vegan": "Rscript", "Striped UniFrac": "ssu"}
+    programs = {"vegan": "Rscript", "R": "Rscript", "limma": "Rscript", "Striped UniFrac": "ssu"}
     absent = [programs[peer] for peer in race.peers if peer in programs and not shutil.which(programs[peer])]
     if absent:
         print(f"Skipping {race.work}: {absent[0]} is not installed.", file=sys.stderr)
@@ -104,7 +92,7 @@ SUITES = {
     "small": projects.small,
     "demo": projects.demo,
     "shapes": shapes,
-    "rarefaction": rarefaction,
+    "methods": further_methods,
     "large": partial(large.large, samples=10_000),
     "largest": partial(large.large, samples=20_000),
     "limit": large.at_the_limit,

@@ -172,18 +172,6 @@ class Entries:
             ("test", {"method": "mantel", "distances": ["bray", "bray"]}),
         )
 
-    def rarefaction(self) -> Iterator[Race]:
-        rarefy = {"depth": int(self.array.sum(axis=1).min()), "times": 100}
-        yield Race(
-            "Bray–Curtis, mean of 100 draws",
-            partial(of.distance, self.frame, "bray", rarefy=rarefy),
-            lambda distances: distances.condensed().mean(),
-            {"vegan": partial(in_r, self.folder, "avgdist")},
-            100,
-            ("distance", {"method": "bray", "rarefy": rarefy}),
-            partial(equal, rtol=1e-3),  # the draws differ
-        )
-
     def against_r(self) -> Iterator[Race]:
         def vegan(task: str) -> dict[str, Callable[[], Timed]]:
             return {"vegan": partial(in_r, self.folder, task)}

@@ -16,7 +16,6 @@ if (task == "rda") hellinger <- decostand(counts, "hellinger")
 
 seconds <- system.time(value <- switch(task,
   ca = eigenvals(cca(counts))[[1]],
-  avgdist = mean(avgdist(counts, min(rowSums(counts)), iterations = 100)),
   nmds = best_nmds(bray),
   permanova = three_terms(bray),
   rda = anova(rda(hellinger ~ group + ph + moisture, samples), parallel = 2)$F[1],

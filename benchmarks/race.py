@@ -24,9 +24,9 @@ def timed(work: Callable[[], Any]) -> Timed:
     return min(times), result
 
 
-def in_r(folder: Path, task: str) -> Timed:
-    script = Path(__file__).with_name("peers.R")
-    seconds, value = subprocess.check_output(["Rscript", script, folder, task], text=True).split()[-2:]
+def in_r(folder: Path, task: str, script: str = "peers.R") -> Timed:
+    command = ["Rscript", Path(__file__).with_name(script), folder, task]
+    seconds, value = subprocess.check_output(command, text=True).split()[-2:]
     return float(seconds), float(value)
 
 

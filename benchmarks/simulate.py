@@ -1,5 +1,6 @@
 """Simulated amplicon studies: features respond to two gradients and to a group of four levels."""
 
+import gzip
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,8 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+import ordiflow as of
 from ordiflow.io import tsv
 from ordiflow.model.table import Table
+from ordiflow.resources import ROOT
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,15 @@ def simulate(samples: int, features: int, filled: float = 0.12, seed: int = 1) -
     )
     table = table.take(table.sample_totals() > 0, table.feature_totals() > 0)
     return Simulated(table, metadata.loc[table.samples].round(4), _coalesce(list(table.features), rng))
+
+
+def global_patterns() -> Simulated:
+    """The real table and tree, with simulated metadata."""
+    data = ROOT / "data" / "globalpatterns"
+    real = of.read(data / "table.tsv.gz", samples_in="columns").table
+    samples = simulate(len(real.samples), 500).samples.set_axis(real.samples)
+    newick = gzip.decompress((data / "tree.nwk.gz").read_bytes()).decode()
+    return Simulated(real.take(features=real.feature_totals() > 0), samples, newick)
 
 
 def _coalesce(clades: list[str], rng: np.random.Generator) -> str:
