@@ -99,9 +99,12 @@ def check(config: Path) -> None:
 @_cores
 def run(config: Path, cores: int | None, options: list[str]) -> None:
     """Check, then run the workflow."""
-    from ordiflow.pipeline import commands
+    from ordiflow.pipeline import forks
 
-    commands.run(config, cores or thread_count(), options)
+    with forks.serving():
+        from ordiflow.pipeline import commands
+
+        commands.run(config, cores or thread_count(), options)
     gc.freeze()  # spares a quarter of a second of sweeping at exit
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ordiflow.model.errors import InputError, suggestion
-from ordiflow.pipeline import failures, records
+from ordiflow.pipeline import failures, forks, records
 from ordiflow.pipeline.analyst import for_the_analyst
 from ordiflow.pipeline.check import check_all, check_folders
 from ordiflow.pipeline.config.text import from_mapping, read_text
@@ -63,10 +63,11 @@ def script(rule: str, *names: str, file: str = "") -> str:
     Snakemake fills in the installation's paths: if they were in the text, a new one would rerun every job.
     """
     job = " ".join([rule, *(f"'{name}'" for name in names)])
+    scripts = "{sys.modules[ordiflow.resources].ROOT:q}/scripts"
+    forked = "${{" + f"{forks.VARIABLE}:+-S {scripts}/forked.py" + "}}"
     return (
         "OMP_NUM_THREADS={threads} OPENBLAS_NUM_THREADS={threads} MKL_NUM_THREADS={threads} "
-        "exec {sys.executable:q} -P {sys.modules[ordiflow.resources].ROOT:q}"
-        f"/scripts/{file or rule}.py {job}"
+        f"exec {{sys.executable:q}} -P {forked} {scripts}/{file or rule}.py {job}"
         " -- {input:q} <<< {params.settings:q} > {log:q} 2>&1"
     )
 

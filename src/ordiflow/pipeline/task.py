@@ -1,5 +1,6 @@
 """What a script in scripts/ works with: its rule's inputs and params, and a list of what it writes."""
 
+import atexit
 import json
 import logging
 import math
@@ -135,7 +136,7 @@ def run(work: Callable[[Task], None]) -> None:
     records.write(task.id.record, json.loads(params), inputs, task.written, **records.software_in_use())
     print(f"{DONE} {time.monotonic() - started:.2f} s.", flush=True)
     # All is written and closed; taking the scientific libraries apart would cost a tenth of a small job.
-    os._exit(0)
+    atexit.register(os._exit, 0)
 
 
 def _end_with_parent(parent: int) -> None:
