@@ -15,7 +15,7 @@ def main(task: Task) -> None:
         from ordiflow.report.comparison import comparison_page
 
         parts = ((level, store.load(path)) for level, path in stores.items())
-        task.draw(*comparison_page(task.params["title"], parts, table))
+        task.draw(lambda: comparison_page(task.params["title"], parts, table))
 
 
 run(main)

@@ -9,7 +9,7 @@ from ordiflow.report.compose import compose, cover
 
 def main(task: Task) -> None:
     results = store.load(Path(task.inputs[0]))
-    task.draw(cover(results), compose(results))
+    task.draw(lambda: (cover(results), compose(results)))
 
 
 run(main)

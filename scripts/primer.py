@@ -8,7 +8,7 @@ from ordiflow.resources import ROOT
 
 def main(task: Task) -> None:
     worked = read(ROOT / "data" / "worked" / "table.tsv", samples_in="rows").table
-    task.draw("A primer on ordination", primer_blocks(worked))
+    task.draw(lambda: ("A primer on ordination", primer_blocks(worked)))
 
 
 run(main)

@@ -57,6 +57,7 @@ def pdf_pages(path):
 @cache
 def sampler(base):
     """The folder of a report that has hostile text in every kind of block, a theme and a logo."""
+    from ordiflow.report import vega
     from ordiflow.report.build import draw, render
     from ordiflow.report.draft import Cover
 
@@ -65,7 +66,8 @@ def sampler(base):
     (folder / "theme.scss").write_text("$brand: rgb(1, 2, 3);\n.cover { h1 { color: $brand; } }\n")
     (folder / "logo.svg").write_text(LOGO)
     cover = Cover(" ".join(HOSTILE[:3]), HOSTILE[3], (HOSTILE[1], HOSTILE[6]), HOSTILE[4])
-    draw(cover, _blocks(), folder)
+    with vega.started() as drawer:
+        draw(cover, _blocks(), folder, drawer)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("REPORT_SECRET", SECRET)
         for format in "html", "pdf":

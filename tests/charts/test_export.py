@@ -7,8 +7,13 @@ from reference import frames
 
 import ordiflow as of
 from ordiflow.charts import style
+from ordiflow.report import figures, vega
 from ordiflow.report.document import Figure
-from ordiflow.report.figures import export, spec
+from ordiflow.report.figures import spec
+
+
+def export(drawn, folder):
+    return figures.export(drawn, folder, lambda sources: map(vega.to_svg, sources))
 
 
 def figure(name, color="Use", note="=1+2"):
@@ -48,6 +53,15 @@ def test_bytes_do_not_depend_on_what_was_drawn_before(tmp_path):
         files(tmp_path / folder, lambda path: path.read_bytes()) for folder in ("first", "second")
     )
     assert first == second
+
+
+def test_the_other_process_draws_the_same_and_a_failure_gives_its_reason():
+    sources = [spec(figure("a", color="A1").chart), '{"mark": "no such mark"}']
+    with vega.started() as drawer:
+        drawings = iter(drawer(sources))
+        assert next(drawings) == vega.to_svg(sources[0])
+        with pytest.raises(ValueError, match="Vega-Lite to SVG conversion failed"):
+            next(drawings)
 
 
 def test_control_characters_become_spaces():

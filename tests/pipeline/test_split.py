@@ -12,7 +12,8 @@ from ordiflow.io import store
 from ordiflow.pipeline.parts import follow_levels, part_names
 from ordiflow.report.comparison import comparison_page
 from ordiflow.report.document import main_figure
-from ordiflow.report.figures import spec, to_svg
+from ordiflow.report.figures import spec
+from ordiflow.report.vega import to_svg
 
 CONFIG = """\
 formats: []

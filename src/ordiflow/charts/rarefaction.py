@@ -27,16 +27,12 @@ def rarefaction_chart(
     scale = alt.Scale(domain=[0, end], nice=False)
     axis = alt.Axis(format=",~f", tickCount=6, labelSeparation=6, labelFlush=False)
     marks = style.chart(depth=np.array(chosen, float)).mark_rule(strokeDash=[4, 3], color=style.INK)
-    fields, ink = {}, []
+    curves, fields, ink = _up_to(end, curves), {}, []
     if color is not None and (is_continuous(color) or color.nunique() <= _MOST_COLORS):
         fields["color"], ink = style.shown(color)[curves["sample"]], [style.color(color)]
-    # Beyond the first point past the end, a curve would only stretch the axis of richness.
-    seen = (curves.groupby("sample")["depth"].shift(fill_value=0) < end).to_numpy()
     lines = (
-        style.chart(curves[seen], **{name: values[seen] for name, values in fields.items()})
-        .mark_line(
-            strokeWidth=1, opacity=0.9 if len(totals) <= 40 else 0.5, interpolate="monotone", clip=True
-        )
+        style.chart(curves, **fields)
+        .mark_line(strokeWidth=1, strokeOpacity=0.9 if len(totals) <= 40 else 0.5, interpolate="monotone")
         .encode(
             alt.Y("richness:Q", title="Expected richness", axis=alt.Axis(tickCount=5)),
             *ink,
@@ -62,3 +58,10 @@ def rarefaction_chart(
         lower.properties(width=style.WIDTH, height=70),
         spacing=8,
     )
+
+
+def _up_to(end: float, curves: pd.DataFrame) -> pd.DataFrame:
+    """Cut where they leave the axis. To clip each line instead would take seconds in a PNG."""
+    before = curves.groupby("sample")[["depth", "richness"]].shift(fill_value=0)
+    share = ((end - before["depth"]) / (curves["depth"] - before["depth"])).clip(upper=1)
+    return curves.assign(**(before + (curves[before.columns] - before).mul(share, axis=0)))[share > 0]

@@ -83,7 +83,12 @@ def rows(frame: pd.DataFrame | None = None, /, **fields: Any) -> list[dict[str, 
 
 
 def data(frame: pd.DataFrame | None = None, /, **fields: Any) -> alt.InlineData:
-    return alt.InlineData(values=rows(frame, **fields))
+    return inline(rows(frame, **fields))
+
+
+def inline(values: list[dict[str, Any]]) -> alt.InlineData:
+    """Altair copies a list row by row whenever charts are joined, and leaves a tuple alone."""
+    return alt.InlineData(values=tuple(values))
 
 
 def chart(frame: pd.DataFrame | None = None, /, **fields: Any) -> alt.Chart:

@@ -97,12 +97,13 @@ class Task:
         self.written.add(extent := table_file(self.id.study, table, "extent.txt"))
         write_text(extent, json.dumps([*study.table.shape, study.table.stored.size]))
 
-    def draw(self, cover: "str | Cover", blocks: Sequence["Block"]) -> None:
-        """Write a report's figures and its draft."""
-        from ordiflow.report.build import draw
+    def draw(self, compose: Callable[[], tuple["str | Cover", Sequence["Block"]]]) -> None:
+        """Write the figures and the draft of a report, given as its cover and its blocks."""
+        from ordiflow.report import build, vega
 
-        records.discard_altered(self.id.record, self.folder / "figures")
-        self.written.update(draw(cover, blocks, self.folder))
+        with vega.started() as drawer:
+            records.discard_altered(self.id.record, self.folder / "figures")
+            self.written.update(build.draw(*compose(), self.folder, drawer))
 
     def write_tables(self, folder: str, tables: dict[str, "pd.DataFrame"]) -> None:
         from ordiflow.io import tsv

@@ -18,9 +18,10 @@ from ordiflow.resources import REPORTS
 
 if TYPE_CHECKING:
     from ordiflow.report.document import Block
+    from ordiflow.report.vega import Drawer
 
 
-def draw(title: str | Cover, blocks: Sequence["Block"], folder: Path) -> list[Path]:
+def draw(title: str | Cover, blocks: Sequence["Block"], folder: Path, drawer: "Drawer") -> list[Path]:
     """Returns the files that it wrote into the report's folder."""
     from ordiflow.report.document import Figure, Notes, main_figure, walk
     from ordiflow.report.figures import export
@@ -29,7 +30,7 @@ def draw(title: str | Cover, blocks: Sequence["Block"], folder: Path) -> list[Pa
     from ordiflow.report.writers.typst import TypstWriter
 
     figures = folder / "figures"
-    files = export([block for block in walk(blocks) if isinstance(block, Figure)], figures)
+    files = export([block for block in walk(blocks) if isinstance(block, Figure)], figures, drawer)
     write_bytes(folder / THUMBNAIL, thumbnail(figures, main_figure(blocks)))
     cover = Cover(title) if isinstance(title, str) else title
     html = HtmlWriter(figures)

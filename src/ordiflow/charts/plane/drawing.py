@@ -90,7 +90,7 @@ def _draw(scene: Scene, room: Room) -> Drawing:
             lit = set(style.shown(color).iloc[view.members][~scene.faded.iloc[view.members]])
             rows = [row | {"faded": row["color"] not in lit} for row in rows]
         datasets = {"samples": layers.sample_rows(scene, view), kind: rows} | layers.view_rows(scene, view)
-        data = {name: alt.InlineData(values=rows) for name, rows in datasets.items() if rows}
+        data = {name: style.inline(rows) for name, rows in datasets.items() if rows}
         named = layers.layers(scene, view, encoding, data)
         if scene.faded is not None:
             layers.fade(named)

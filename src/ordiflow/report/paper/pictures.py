@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element, fromstring
 
 from ordiflow.charts import style
 from ordiflow.charts.room import FONT_SIZE
-from ordiflow.report.figures import to_svg
 from ordiflow.report.paper.specs import Spec
+from ordiflow.report.vega import to_svg
 
 NAMESPACE = "http://www.w3.org/2000/svg"
 _NUMBER = re.compile(r"-?[\d.]+(?:e-?\d+)?")
