@@ -11,12 +11,15 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from ordiflow.distances.lanes import add_least, add_product, load, prefetch, store
 from ordiflow.distances.tiles import WIDTH, Tile
 from ordiflow.model.table import Floats
 from ordiflow.parallel import kernel
 
-# The panel holds this many features at a time, to stay in a core's own cache.
-_DEPTH = 1024
+# The panel holds enough features for a row to have this many values there, to repay fetching its sums. The
+# fewest fill the nearest cache, and the most stay within a core's own.
+_RUN, _DEPTHS = 28, (96, 512)
+_ROWS_AHEAD = 8
 inlined = kernel(inline="always")
 _FAST = {"nnan", "ninf", "nsz", "contract"}
 _vectorised = kernel(fastmath=_FAST, error_model="numpy")
@@ -34,48 +37,73 @@ def shared_sums(
     values = values if values.has_sorted_indices else values.sorted_indices()
     table = values.indptr.astype(np.int64), values.indices.astype(np.int32, copy=False), values.data
     weights = np.ones(values.shape[1]) if weights is None else weights
+    depth = int(np.clip(_RUN * np.prod(values.shape) / max(values.nnz, 1), *_DEPTHS))
     return lambda rows, columns: sums(
-        (*table, weights, rows.start, rows.stop, columns.start, columns.stop), float(alpha)
+        (*table, weights, depth, rows.start, rows.stop, columns.start, columns.stop), float(alpha)
     )
 
 
 @inlined
-def _sweep(term: Any, task: Any, alpha: float) -> Floats:
-    """Sum term(a, b, weight, alpha) over the features. It must be 0 where a is; b never is."""
-    starts, features, values, weights, top, bottom, left, right = task
-    sums, panel = aligned_zeros(bottom - top), aligned_zeros(min(_DEPTH, len(weights)))
+def _sweep(add_run: Any, term: Any, task: Any, alpha: float) -> Floats:
+    """Sum a term over the features, in their order, so that it rounds alike whichever sample is the row."""
+    starts, features, values, weights, depth, top, bottom, left, right = task
+    sums, panel = aligned_zeros(bottom - top), aligned_zeros(min(depth, len(weights)))
     row_cursors, column_cursors = starts[top:bottom].copy(), starts[left:right].copy()
-    for first in range(0, len(weights), _DEPTH):
+    for first in range(0, len(weights), depth):
         _spread(panel, first, column_cursors, starts[left + 1 : right + 1], features, values)
         for row in range(bottom - top):
-            at, end = row_cursors[row], starts[top + row + 1]
-            # Four features at a time spare three trips in four to the sums. Adding them in turn rounds
-            # alike whichever sample is the row, so that equal samples tie exactly.
-            while at + 3 < end and features[at + 3] < first + _DEPTH:
-                f0, b0, w0 = _entry(at, features, values, weights)
-                f1, b1, w1 = _entry(at + 1, features, values, weights)
-                f2, b2, w2 = _entry(at + 2, features, values, weights)
-                f3, b3, w3 = _entry(at + 3, features, values, weights)
-                for lane in range(WIDTH):
-                    total = sums[row, lane] + term(panel[f0, lane], b0, w0, alpha)
-                    total += term(panel[f1, lane], b1, w1, alpha)
-                    total += term(panel[f2, lane], b2, w2, alpha)
-                    sums[row, lane] = total + term(panel[f3, lane], b3, w3, alpha)
-                at += 4
-            while at < end and features[at] < first + _DEPTH:
-                f0, b0, w0 = _entry(at, features, values, weights)
-                for lane in range(WIDTH):
-                    sums[row, lane] += term(panel[f0, lane], b0, w0, alpha)
-                at += 1
-            row_cursors[row] = at
+            # The processor cannot foresee a thousand rows that are each read a little at a time.
+            soon = row_cursors[min(row + _ROWS_AHEAD, bottom - top - 1)]
+            for step in range(0, _RUN, 8):
+                prefetch(values, soon + step)
+                prefetch(features, soon + step)
+            run = np.uint64(row_cursors[row]), np.uint64(starts[top + row + 1]), first, first + depth
+            row_cursors[row] = add_run(term, sums, row, panel, features, values, weights, run, alpha)
     return sums[:, : right - left]
 
 
-@kernel()
-def _entry(at: int, features: Any, values: Floats, weights: Floats) -> tuple[Any, float, float]:
-    """A stored value's place in the panel, the value, and its weight. Unsigned indices need no wrapping."""
-    feature = np.uint64(features[np.uint64(at)])
-    return feature % np.uint64(_DEPTH), values[np.uint64(at)], weights[feature]
+@inlined
+def _in_registers(
+    add: Any,
+    sums: Floats,
+    row: int,
+    panel: Floats,
+    features: Any,
+    values: Floats,
+    _: Floats,
+    run: Any,
+    alpha: float,
+) -> Any:
+    """Add a row's values up to the panel's last feature, by one of the operations of `lanes`."""
+    at, end, first, last = run
+    total = load(sums, row)
+    while at < end and features[at] < last:
+        total = add(total, load(panel, features[at] - first), values[at])
+        at += np.uint64(1)
+    store(sums, row, total)
+    return at
+
+
+@inlined
+def _by_lane(
+    term: Any,
+    sums: Floats,
+    row: int,
+    panel: Floats,
+    features: Any,
+    values: Floats,
+    weights: Floats,
+    run: Any,
+    alpha: float,
+) -> Any:
+    """Likewise for any term(a, b, weight, alpha). It must be 0 where a is; b never is."""
+    at, end, first, last = run
+    while at < end and features[at] < last:
+        place, value, weight = np.uint64(features[at] - first), values[at], weights[features[at]]
+        for lane in range(WIDTH):
+            sums[row, lane] += term(panel[place, lane], value, weight, alpha)
+        at += np.uint64(1)
+    return at
 
 
 @kernel()
@@ -91,21 +119,11 @@ def _spread(panel: Floats, first: int, cursors: Any, ends: Any, features: Any, v
     """Fill the panel with the features from `first` on, one sample to a lane."""
     panel[:] = 0
     for lane in range(len(cursors)):
-        at = cursors[lane]
-        while at < ends[lane] and features[at] < first + _DEPTH:
-            panel[features[at] - first, lane] = values[at]
-            at += 1
+        at, end = np.uint64(cursors[lane]), np.uint64(ends[lane])
+        while at < end and features[at] < first + len(panel):
+            panel[np.uint64(features[at] - first), lane] = values[at]
+            at += np.uint64(1)
         cursors[lane] = at
-
-
-@inlined
-def _minimum(a: float, b: float, weight: float, alpha: float) -> float:
-    return a if a < b else b
-
-
-@inlined
-def _product(a: float, b: float, weight: float, alpha: float) -> float:
-    return a * b
 
 
 @inlined
@@ -158,32 +176,38 @@ def _mixing_entropy(a: float, b: float, weight: float, alpha: float) -> float:
 
 @_vectorised
 def mixing_entropies(task: Any, alpha: float) -> Floats:
-    return _sweep(_mixing_entropy, task, alpha)
+    return _sweep(_by_lane, _mixing_entropy, task, alpha)
 
 
 @_vectorised
 def minima(task: Any, alpha: float) -> Floats:
-    return _sweep(_minimum, task, alpha)
+    return _sweep(_in_registers, add_least, task, alpha)
 
 
 @_vectorised
 def products(task: Any, alpha: float) -> Floats:
-    return _sweep(_product, task, alpha)
+    return _sweep(_in_registers, add_product, task, alpha)
 
 
 @_vectorised
 def agreements(task: Any, alpha: float) -> Floats:
-    return _sweep(_agreement, task, alpha)
+    return _sweep(_by_lane, _agreement, task, alpha)
 
 
 @_vectorised
 def weighted_agreements(task: Any, alpha: float) -> Floats:
     # Spelt out, the usual alpha compiles to vectorised square roots.
     return (
-        _sweep(_weighted_agreement, task, 0.5) if alpha == 0.5 else _sweep(_weighted_agreement, task, alpha)
+        _sweep(_by_lane, _weighted_agreement, task, 0.5)
+        if alpha == 0.5
+        else _sweep(_by_lane, _weighted_agreement, task, alpha)
     )
 
 
 @_vectorised
 def weights_counted_twice(task: Any, alpha: float) -> Floats:
-    return _sweep(_counted_twice, task, 0.5) if alpha == 0.5 else _sweep(_counted_twice, task, alpha)
+    return (
+        _sweep(_by_lane, _counted_twice, task, 0.5)
+        if alpha == 0.5
+        else _sweep(_by_lane, _counted_twice, task, alpha)
+    )

@@ -24,7 +24,10 @@ def as_sparse(table: Table) -> Table:
     if table.is_sparse:
         return table
     dense = table.dense()
-    starts = np.concatenate([[0], np.cumsum((dense != 0).sum(axis=1, dtype=np.int32))])
+    step = -(-len(dense) // thread_count()) or 1
+    parts = np.split(dense, range(step, len(dense), step))
+    counts = map_threads(lambda part: (part != 0).sum(axis=1, dtype=np.int32), parts)
+    starts = np.concatenate([[0], *counts]).cumsum()
     features, values = np.empty(starts[-1], np.int32), np.empty(starts[-1])
     map_threads(
         lambda rows: _gather(dense, rows.start, rows.stop, starts, features, values),
