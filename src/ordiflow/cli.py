@@ -101,6 +101,7 @@ def run(config: Path, cores: int | None, options: list[str]) -> None:
     """Check, then run the workflow."""
     from ordiflow.pipeline import forks
 
+    gc.set_threshold(forks.RARELY)
     with forks.serving():
         from ordiflow.pipeline import commands
 

@@ -5,6 +5,8 @@ Which of them a study gets depends on its results. A row adds those of its own s
 
 import re
 
+# A panel's key for each kind of analysis, whose section and figures are called by the plural.
+SOURCES = ("ordination", "test", "clustering", "measure", "distance")
 _OF_DIAGNOSTICS = ("retention", "loadings", "associations", "pairs", "outliers", "depth", "detected")
 _OF_FITS = ("shepard", "sample_fit", "dimensions", "partition", "selection", "frequency")
 USUAL = {

@@ -31,3 +31,7 @@ class FeatureColumn(_Naming):
 
 class Formula(_Naming):
     """Columns of the sample metadata, joined by + * : / and parentheses."""
+
+
+# The keys that name the columns of the sites' places: one pair or the other.
+COORDINATES = ("x", "y"), ("longitude", "latitude")

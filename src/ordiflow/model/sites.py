@@ -10,13 +10,13 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
+from ordiflow.model.columns import COORDINATES
 from ordiflow.model.errors import InputError, some, suggestion
 from ordiflow.model.flaws import refuse_flawed
 from ordiflow.model.table import Floats
 
 MEM = "MEM"
 MOST_MAPPED = 5000
-KEYS = ("x", "y"), ("longitude", "latitude")
 _EARTH_RADIUS = 6371.0088  # the mean, in kilometres
 _DEGREES = {"longitude": (-180, 360), "latitude": (-90, 90)}
 _ROUNDING = 1e-8
@@ -42,7 +42,7 @@ def with_space(samples: pd.DataFrame, **columns: str) -> pd.DataFrame:
     >>> sites = of.with_space(samples.assign(east=range(20), north=0), x="east", y="north")
     >>> of.rda(table, sites, "Moisture", condition="MEM")
     """
-    if set(columns) not in map(set, KEYS):
+    if set(columns) not in map(set, COORDINATES):
         raise InputError("space: name either the columns `x` and `y`, or `longitude` and `latitude`.")
     located = samples.copy(deep=False)
     located.attrs = {**samples.attrs, "space": columns}
@@ -67,7 +67,7 @@ class Sites:
                 "`space: {x: east, y: north}` or `space: {longitude: lon, latitude: lat}`; in Python, with "
                 "ordiflow.with_space."
             )
-        keys = next(keys for keys in KEYS if keys[0] in space)
+        keys = next(keys for keys in COORDINATES if keys[0] in space)
         if len(set(space.values())) == 1:
             raise InputError(f"both coordinates are the column '{space[keys[0]]}'. Name two columns.")
         coordinates = pd.DataFrame({space[key]: _coordinate(samples, key, space[key]) for key in keys})

@@ -23,6 +23,8 @@ from tempfile import TemporaryDirectory
 
 # Names the private folder of the server's socket.
 VARIABLE = "ORDIFLOW_FORKS"
+# New objects between sweeps for garbage. Python's default has it sweep all through an import, in vain.
+RARELY = 100_000
 # A job's record lists all that its process has loaded. So these are only what every result rests on anyway.
 _PRELOADED = (
     "scipy.linalg",
@@ -31,6 +33,7 @@ _PRELOADED = (
     "ordiflow.io.store",
     "ordiflow.io.tsv",
     "ordiflow.pipeline.analyses",
+    "ordiflow.pipeline.preparation",
     "ordiflow.pipeline.task",
 )
 
@@ -126,8 +129,7 @@ def _preload() -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.disable()
+    gc.set_threshold(RARELY)
     _preload()
     gc.freeze()
-    gc.enable()
     _Server(*sys.argv[1:]).serve_forever()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
+from ordiflow.catalogue.figures import SOURCES
 from ordiflow.charts.choices import cluster_column, feature_labels, highlights
 from ordiflow.charts.plane.facing import axis_names, mirrored, opposed, shares_samples
 from ordiflow.diagnostics.decay import decay
@@ -14,7 +15,6 @@ from ordiflow.model.plot import FigurePlan, PanelPlan, Plot
 from ordiflow.model.sites import Decay
 from ordiflow.model.study import Study
 from ordiflow.pipeline.analyses import Stored, located
-from ordiflow.pipeline.config.plots import SOURCES
 from ordiflow.pipeline.settings import Settings, is_geographic
 
 # A panel starts bare, where a report would add these by itself.

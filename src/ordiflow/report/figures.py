@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import altair as alt
@@ -40,6 +41,12 @@ def spec(chart: alt.TopLevelMixin) -> str:
     return _FATAL_TITLE.sub(r'\1 "', _NOT_XML.sub(lambda found: found[1] or " ", source))
 
 
+@cache
+def source_of(figure: Figure) -> str:
+    """Its files and the HTML page both need it."""
+    return spec(figure.chart)
+
+
 def export(figures: Sequence[Figure], folder: Path, drawer: Drawer) -> list[Path]:
     """The figures' files. Those that would not change are left alone."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -51,7 +58,7 @@ def export(figures: Sequence[Figure], folder: Path, drawer: Drawer) -> list[Path
             raise InputError(
                 f"a figure would replace {some(taken)}, which ordiflow did not write. Move it away."
             )
-        source = spec(figure.chart)
+        source = source_of(figure)
         if not (png.exists() and svg.read_bytes().endswith(_stamp(source).encode())):
             outdated[svg] = source
         files += [svg, png, tsv]

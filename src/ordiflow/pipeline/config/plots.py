@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from ordiflow.catalogue.figures import SOURCES
 from ordiflow.catalogue.method import Count, Positive
 from ordiflow.model.columns import Column, FeatureColumn
 from ordiflow.model.plot import Outline
@@ -19,8 +20,6 @@ from ordiflow.pipeline.config.fields import (
     shorthand,
 )
 
-# A panel's key for each kind of analysis, whose section and figures are called by the plural.
-SOURCES = ("ordination", "test", "clustering", "measure", "distance")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 

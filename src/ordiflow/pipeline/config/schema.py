@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import computed_field, model_validator
 
 from ordiflow.catalogue.method import Count
-from ordiflow.model.columns import Column
-from ordiflow.model.sites import KEYS
+from ordiflow.model.columns import COORDINATES, Column
 from ordiflow.pipeline.config.analyses import (
     ClusteringEntry,
     DesignKeys,
@@ -44,7 +43,7 @@ class Coordinates(Strict):
 
     @model_validator(mode="after")
     def _one_pair(self) -> Self:
-        if tuple(key for key, column in self if column is not None) not in KEYS:
+        if tuple(key for key, column in self if column is not None) not in COORDINATES:
             raise ValueError("name either the columns `x` and `y`, or `longitude` and `latitude`.")
         return self
 

@@ -22,7 +22,7 @@ from ordiflow.report.document import (
     SeeAlso,
 )
 from ordiflow.report.draft import Cover
-from ordiflow.report.figures import spec
+from ordiflow.report.figures import source_of, spec
 from ordiflow.report.page import data_uri
 from ordiflow.report.words import count
 from ordiflow.report.writers.cells import Column, columns, unrounded
@@ -102,7 +102,7 @@ class HtmlWriter(Writer):
     def _figure(self, figure: Figure) -> str:
         """A picture, and the chart that replaces it. A heavy chart is packed, and starts as pixels."""
         picture = self.picture(figure)
-        source = spec(figure.explorer or figure.chart)
+        source = spec(figure.explorer) if figure.explorer else source_of(figure)
         if len(source) > _HEAVY_CHARACTERS:
             kind, source = "gzip", _base64(gzip.compress(source.encode(), 6, mtime=0))
         else:
