@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.io.metadata.lineage import RANK_OF_PREFIX
-from ordiflow.io.tables.likeness import are_unmistakable
+from ordiflow.io.tables.feature_names import are_unmistakable
 from ordiflow.io.tables.raw import RawTable
 from ordiflow.io.text.lines import Lines
 from ordiflow.io.text.numbers import known_sums

@@ -3,7 +3,6 @@
 import json
 import re
 import warnings
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -122,7 +121,7 @@ def _dense_in_blocks(matrix: Any) -> Any:
 
 def annotations(source: Source, frame: pd.DataFrame) -> pd.DataFrame:
     """Text, as from any other file; but a declared category stays one, whatever its labels look like."""
-    notes: Mapping[str, Any] = {
+    notes = {
         str(name): column.array.rename_categories(_as_level)
         if isinstance(column.dtype, pd.CategoricalDtype)
         else list(map(as_text, column))

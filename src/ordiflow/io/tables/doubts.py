@@ -8,7 +8,7 @@ from itertools import groupby, takewhile
 import numpy as np
 
 from ordiflow.io.tables.extras import LABEL, OF_SAMPLES, TOTAL, named_unlike
-from ordiflow.io.tables.likeness import FEW_FEATURES, REMAINDER, is_feature_name
+from ordiflow.io.tables.feature_names import FEW_FEATURES, REMAINDER, is_feature_name
 from ordiflow.io.tables.raw import Axis, RawTable, ask, evidently_abundances, may_be_abundances
 from ordiflow.io.text.numbers import cells_where, stored
 from ordiflow.model.errors import some

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ordiflow.io.tables.feature_names import FEW_FEATURES, after_taxa, are_a_series, odd_names
 from ordiflow.io.tables.humann import not_functions
-from ordiflow.io.tables.likeness import FEW_FEATURES, after_taxa, are_a_series, strangers
 from ordiflow.io.tables.programs import NO_FEATURE, SUMMARY_ROW
 from ordiflow.io.tables.raw import (
     AXES,
@@ -124,7 +124,7 @@ def named_unlike(table: RawTable) -> list[int]:
     if table.format == "HUMAnN":
         return not_functions(ids)
     is_list = table.named_by_file or (len(ids) > FEW_FEATURES and not _are_columns(table, "columns"))
-    if is_list or not (found := strangers(ids)):
+    if is_list or not (found := odd_names(ids)):
         return []
     # Measurements have all sorts of names, unless they are numbered off.
     rest = table.without("columns", found)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.io.tables.columns import sample_name
-from ordiflow.io.tables.likeness import is_feature_name
+from ordiflow.io.tables.feature_names import is_feature_name
 from ordiflow.io.tables.raw import RawTable
 
 HEADING = re.compile(r"(#|X\.\.) ?(Pathway|Gene.Family)\b.*", re.IGNORECASE)

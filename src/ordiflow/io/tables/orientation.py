@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ordiflow.io.metadata.sample_names import matched_names
-from ordiflow.io.tables.likeness import are_unmistakable
+from ordiflow.io.tables.feature_names import are_unmistakable
 from ordiflow.io.tables.raw import Axis, RawTable, TableError
 from ordiflow.io.text.grid import is_running_number
 from ordiflow.model.errors import InputError, some

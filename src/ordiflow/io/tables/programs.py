@@ -12,8 +12,8 @@ from ordiflow.io.metadata.lineage import is_lineage_column
 from ordiflow.io.source import Source
 from ordiflow.io.tables.bracken import is_bracken, read_bracken, refuse_kraken_report
 from ordiflow.io.tables.clades import are_clades, is_profile, profile_lines
+from ordiflow.io.tables.feature_names import odd_names
 from ordiflow.io.tables.humann import HEADING, are_functions, as_humann
-from ordiflow.io.tables.likeness import strangers
 from ordiflow.io.tables.maxquant import is_maxquant, read_maxquant
 from ordiflow.io.tables.raw import RawTable, ask
 from ordiflow.io.tables.wide import read_wide
@@ -34,10 +34,7 @@ STRANDS = ("unstranded", "forward", "reverse")
 
 _FEATURECOUNTS = ["geneid", "chr", "start", "end", "strand", "length"]
 _ALIGNMENTS = re.compile(r"\.(bam|sam|cram)$", re.IGNORECASE)
-_ATTRIBUTE = re.compile(
-    r"(gene|transcript|exon|protein|hgnc|havana)[_.]?[a-z_]+|[a-z]+_(id|version|number)|level|version|score|tsl",
-    re.IGNORECASE,
-)
+_ATTRIBUTE = re.compile(r"[a-z_]+_(id|number)|([a-z_]+_)?(level|version|score|length)|tsl", re.IGNORECASE)
 # Files of one sample: the column of abundances, and another that tells the program.
 _ONE_SAMPLE = {
     "salmon": ("NumReads", "EffectiveLength"),
@@ -98,13 +95,13 @@ def _read_featurecounts(source: Source, grid: Grid, known: Collection[str], comm
 def _possible_attributes(table: RawTable, known: Collection[str]) -> list[str]:
     """The first columns, if named as in a GTF file, or if odd and out of step with the last sample."""
     names, last = table.columns.index, pd.Series(table.line("columns", -1))
-    strange = strangers(names)
+    odd = odd_names(names)
 
     def is_doubtful(i: int) -> bool:
         if names[i] in known or _ALIGNMENTS.search(names[i]) or names[i] in table.source.listed("data"):
             return False
         line = pd.Series(table.line("columns", i))
-        is_odd = i in strange or (line.all() and (last == 0).sum() >= max(5, len(last) / 10))
+        is_odd = i in odd or (line.all() and (last == 0).sum() >= max(5, len(last) / 10))
         follows = min(line.nunique(), last.nunique()) > 1 and line.rank().corr(last.rank()) > 0.5
         return bool(_ATTRIBUTE.fullmatch(names[i]) or (is_odd and not follows))
 

@@ -1,7 +1,7 @@
 """A grid of numbers with an id for each row, and perhaps columns of text beside them."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from ordiflow.io.metadata.lineage import is_lineage_column
 from ordiflow.io.source import Source
-from ordiflow.io.tables.likeness import after_taxa
+from ordiflow.io.tables.feature_names import after_taxa
 from ordiflow.io.tables.raw import RawTable, labelled
 from ordiflow.io.text.cells import grid_numbers, refuse_words
 from ordiflow.io.text.grid import ROW_NUMBER, Grid, is_id_name, is_running_number
@@ -32,7 +32,7 @@ _NEARLY_A_NUMBER = re.compile(r"[+xX*]|2[abm]|[<>~] ?[\d.,]+|[\d.,]+ ?%|#.*[!?]|
 def read_wide(source: Source, grid: Grid, known: Collection[str], labels: Collection[str] = ()) -> RawTable:
     """`known` are the ids that other files mention; `labels` name columns that the format says are text."""
     grid, above = _split_text_rows(grid, known)
-    picked = _picked(source, grid)
+    picked = list(dict.fromkeys(grid.position(name, "columns") for name in source.listed("columns")))
     labels = {*labels, *source.listed("metadata"), *_metadata_with_words(source, grid, known)}
     suspects = {i for i, cell in enumerate(grid.row(0)) if is_word(cell)}
     id_column = _id_column(source, grid, suspects, known, picked)
@@ -69,11 +69,12 @@ def read_wide(source: Source, grid: Grid, known: Collection[str], labels: Collec
         margins=_margins(grid, numeric, worded),
         merged=tuple(grid.header[i] for i in grid.merged_columns() if i in numeric),
     )
-    return _explained(table, grid, id_column, known, len(above), sorted(worded))
-
-
-def _picked(source: Source, grid: Grid) -> list[int]:
-    return list(dict.fromkeys(grid.position(name, "columns") for name in source.listed("columns")))
+    if above:
+        message = f"{len(above)} row(s) of text below the header describe the columns, and are not analysed."
+        table = table.noting("not_analysed", message)
+    if names := [grid.labels[i] for i in sorted(worded) if not is_lineage_column(grid.header[i])]:
+        table = table.noting("not_analysed", f"the text in {some(names)} is kept as metadata.", names)
+    return table if id_column is None else _noting_numeric_ids(table, grid.header[id_column], known)
 
 
 def _metadata_with_words(source: Source, grid: Grid, known: Collection[str]) -> list[str]:
@@ -222,24 +223,9 @@ def _with_categories(
     return np.column_stack([columns[i] for i in picked]), levels
 
 
-def _explained(
-    table: RawTable,
-    grid: Grid,
-    id_column: int | None,
-    known: Collection[str],
-    above: int,
-    texts: Sequence[int],
-) -> RawTable:
-    """Say what was assumed."""
-    if above:
-        message = f"{above} row(s) of text below the header describe the columns, and are not analysed."
-        table = table.noting("not_analysed", message)
-    if names := [grid.labels[i] for i in texts if not is_lineage_column(grid.header[i])]:
-        table = table.noting("not_analysed", f"the text in {some(names)} is kept as metadata.", names)
-    if id_column is None or "id" in table.source.options:
-        return table
-    name, ids = grid.header[id_column], table.rows.index
-    if name and not is_id_name(name) and all(is_number(cell) and cell not in known for cell in ids):
+def _noting_numeric_ids(table: RawTable, name: str, known: Collection[str]) -> RawTable:
+    ids, is_guess = table.rows.index, name and not is_id_name(name) and "id" not in table.source.options
+    if is_guess and all(is_number(cell) and cell not in known for cell in ids):
         level: Level = "note" if all(cell.isdigit() for cell in ids) else "warning"
         message = f"the numbers in '{name}' were taken as ids. If they are data, set `id: false`."
         table = table.noting("numbers_as_ids", message, [name], level)

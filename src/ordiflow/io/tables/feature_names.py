@@ -9,7 +9,7 @@ import pandas as pd
 # In a table of many genes, some are named like anything (LAT, END, GFP).
 FEW_FEATURES = 1000
 # With more than these, the names have no common form.
-_MOST_STRANGERS = 50
+_MOST_ODD = 50
 # What only a feature is called: a lineage, or a sequence.
 _UNMISTAKABLE = re.compile(
     r".*[;|.] ?([a-z]|D_\d+)?__.*|(Bacteria|Archaea|Eukaryota|Fungi)[;|].*|[ACGTN]{40,}"
@@ -37,7 +37,7 @@ def are_unmistakable(ids: pd.Index) -> bool:
     return sum(map(bool, map(_UNMISTAKABLE.fullmatch, ids[:200]))) >= 2
 
 
-def strangers(ids: pd.Index) -> list[int]:
+def odd_names(ids: pd.Index) -> list[int]:
     """Those that lack the form which most share. None do if the names have no common form."""
     places = range(len(ids))
     if len(ids) > FEW_FEATURES:
@@ -48,16 +48,16 @@ def strangers(ids: pd.Index) -> list[int]:
     if are_unmistakable(ids):
         return [i for i, form in forms.items() if form != "lineage 0" and not is_feature_name(ids[i])]
     usual, count = max(counts.items(), key=lambda item: item[1], default=("", 0))
-    if "0" not in usual or count < max(3, 0.5 * len(forms)) or len(forms) - count > _MOST_STRANGERS:
+    if "0" not in usual or count < max(3, 0.5 * len(forms)) or len(forms) - count > _MOST_ODD:
         return []
     stem = usual[: usual.index("0") + 1]
 
-    def is_strange(i: int) -> bool:
+    def is_odd(i: int) -> bool:
         is_second_kind = counts[forms[i]] >= min(_SECOND_KIND, max(4, len(forms) / 3))
         return not (forms[i].startswith(stem) or is_second_kind or is_feature_name(ids[i]))
 
-    at_edges = {*takewhile(is_strange, forms), *takewhile(is_strange, reversed(forms))}
-    found = [i for i in forms if i in at_edges or ("0" not in forms[i] and is_strange(i))]
+    at_edges = {*takewhile(is_odd, forms), *takewhile(is_odd, reversed(forms))}
+    found = [i for i in forms if i in at_edges or ("0" not in forms[i] and is_odd(i))]
     are_scattered = sum(i - 1 not in found for i in found) >= _SCATTERED
     return [i for i in found if ids[i].islower() or not are_scattered]
 
@@ -76,7 +76,7 @@ def is_feature_name(name: str) -> bool:
 
 def after_taxa(ids: pd.Index) -> list[int]:
     """The names that follow the last lineage or sequence, if there are none before it."""
-    unlike = strangers(ids) if are_unmistakable(ids) else []
+    unlike = odd_names(ids) if are_unmistakable(ids) else []
     return unlike if unlike == list(range(len(ids) - len(unlike), len(ids))) else []
 
 
