@@ -47,6 +47,22 @@ def test_one_site_is_one_finding_however_many_ordinations_see_it():
     assert (joined.analysis, joined.subjects) == ("ca", ("1", "7"))
 
 
+def test_a_joined_finding_says_its_claim_and_its_advice_once():
+    def spatial(kind, name, p, line):
+        message = f"Sites are alike (p = {p}). Adjust. Write `{line}`."
+        return Finding("spatial_autocorrelation", "warning", message, analysis=name, kind=kind)
+
+    (joined,) = by_cause(
+        [spatial("ordinations", "a", 0.002, "x: St. Ives"), spatial("tests", "t", 0.01, "y")]
+    )
+    assert joined.sentences == [
+        "Sites are alike, in the ordination “a” (p = 0.002) and in the test “t” (p = 0.01).",
+        "Adjust.",
+        "In the ordination “a”: Write `x: St. Ives`.",
+        "In the test “t”: Write `y`.",
+    ]
+
+
 def test_findings_that_differ_in_weight_or_advice_stay_apart():
     first = outlier("a", "1")
     others = replace(first, level="note", analysis="b"), replace(first, message="Far: 1. Drop it.")
@@ -153,6 +169,7 @@ def test_settings_are_code_but_a_users_backticks_are_not():
         ("unbroken", "p = 0.001"),
         ("code", "k"),
     ]
+    assert list(spans("`color:`"))[1] == ("code", "color:")
     assert (
         "".join(span for _, span in spans(text))
         == "Set correction: lingoes for `r 1+1` and `c` (p = 0.001), or k."

@@ -44,8 +44,8 @@ def spatial_residuals(
     trend = " + ".join(quoted(name) for name, column in sites.coordinates.items() if column.nunique() > 1)
     remedy = MEM if maps.shape[1] < left else trend
     message = (
-        f"Nearby sites are more alike than the model accounts for (p = {p:.3f}; to adjust for this, write "
-        f"`{line(remedy)}`). A term that also changes across the area may then get too small a p-value, so "
-        "see whether it holds after the adjustment."
+        f"Nearby sites are more alike than the model accounts for (p = {p:.3f}). A term that also changes "
+        "across the area may then get too small a p-value, so see whether it holds after adjusting for "
+        f"space. Write `{line(remedy)}`."
     )
     return (Finding("spatial_autocorrelation", "warning", message),)

@@ -14,7 +14,7 @@ LEVELS: tuple[Level, ...] = ("serious", "warning", "note")
 # An analysis or a named table: its kind, such as "tests", and its name.
 Place = tuple[str, str]
 # It ends at a full stop outside quotes.
-_FIRST_SENTENCE = re.compile(r"(?>(?<!\w)'[^']*'|.)*?\.(?= [A-Z'`]|$)", re.DOTALL)
+_SENTENCE = re.compile(r"(?=\S)(?>(?<!\w)'[^']*'|`[^`]*`|.)+?(?:\.(?= [A-Z'`])|$)", re.DOTALL)
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,9 +40,12 @@ class Finding(Brief):
         return self.kind, self.analysis
 
     @property
+    def sentences(self) -> list[str]:
+        return _SENTENCE.findall(self.message) or [self.message]
+
+    @property
     def fact(self) -> str:
-        found = _FIRST_SENTENCE.match(self.message)
-        return found[0] if found else self.message
+        return self.sentences[0]
 
     @property
     def advice(self) -> str:

@@ -15,6 +15,7 @@ from ordiflow.model.study import Study
 from ordiflow.pipeline.analyses import Stored
 from ordiflow.pipeline.settings import CLEANED
 from ordiflow.report.titles import analyses_named
+from ordiflow.report.words import listing
 
 # The kind and the name of an analysis, and what it found.
 Found = Iterator[tuple[str, str, Sequence[Finding]]]
@@ -36,10 +37,10 @@ def ranked(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 def by_cause(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """Findings of one code and level that give the same advice become one, which states each fact once."""
+    """Findings of one code and level whose advice begins alike become one, which says nothing twice."""
     alike = defaultdict(list)
     for finding in ranked(findings):
-        alike[finding.code, finding.level, finding.advice or finding.fact].append(finding)
+        alike[finding.code, finding.level, finding.sentences[:2][-1]].append(finding)
     joined = [_joined(each) for each in alike.values()]
     faulty = {name for each in joined if each.code in _MAKE_OUTLIERS for name in each.subjects}
     return ranked(
@@ -54,17 +55,38 @@ def _joined(alike: Sequence[Finding]) -> Finding:
     general = {each.fact for each in alike if not each.analysis}
     alike = [each for each in alike if not each.analysis or each.fact not in general]
     places = list(dict.fromkeys(each.place for each in (first, *alike)))
-    facts: dict[str, list[Place]] = defaultdict(list)
+    # In the order of their positions in a message: the facts, and then the advice.
+    sayers: dict[tuple[int, str], list[Place]] = defaultdict(list)
     for each in alike:
-        facts[each.fact] += [each.place] if each.analysis and len(places) > 1 else []
-    told = [f"In {analyses_named(where)}: {fact}" if where else fact for fact, where in facts.items()]
+        for sentence in enumerate(each.sentences):
+            sayers[sentence] += [each.place] if each.analysis and len(places) > 1 else []
+    facts = {text: where for (position, text), where in sayers.items() if not position}
+    advice = [
+        text if len(where) == len(alike) else _placed(text, where)
+        for (position, text), where in sorted(sayers.items(), key=lambda item: item[0][0])
+        if position
+    ]
     return replace(
         first,
-        message=" ".join([*told, first.advice]).rstrip(),
+        message=" ".join([_told(facts), *advice]),
         subjects=tuple(dict.fromkeys(name for each in alike for name in each.subjects)),
         also=tuple(places[1:]),
         tables=tuple(table for each in alike for table in each.tables),
     )
+
+
+def _told(facts: Mapping[str, Sequence[Place]]) -> str:
+    """Facts that differ only in the numbers in their closing brackets share one sentence."""
+    claims, _, numbers = zip(*(fact.removesuffix(").").rpartition(" (") for fact in facts), strict=True)
+    is_one = len(set(claims)) == 1 < len(facts) and all(fact.endswith(").") for fact in facts)
+    if is_one and all(facts.values()):
+        each = zip(facts.values(), numbers, strict=True)
+        return f"{claims[0]}, {listing(f'in {analyses_named(where)} ({own})' for where, own in each)}."
+    return " ".join(_placed(fact, where) for fact, where in facts.items())
+
+
+def _placed(sentence: str, places: Sequence[Place]) -> str:
+    return f"In {analyses_named(places)}: {sentence}" if places else sentence
 
 
 def _of_analyses(results: StudyResults, stored: Stored) -> Found:
@@ -98,7 +120,7 @@ def _tested_after_selection(test: TestResult, ordinations: Mapping[str, Ordinati
         is_choice = selected and len(selected) < len(ordination.details["candidates"])
         if is_choice and set(columns_of(ordination.parameters["formula"])) in tested:
             message = (
-                f"It tests just the terms that '{name}' selected. If that is why they were chosen, their "
-                "p-values are too small: report the selection's global test in their place."
+                f"The terms under test are just those that the ordination '{name}' selected. If that is why "
+                "they were chosen, their p-values are too small: report the selection's global test instead."
             )
             yield Finding("tested_after_selection", "note", message, tuple(selected or ()))

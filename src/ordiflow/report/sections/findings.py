@@ -6,7 +6,7 @@ from ordiflow.catalogue.figures import unnumbered
 from ordiflow.model.findings import Finding
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
-from ordiflow.report.document import Alert, Block, DataTable, Details, Figure, walk
+from ordiflow.report.document import Alert, Block, DataTable, Details, Figure, Paragraph, walk
 from ordiflow.report.sections.evidence import made_for
 from ordiflow.report.sections.losses import SAMPLES_TABLE
 from ordiflow.report.titles import analyses_named, section_of
@@ -63,6 +63,7 @@ def finding_blocks(results: StudyResults, body: Sequence[Block]) -> list[Block]:
         alerts.append(Alert(finding.level, subject(results, finding) + finding.message, links))
     blocks: list[Block] = [alert for alert in alerts if alert.level != "note"]
     if notes := [alert for alert in alerts if alert.level == "note"]:
+        blocks = blocks or [Paragraph("None of the checks raised a warning.")]
         blocks.append(Details(f"{words.count(len(notes), 'note')} of less weight", notes, "supplement"))
     return [*blocks, Details("Evidence for the findings", [*made.values()], "supplement")] if made else blocks
 

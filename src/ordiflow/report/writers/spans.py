@@ -12,8 +12,8 @@ Style = Literal["plain", "code", "unbroken"]
 # Backticks mean code only around a word of the config, so that those in a user's ids are shown as typed.
 _CONFIG_WORDS = {*re.findall(r'"([a-z]\w*)"', (ROOT / "config.schema.json").read_text("utf-8")), *TRANSFORMS}
 _SPECIAL = re.compile(
-    rf"`(?P<code>(?:{'|'.join(sorted(_CONFIG_WORDS))})(?:: [^`]+)?)`"
-    r"|(?P<unbroken>(?:\b[pkrRFηωρ][²₂]?|\bF\(\d+, \d+\)) [=<≥] [−-]?\d[\d.]*(?<!\.))"
+    rf"`(?P<code>(?:{'|'.join(sorted(_CONFIG_WORDS))})(?::(?: [^`]+)?)?)`"
+    r"|(?P<unbroken>(?:\b[pqkrRFηωρ][²₂]?|\bF\(\d+, \d+\)) [=<≤≥] [−-]?\d[\d.]*(?<!\.))"
 )
 
 
