@@ -56,6 +56,9 @@ $if(own-logo)$
 $endif$
   block(below: 14pt, text(font: sans, size: 20pt, weight: "bold", title))
   if subtitle != "" { block(text(font: sans, size: 9.5pt, fill: muted, subtitle)) }
+$if(html-too)$
+  block(small[#link("report.html")[Interactive report] · #link("../index.html")[All reports]])
+$endif$
   if authors != () { block(text(font: sans, size: 9.5pt, authors.join(", "))) }
   if abstract != "" { par(abstract) }
   body
@@ -71,9 +74,9 @@ $endif$
 
 #let target(anchor) = if anchor != "" [#metadata(none)#label(anchor)]
 
-#let chart(number, source, text, anchor) = block(breakable: false, width: 100%, above: 12pt, below: 14pt, {
+#let chart(number, source, text, anchor, ..size) = block(breakable: false, width: 100%, above: 12pt, below: 14pt, {
   target(anchor)
-  align(center, picture(source))
+  align(center, picture(source, ..size))
   block(above: 5pt, caption("Figure", number, text))
 })
 
@@ -114,15 +117,22 @@ $endif$
   }),
 )
 
-#let glance(answers, source) = {
-  block(width: 100%, fill: wash, inset: 11pt, radius: 3pt, grid(
-    columns: (72pt, 1fr), column-gutter: 10pt, row-gutter: 12pt,
-    ..answers.map(((question, sentences)) => (
-      pad(top: 1.5pt, overline(question)),
-      sentences.map(sentence => block(spacing: 7pt, sentence)).join(),
-    )).flatten(),
-  ))
-  if source != none { align(center, picture(source, height: 215pt)) }
+#let glance(answers) = block(width: 100%, fill: wash, inset: 11pt, radius: 3pt, grid(
+  columns: (72pt, 1fr), column-gutter: 10pt, row-gutter: 12pt,
+  ..answers.map(((question, sentences)) => (
+    pad(top: 1.5pt, overline(question)),
+    sentences.map(sentence => block(spacing: 7pt, sentence)).join(),
+  )).flatten(),
+)) + [#metadata(none)<after-glance>]
+
+// The main figure follows the summary, and shrinks a little if it can then stay on that page.
+#let main-chart(source, text, anchor) = context {
+  let number = query(<main-number>).first().value
+  let used = locate(<after-glance>).position().y + measure(caption("Figure", number, text), width: 476pt).height
+  let left = 29.7cm - 2.2cm - used - 20pt
+  chart(number, source, text, anchor, height: if left < 200pt { 380pt } else { calc.min(left, 380pt) })
 }
+
+#let see-main(number, anchor) = par[#metadata(number)<main-number>#pointer(anchor, "Figure " + number)]
 
 $body$

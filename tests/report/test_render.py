@@ -35,7 +35,7 @@ def test_pages_are_numbered_and_citations_resolved(sampler):
     assert 2 <= len(pages) <= 3
     assert all(page.endswith(f"{n}/{len(pages)}") for n, page in enumerate(pages, 1))
     assert "(BrayandCurtis1957;terBraak1986)." in "".join(pages)
-    assert "EcologicalMonographs" in pages[-1]
+    assert "EcologicalMonographs" in "".join(pages[-2:])
 
 
 def test_a_wide_table_is_split_and_a_long_id_broken_to_fit_the_page(sampler):

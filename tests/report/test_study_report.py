@@ -57,9 +57,11 @@ def test_the_pdf_keeps_evidence_for_its_end_under_the_numbers_of_the_html(study)
     assert "Supplement,p." in main
 
 
-def test_an_ordinations_lead_is_on_the_page_of_its_biplot(study):
-    (page,) = [page for page in pdf_pages(study / "report.pdf") if "PCo1andPCo2hold" in page]
-    assert "samplesareshownonPCo1andPCo2" in page
+def test_the_main_figure_is_printed_once_on_the_first_page(study):
+    pages = pdf_pages(study / "report.pdf")
+    assert [number for number, page in enumerate(pages) if "Figure1.Principal" in page] == [0]
+    (page,) = [page for page in pages if "PCo1andPCo2hold" in page]
+    assert "Figure1,p.1" in page
 
 
 def test_methods_say_what_ran_and_cite_it(text):

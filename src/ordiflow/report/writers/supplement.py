@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ordiflow.report.document import Block, Details, Section, SeeAlso
+from ordiflow.report.document import Block, Details, Paragraph, Section, SeeAlso
 
 
 def with_supplement(blocks: Sequence[Block]) -> list[Block]:
@@ -24,6 +24,8 @@ def _moved_from(section: Section, supplement: list[Block], depth: int) -> Sectio
     if moved:
         anchor = f"supplement-{section.anchor}"
         supplement.append(Section(section.title, moved, anchor))
+        if kept and isinstance(kept[-1], Paragraph):  # or the pointer might start a page
+            kept[-1] = replace(kept[-1], leads=True)
         kept.append(SeeAlso(anchor, [details.summary for details in moved]))
     return replace(section, blocks=kept)
 

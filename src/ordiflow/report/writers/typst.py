@@ -37,6 +37,9 @@ def escape(text: str) -> str:
 
 
 class TypstWriter(Writer):
+    # The anchor of the figure that the first page shows. Its own place only points there.
+    _main: str | None = None
+
     def inline(self, text: str) -> str:
         return f"`#{escape(text)};`{{=typst}}"
 
@@ -74,14 +77,18 @@ class TypstWriter(Writer):
                 answers = (
                     _array([escape(key), _array(map(_prose, texts))]) for key, texts in block.answers.items()
                 )
-                return (
-                    f"#glance({_array(answers)}, {self._picture(block.figure) if block.figure else 'none'})"
-                )
+                self._main = block.figure.anchor if block.figure else None
+                main = f"\n#main-chart({self._chart(block.figure)})" if block.figure else ""
+                return f"#glance({_array(answers)}){main}"
             case DataTable():
                 return self._table(block)
+            case Figure() if block.anchor == self._main:
+                return f'#see-main("{self.number("figure")}", {escape(block.anchor)})'
             case Figure():
-                parts = self._picture(block), _prose(block.caption), escape(block.anchor)
-                return f'#chart("{self.number("figure")}", {", ".join(parts)})'
+                return f'#chart("{self.number("figure")}", {self._chart(block)})'
+
+    def _chart(self, figure: Figure) -> str:
+        return ", ".join([self._picture(figure), _prose(figure.caption), escape(figure.anchor)])
 
     def _picture(self, figure: Figure) -> str:
         picture = self.picture(figure)
