@@ -265,6 +265,8 @@ def test_the_check_names_faults_of_space_before_any_job(tmp_path):
         "space: {x: x, y: yy}": "no column 'yy'",
         "distances: {far: {method: geographic}}": "need coordinates",
         "figures: {one: {panels: [{map: alt}]}}": "a map needs coordinates",
+        "space: {x: x, y: y}\n    figures: {one: {panels: [{map: alt, facet: pH}]}}": "splits only biplots",
+        "ordinations: {c: {method: prc, treatment: pH, time: x, plot: {facet: pH}}}": "splits only biplots",
         "tests: {t: {method: partition, sets: {a: alt, b: MEM}}}": "need coordinates",
     }.items():
         (tmp_path / "config.yaml").write_text(f"{study}    {lines}\n")

@@ -60,6 +60,9 @@ class PlotCheck:
         own = {name: (entry or {}).get("plot", {}) for name, entry in self.settings["ordinations"].items()}
         yield ("plot",), general, {}, None
         for name, keys in own.items():
+            if keys.get("facet"):
+                with self.at("ordinations", name, "plot", "facet"):
+                    self._splits("ordinations", name, None)
             yield ("ordinations", name, "plot"), keys, general, name
         for name, figure in self.settings["figures"].items():
             for number, panel in enumerate(figure["panels"]):
@@ -72,6 +75,8 @@ class PlotCheck:
                         self._map(analysis)
                     if file and kind != "space":
                         self._figure(drawn, analysis, file)
+                    if panel.get("facet"):
+                        self._splits(drawn, analysis, file)
                 for test in panel["annotate"]:
                     with self.at(*place, "annotate"):
                         self._exists("tests", test)
@@ -89,6 +94,18 @@ class PlotCheck:
             method = ANALYSES.get(kind, {}).get(entry["method"])
             known = (*(method.draws if method else ()), *USUAL[kind])
             require_known(unnumbered(name), known, f"{kind}/{analysis} has no figure '{name}'.")
+
+    def _splits(self, kind: str, analysis: str, figure: str | None) -> None:
+        """Whether the figure, or else the analysis' main one, follows `facet`."""
+        if (entry := self.settings[kind][analysis] if kind in ANALYSES else {"method": ""}) is None:
+            return
+        draws = ANALYSES[kind][entry["method"]].draws if kind in ANALYSES else ()
+        own = () if kind == "ordinations" and "curves" not in draws else draws
+        if unnumbered(figure or (*own, *USUAL.get(kind, ()), "")[0]) not in ("biplot", "values"):
+            raise InputError(
+                "`facet` splits only biplots and plots of one value for each sample. Remove it here, or "
+                "analyse each level apart with `split_by`."
+            )
 
     def _map(self, name: str) -> None:
         if not self.settings.get("space"):
