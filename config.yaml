@@ -122,7 +122,7 @@ studies:
         formula: alt + slo + flo + pH + har + pho + nit + amm + oxy + bdo
         select: forward
     tests:
-      shares: {method: partition, transform: hellinger, sets: {chemistry: alt + oxy + bdo, space: x + y}}
+      shares: {method: partition, transform: hellinger, sets: {habitat: alt + oxy + bdo, space: x + y}}
       indicators: {method: indval, formula: ward}
     clusterings:
       ward: {method: ward, distance: hellinger, k: 4}

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,12 @@ from reference import frames
 from studies import results_of
 
 import ordiflow as of
+from ordiflow.charts.plane.facing import mirrored, opposed
 from ordiflow.model.diagnostics import Advice, Overview
-from ordiflow.report.document import Figure, walk
+from ordiflow.report.brevity import briefly
+from ordiflow.report.document import Details, Figure, walk
 from ordiflow.report.figures import spec
+from ordiflow.report.sections.axis_words import by_features
 from ordiflow.report.sections.biplot import biplot_figure
 from ordiflow.report.sections.ordination import headline, ordination_blocks
 from ordiflow.report.sections.overview import overview_figures
@@ -33,9 +37,10 @@ def section(*arguments, **plot):
 def test_the_students_first_axis_is_size_and_the_second_opposes_analysis_and_english():
     table, samples = frames("deug")
     sentence = headline(results_of(of.pca(table, scale=True), table, samples), "main")
-    size, contrast = sentence.split(". ")
+    size, contrast, doubt = sentence.split(". ")
     assert "34.5% of the variance) is a size effect" in size
-    assert all(word in contrast for word in ("opposes", "Analysis", "English"))
+    assert "has Analysis at its low end, and English and Economy at its high end" in contrast
+    assert doubt.startswith("But PC2 is no larger than noise")
 
 
 def test_an_uncentred_axis_is_not_called_a_size_effect():
@@ -156,4 +161,38 @@ def test_the_headline_speaks_of_what_is_drawn_and_credits_the_simplest_column():
 
     assert "splits the samples by source" in said("source") and "not shown" not in said("source")
     assert "by source" in said("sex") and "not shown in the picture" in said("sex")
-    assert said("sex").endswith("The colours show sex, which neither axis follows closely.")
+    assert said("sex").endswith(
+        "The colours show sex, which by itself explains <0.1% of PC1 and 0.1% of PC2."
+    )
+
+
+def test_an_axis_is_told_by_features_that_the_picture_labels_and_as_it_labels_them():
+    labels = dict.fromkeys(TABLE.columns, "Herb")
+    results = results_of(of.ca(TABLE), TABLE, SAMPLES, labels=labels, features=6)
+    drawn = vl_convert.vegalite_to_svg(spec(biplot_figure(results, "main").chart))
+    named = [
+        name
+        for axis in ("CA1", "CA2")
+        for name in re.findall(r"Herb ?\w*", by_features(results, "main", axis))
+    ]
+    assert len(named) >= 3 and all(f">{name}<" in drawn for name in named)
+
+
+def test_a_caption_names_the_distance_that_a_transform_gives():
+    table = of.transform(TABLE, "hellinger")
+    assert (
+        "their Hellinger distance" in biplot_figure(results_of(of.pca(table), table, SAMPLES), "main").caption
+    )
+
+
+def test_an_uncentred_axis_is_not_mirrored_to_face_another():
+    table, _ = frames("deug")
+    uncentred = of.pca(table, center="none")
+    assert opposed(uncentred, mirrored(uncentred, ["PC1", "PC2"])) == {"PC2"}
+
+
+def test_a_spare_figure_is_left_out_with_the_fold_that_it_alone_fills():
+    needed, spare = (
+        Figure("a", "b", "c", None, None, "", "", is_spare=is_spare) for is_spare in (False, True)
+    )
+    assert briefly([spare, needed, Details("More", [spare], "supplement")]) == [needed]

@@ -47,7 +47,7 @@ def drawn(figure):
 def test_every_figure_draws(method, first):
     figures, text = section(*frames("dune"), method, k=4, labels={"Airaprae": "Twin", "Hyporadi": "Twin"})
     assert list(figures) == [first, "ordination", "indices", "silhouette", "markers"]
-    assert "do not separate them all" in text
+    assert "not all separated by clear gaps" in text
     assert figures["ordination"].caption.startswith("Principal coordinates")
     assert "positive principal coordinates" in figures["indices"].caption
     pictures = {name: drawn(figure) for name, figure in figures.items()}
@@ -58,6 +58,16 @@ def test_one_cluster_shows_the_evidence_alone():
     figures, text = section(*frames("dune"), "ward")
     assert list(figures) == ["dendrogram", "indices"]
     assert text.startswith("No division into 2 to 10 clusters")
+
+
+def test_a_cluster_that_is_exactly_one_level_is_named_however_low_the_agreement():
+    table, _ = frames("dune")
+    clusters = of.cluster(of.distance(table, "bray"), "average", k=3, resample=False).labels.astype(int)
+    smallest = clusters.value_counts().idxmin()
+    others = pd.Series(np.resize(list("abcdef"), len(clusters)), clusters.index)
+    samples = others.where(clusters != smallest, "bog").to_frame("site")
+    text = section(table, samples, "average", k=3)[1]
+    assert "hardly follow site" in text and f"one level of site: cluster {smallest} is bog." in text
 
 
 def test_a_large_dendrogram_has_few_marks():

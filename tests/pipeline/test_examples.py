@@ -64,7 +64,7 @@ def test_the_river_gives_the_published_model_and_fractions(example):
     assert found["selected"] == ["alt", "oxy", "bdo"]
     assert found["adjusted_r2"] == pytest.approx(0.5401552, abs=5e-8)
     fractions = example.table("river/tests/shares/fractions.tsv").adjusted_r2
-    published = {"chemistry": 0.1498734, "chemistry&space": 0.3902818, "space": 0.0294127}
+    published = {"habitat": 0.1498734, "habitat&space": 0.3902818, "space": 0.0294127}
     assert fractions[list(published)].to_dict() == pytest.approx(published, abs=5e-8)
     codes = {(each["code"], each["analysis"]) for each in example.json("river/summary.json")["findings"]}
     assert {("spatial_autocorrelation", "rda"), ("tested_after_selection", "shares")} <= codes

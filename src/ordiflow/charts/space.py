@@ -9,7 +9,7 @@ import pandas as pd
 
 from ordiflow.charts import style
 from ordiflow.charts.labels import Points, place
-from ordiflow.charts.names import shorten
+from ordiflow.charts.names import MISSING, is_continuous, shorten
 from ordiflow.charts.plane.frame import frame_around
 from ordiflow.charts.room import Room
 from ordiflow.model.sites import Decay, Sites
@@ -41,7 +41,7 @@ def site_map(sites: Sites, column: pd.Series | None, named: Collection[str], roo
     fields = {"x": pixels[:, 0], "y": pixels[:, 1], "id": ids}
     points = style.chart(**fields, **({} if column is None else {"color": style.shown(column)}))
     points = points.mark_point(size=size, opacity=1, stroke="white", strokeWidth=0.5).encode(
-        *_IN_PIXELS, *([] if column is None else [style.color(column)]), tooltip=[style.tip("id", "Sample")]
+        *_IN_PIXELS, *([] if column is None else [_color(column)]), tooltip=[style.tip("id", "Sample")]
     )
     layers = [axes, points]
     if labels:
@@ -57,6 +57,14 @@ def site_map(sites: Sites, column: pd.Series | None, named: Collection[str], roo
 
 
 _IN_PIXELS = alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
+
+
+def _color(column: pd.Series) -> alt.Color:
+    """A ramp has no entry for the grey of a missing value, so its title tells of it."""
+    color = style.color(column)
+    if is_continuous(column) and column.isna().any():
+        color["legend"].title = [color["legend"].title, f"(grey: {MISSING})"]
+    return color
 
 
 def _axis(sites: Sites, number: int, start: float, length: float) -> dict[str, Any]:

@@ -20,17 +20,17 @@ def findings_of(result: Clustering, labels: Labels, choice: Choice, space: Space
         yield Finding(
             "no_clusters",
             "note",
-            f"No distinct clusters were found: cut by {title} into any of 2 to {tried} groups, the samples "
-            "leave no real gap between some of them. They form one cloud or a gradient, or groups too small "
-            "to show their gaps, or more groups than `max_k`. Describe them with an ordination, or set `k` "
-            "if you need groups all the same.",
+            f"No distinct clusters were found: of the cuts into 2 to {tried} groups by {title}, none has a "
+            "clear gap between every two groups. The samples may form one cloud, a gradient, groups too "
+            "small to show their gaps, or more groups than `max_k`. Describe them with an ordination, or "
+            "set `k` if you need groups all the same.",
         )
     elif choice.k == 1:
         yield Finding(
             "unseparated_clusters",
             "note",
-            f"The {result.k} clusters asked of {title} are not all separated by real gaps (mean silhouette "
-            f"{_decimal(result.silhouette or 0)}), and no other k gives clusters that are. "
+            f"The {result.k} clusters from {title} are not all separated by clear gaps (mean silhouette "
+            f"{_decimal(result.silhouette or 0)}), and no other number of clusters would be. "
             "Present them as convenient divisions, not as natural types.",
         )
     elif choice.k == result.k and (agreement := rand_indices(cross_table(labels, choice.labels))[1]) < 0.8:

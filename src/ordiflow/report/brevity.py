@@ -13,6 +13,7 @@ def briefly(blocks: Sequence[Block]) -> list[Block]:
     kept: list[Block] = []
     folded: list[Block] = []
     further: list[Block] = []
+    blocks = _needed(blocks)
     for before, block in zip([None, *blocks], blocks, strict=False):
         if isinstance(block, Details):
             is_brief = block.printed != "here" or all(map(_is_short, walk(block.blocks)))
@@ -23,6 +24,15 @@ def briefly(blocks: Sequence[Block]) -> list[Block]:
         else:
             (kept if _is_short(block) or not kept else further).append(block)
     return [*kept, *([Details(_title(further), further, "supplement")] if further else []), *folded]
+
+
+def _needed(blocks: Sequence[Block]) -> list[Block]:
+    """Without the spare figures, and the folds that they leave empty."""
+    needed = (block for block in blocks if not (isinstance(block, Figure) and block.is_spare))
+    pruned = (
+        replace(each, blocks=_needed(each.blocks)) if isinstance(each, Details) else each for each in needed
+    )
+    return [block for block in pruned if not isinstance(block, Details) or block.blocks]
 
 
 def _is_short(block: Block) -> bool:

@@ -24,7 +24,7 @@ from ordiflow.report.sections.ordination import ordination_blocks
 from ordiflow.report.sections.provenance import provenance_blocks
 from ordiflow.report.sections.space import space_blocks
 from ordiflow.report.sections.tests import test_blocks
-from ordiflow.report.titles import analysis_title, distance_title
+from ordiflow.report.titles import analysis_title, distance_title, with_name
 
 # The usual section of each kind of analysis.
 SECTIONS: dict[str, Callable[[StudyResults, str], list[Block]]] = {
@@ -83,7 +83,7 @@ def _section(title: str, anchor: str, blocks: Sequence[Block]) -> list[Block]:
 
 
 def _distances(results: StudyResults, name: str) -> Section:
-    title = f"{words.capital(distance_title(results, name))} · {name}"
+    title = with_name(words.capital(distance_title(results, name)), name)
     return Section(title, distance_blocks(results, name), f"distances-{name}")
 
 

@@ -56,6 +56,8 @@ class Figure:
     # As a panel, a chart is stretched. One that is laid out in pixels says here how to draw it anew.
     redraw: "Callable[[Room], Figure] | None" = None
     extent: Extent | None = None
+    # It would add nothing to the report, so it is drawn only as a panel.
+    is_spare: bool = False
 
     @property
     def anchor(self) -> str:
@@ -123,7 +125,7 @@ class SeeAlso:
 
 @dataclass(frozen=True, eq=False)
 class Glance:
-    """The first screen: questions with their answers, beside a figure that is shown in full later."""
+    """The first screen: questions with their answers, and the main figure of those that follow."""
 
     answers: Mapping[str, Sequence[str]]
     figure: Figure | None

@@ -1,5 +1,6 @@
 """What the report calls each analysis."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -15,10 +16,14 @@ _STEPS = {"remove_effect": "removing an effect", "most_variable": "keeping the m
 
 
 def analysis_title(results: StudyResults, kind: str, name: str) -> str:
-    """The method, and the name that the config and the result files know it by, unless that is the same."""
     method = ANALYSES[kind][results.settings[kind][name]["method"]]
     title = method.title if method.title.startswith("k-") else words.capital(method.title)
-    return title if name == method.name else f"{title} · {name}"
+    return title if name == method.name else with_name(title, name)
+
+
+def with_name(title: str, name: str) -> str:
+    """The name is that which the config and the result files use. A title that has it needs no more."""
+    return title if name in re.findall(r"\w+", title.lower()) else f"{title} · {name}"
 
 
 def section_of(kind: str) -> str:
@@ -45,6 +50,12 @@ def ordination_name(results: StudyResults, name: str) -> str:
     return acronym if methods.count(method) == 1 else f"{acronym} “{name}”"
 
 
+def axes_named(results: StudyResults, name: str, axes: Iterable[str]) -> str:
+    """RDA1 and RDA2; or PC1 of the RDA, where the axes' names do not tell the ordination."""
+    listed, ordination = words.listing(axes), ordination_name(results, name)
+    return listed if listed.startswith(ordination) else f"{listed} of the {ordination}"
+
+
 def distance_title(results: StudyResults, name: str) -> str:
     given = results.settings["distances"][name]
     return f"distance “{name}”" if "file" in given else DISTANCES[given["method"]].title
@@ -55,7 +66,11 @@ def kept_distance(results: StudyResults, name: str) -> str:
     entry = results.settings["ordinations"][name]
     if "distance" in entry:
         return distance_title(results, entry["distance"])
-    return "chi-square distance" if results.ordinations[name].traits.is_chi_square else "Euclidean distance"
+    ordination = results.ordinations[name]
+    if ordination.traits.is_chi_square:
+        return "chi-square distance"
+    is_hellinger = tuple(ordination.history[-1:]) == ("hellinger",) and not ordination.parameters.get("scale")
+    return "Hellinger distance" if is_hellinger else "Euclidean distance"
 
 
 def ordinated(results: StudyResults, name: str) -> str:

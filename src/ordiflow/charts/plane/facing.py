@@ -29,12 +29,12 @@ def shares_samples(one: Ordination, other: Ordination) -> bool:
 
 
 def opposed(ordination: Ordination, model: Ordination) -> set[str]:
-    """The axes that run against the model's axis of the same number."""
+    """The axes that run against the model's axis of the same number. An uncentred one keeps its sign."""
     shared = ordination.samples.index.intersection(model.samples.index).sort_values()
     count = min(LEADING_AXES, ordination.samples.shape[1], model.samples.shape[1])
     own, theirs = (each.samples.iloc[:, :count].loc[shared] for each in (ordination, model))
     correlations = own.corrwith(theirs.set_axis(own.columns, axis=1))
-    return set(own.columns[correlations < -1e-6])
+    return set(own.columns[(correlations < -1e-6) & (own.mean() ** 2 < own.var())])
 
 
 def mirror(scores: pd.DataFrame, axes: Collection[str]) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from ordiflow.report.document import Block, Bullets, DataTable, Details, Figure,
 from ordiflow.report.sections.features import all_found, discoveries, drawn_rows, numbered, with_names
 from ordiflow.report.sections.tests import how_tested
 from ordiflow.report.sections.verdicts import Row, about, left_out, rows_of, untested
-from ordiflow.report.words import count, fixed, listing, p_number, plural, shorten
+from ordiflow.report.words import called, count, fixed, listing, p_number, plural
 
 _MOST_SHOWN, _MOST_IN_GROUP, _MOST_NAMED = 24, 8, 3
 
@@ -64,10 +64,11 @@ def _verdict(results: StudyResults, name: str, row: Row) -> str:
         return f"{among}, none clearly indicates a group of {row.term} (the smallest q is {p_number(row.p)})."
     best = _shown(results, name, row).sort_values("statistic", ascending=False, kind="stable")
     first = best.drop_duplicates("group").head(_MOST_NAMED)
-    examples = listing(f"{each.name} for {shorten(each.group)}" for each in first.itertuples())
+    noun = "cluster" if row.term in test.parameters["clusterings"] else "group"
+    examples = listing(f"{each.name} for {called(noun, each.group)}" for each in first.itertuples())
     verb = plural(row.discoveries, "indicates", "indicate")
     lead = ":" if len(first) == row.discoveries else ", such as"
-    return f"{among}, {row.discoveries:,} {verb} a group of {row.term} (q ≤ {ALPHA}){lead} {examples}."
+    return f"{among}, {row.discoveries:,} {verb} a {noun} of {row.term} (q ≤ {ALPHA}){lead} {examples}."
 
 
 def _shown(results: StudyResults, name: str, row: Row) -> pd.DataFrame:

@@ -24,7 +24,7 @@ def section(results: StudyResults, name: str) -> list[Block]:
         *left_out(test),
     ]
     diagram = _diagram(test, name, Room(280 if len(test.parameters["sets"]) < 4 else 400))
-    return [Paragraph(" ".join(lead)), Bullets(list(_each_set(test))), diagram, _statistics(test)]
+    return [Paragraph(" ".join(lead)), Bullets(list(_each_set(test))), diagram, _statistics(test, name)]
 
 
 def verdicts(results: StudyResults, name: str) -> list[str]:
@@ -88,7 +88,7 @@ def _diagram(test: TestResult, name: str, room: Room) -> Figure:
     )
 
 
-def _statistics(test: TestResult) -> DataTable:
+def _statistics(test: TestResult, name: str) -> DataTable:
     table = test.table.assign(
         term=test.table["term"] + (test.table["scope"] == "term").map({True: " alone", False: ""})
     )
@@ -96,9 +96,11 @@ def _statistics(test: TestResult) -> DataTable:
     columns |= {
         "Adjusted R²": table["adjusted_r2"].map(lambda share: fixed(share, 3)),
         "F": table["statistic"],
+        "F₂": table["f2"],
     }
     return DataTable(
         pd.DataFrame(columns | {"p": table["p"].map(p_number)}),
-        "A set alone is tested after all the others; a set in all is tested without them. The p-values rest "
-        "on F₂, which does not assume equal spread.",
+        "“Alone” is what a set explains beyond the other sets; “in all” includes what it shares with them. "
+        "The p-values rest on F₂, which does not assume equal spread.",
+        f"table-tests-{name}-result",
     )

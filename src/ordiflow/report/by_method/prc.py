@@ -13,7 +13,7 @@ from ordiflow.report.document import Block, DataTable, Figure, Paragraph
 from ordiflow.report.sections.tests import term_columns
 from ordiflow.report.sections.verdicts import how_permuted
 from ordiflow.report.titles import ordinated
-from ordiflow.report.words import fixed, listing, p_number, p_value, percent
+from ordiflow.report.words import capital, fixed, listing, p_number, p_value, percent, plural
 
 _FEATURES = 15
 
@@ -27,14 +27,13 @@ def section(results: StudyResults, name: str) -> list[Block]:
         f"{treatment} at each {time} for {percent(figures['r2'])} "
         f"(adjusted R² {percent(figures['adjusted_r2'])})."
     )
-    text = " ".join([lead, headline(results, name), *features(results, name), *verdicts(results, name)])
+    text = " ".join([lead, _verdict(found), headline(results, name), *features(results, name)])
     return [Paragraph(text, leads=True), _curves(results, name, Room(500)), _test(found)]
 
 
 def headline(results: StudyResults, name: str) -> str:
     found = results.ordinations[name]
-    curves, axis, given = found.details["curves"], found.samples.columns[0], found.parameters
-    peak = curves.loc[curves[axis].abs().round(9).idxmax()]
+    peak, axis, given = _peak(found), found.samples.columns[0], found.parameters
     return (
         f"On the first response curve ({_share(found, axis)} of the treatment's effect), "
         f"{given['treatment']} {peak['treatment']} is furthest from the control, at {given['time']} "
@@ -44,23 +43,43 @@ def headline(results: StudyResults, name: str) -> str:
 
 def features(results: StudyResults, name: str) -> list[str]:
     found = results.ordinations[name]
-    leading = found.details["weights"][found.samples.columns[0]].abs().round(9).nlargest(3).index
+    peak, axis = _peak(found), found.samples.columns[0]
+    effects = found.details["weights"][axis] * peak[axis]
+    effects = effects[effects.abs().round(9).nlargest(3).index]
+    effects.index = _names(results, found, effects.index)
+    sides = {"lower": effects.index[effects < 0], "higher": effects.index[effects > 0]}
+    said = [
+        f"{listing(names)} {plural(len(names), 'is', 'are')} {side}"
+        for side, names in sides.items()
+        if len(names)
+    ]
     return [
-        f"The first response curve is followed most strongly by {listing(_names(results, found, leading))}."
+        f"With {found.parameters['treatment']} {peak['treatment']}, {', and '.join(said)} than in the "
+        "control. They follow the first curve most strongly."
     ]
 
 
 def verdicts(results: StudyResults, name: str) -> list[str]:
     found = results.ordinations[name]
+    return [_verdict(found, f"{percent(found.statistics['r2'])} of the variance, ")]
+
+
+def _peak(found: Ordination) -> pd.Series:
+    """The point of the first curves that is furthest from the control."""
+    curves = found.details["curves"]
+    return curves.loc[curves[found.samples.columns[0]].abs().round(9).idxmax()]
+
+
+def _verdict(found: Ordination, size: str = "") -> str:
     p, test = found.statistics["p"], found.details["test"]
     claim = f"the response curves differ by {found.parameters['treatment']}"
     if p is None:
-        return [f"Whether {claim} was not tested: {test['note'].iloc[0]}."]
+        return f"Whether {claim} was not tested: {test['note'].iloc[0]}."
     if p <= ALPHA:
-        return [f"T{claim[1:]} ({p_value(p)})."]
+        return f"{capital(claim)} ({size}{p_value(p)})."
     if test["smallest_p"].min() * test["p"].count() > ALPHA:
-        return [f"With so few arrangements, the test cannot show whether {claim} ({p_value(p)})."]
-    return [f"There is no clear evidence that {claim} ({p_value(p)})."]
+        return f"With so few arrangements, the test cannot show whether {claim} ({p_value(p)})."
+    return f"There is no clear evidence that {claim} ({p_value(p)})."
 
 
 def methods(results: StudyResults, name: str) -> str:
@@ -105,7 +124,7 @@ def _curves(results: StudyResults, name: str, room: Room) -> Figure:
     named = weights.set_axis(_names(results, found, weights.index))
     caption = (
         f"Principal response curves of {ordinated(results, name)}: how each {treatment.name} differs from "
-        f"the control ({given['control']}, the line at 0) at each {time.name}. {axis} holds "
+        f"the control ({treatment.name} {given['control']}, the flat line) at each {time.name}. {axis} holds "
         f"{_share(found, axis)} of these differences."
     )
     if len(weights):

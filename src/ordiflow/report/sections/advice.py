@@ -102,17 +102,17 @@ def _of_measurements(advice: Advice, results: StudyResults) -> str:
 
 
 def _of_abundances(advice: Advice) -> Iterator[str]:
-    zeros = f"{words.percent(advice.zeros)} of its cells are zero" if advice.zeros else "no cell is zero"
-    yield f"The table holds {_KINDS[advice.kind]}, and {zeros}."
+    zeros = f"{words.percent(advice.zeros)} of the cells are zero" if advice.zeros else "no cell is zero"
+    yield f"The values look like {_KINDS[advice.kind]}, and {zeros}."
     if (length := advice.gradient_length) is not None:
         size = "short" if length < SHORT_GRADIENT else "long" if length > LONG_GRADIENT else "middling"
         yield (
-            f"Its main gradient is {size}: {words.fixed(length, 1)} standard deviations of turnover on the "
+            f"The main gradient is {size}: {words.fixed(length, 1)} standard deviations of turnover on the "
             f"first axis of a DCA, where under {SHORT_GRADIENT} favours linear methods and over "
             f"{LONG_GRADIENT} unimodal ones."
         )
     elif advice.kind != "expression":
-        yield "Its gradient length was not measured; a `dca` ordination gives it."
+        yield "The gradient's length was not measured; a `dca` ordination gives it."
 
 
 def _of_euclidean(results: StudyResults) -> Iterator[str]:

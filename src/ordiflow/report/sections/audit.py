@@ -22,7 +22,10 @@ def audit_blocks(results: StudyResults) -> list[Block]:
     labels = [f"The label may be wrong for {names(list(suspects))}."] if suspects else []
     if audit.terms.empty:
         return [Paragraph(" ".join(labels))] if labels else []
-    sentences = [*_replication(results), *_balance(audit.terms), *_overlap(audit.terms), *labels]
+    shared = list(overlap(audit.terms, _NOTABLE))
+    if not shared and audit.terms["overlap"].gt(0).any():
+        shared = ["Terms that share a formula overlap little, so their effects can be told apart."]
+    sentences = [*_replication(results), *_balance(audit.terms), *shared, *labels]
     table = Details("The replicates behind each term", [_terms_table(audit.terms)], "supplement")
     return [Paragraph(" ".join(sentences)), table]
 
@@ -31,7 +34,8 @@ def _replication(results: StudyResults) -> Iterator[str]:
     stated = results.settings.get("design") or {}
     design, samples = Design(stated.get("unit"), stated.get("blocks")), count(len(results.samples), "sample")
     if design.units:
-        yield f"The {samples} are not independent: the unit of sampling is the {nesting(design)}."
+        units = ", within ".join(reversed(design.units))
+        yield f"The {samples} are not independent: they are grouped by {units}."
     else:
         yield f"The {samples} {'were declared' if design.unit is False else 'are taken to be'} independent."
     for name, test in results.tests.items():
@@ -54,14 +58,15 @@ def _balance(terms: pd.DataFrame) -> Iterator[str]:
         yield f"The levels of {listing(groups['term'].unique())} are balanced."
 
 
-def _overlap(terms: pd.DataFrame) -> Iterator[str]:
-    if len(shared := terms[terms["overlap"] >= _NOTABLE]):
+def overlap(terms: pd.DataFrame, least: float) -> Iterator[str]:
+    """A sentence, if the other terms of its formula predict at least this share of any term."""
+    if len(shared := terms[terms["overlap"] >= least]):
         top = shared.sort_values("overlap", ascending=False, kind="stable").drop_duplicates("term")
-        shares = listing(f"{row.term} ({percent(row.overlap)})" for row in top.head(3).itertuples())
-        more = f", and of {count(len(top) - 3, 'more term')}" if len(top) > 3 else ""
-        yield f"Other terms of the same formula account for much of {shares}{more}."
-    elif terms["overlap"].gt(0).any():
-        yield "Terms that share a formula overlap little, so their effects can be told apart."
+        shares = listing((f"{percent(row.overlap)} of {row.term}" for row in top.itertuples()), 3)
+        yield (
+            f"The tested terms overlap: the others predict {shares}, so their effects can only partly be "
+            "told apart."
+        )
 
 
 def _terms_table(terms: pd.DataFrame) -> DataTable:

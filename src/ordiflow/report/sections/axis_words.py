@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.charts.names import feature_names, is_continuous, level_labels
-from ordiflow.charts.plane import scene
 from ordiflow.charts.plane.facing import is_fit
 from ordiflow.formula import columns_of
 from ordiflow.model.design import Design
@@ -14,6 +13,7 @@ from ordiflow.model.diagnostics import beyond_chance
 from ordiflow.model.ordination import Ordination
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
+from ordiflow.report.sections.biplot import labelled_features
 
 # Of what chance leaves unexplained, a column must explain this much to be said to go with an axis.
 _CLEAR = 0.3
@@ -56,29 +56,38 @@ def by_features(results: StudyResults, name: str, axis: str) -> str:
         return ""
     if common := _common_part(ordination, axis):
         return common
-    influence = scene.influence(ordination, [axis])[axis].sort_index()
+    weights = 1 if ordination.feature_weights is None else np.sqrt(ordination.feature_weights)
+    influence = (ordination.features[axis] * weights).sort_index()  # as `top_loadings` ranks them
     if not influence.any():
         return ""
     influence = (influence / influence.abs().max()).round(9)
+    if ordination.traits.features == "averages":  # a common feature weighs much even at the centre
+        influence = influence[
+            ordination.features[axis].abs().sort_index() >= ordination.samples[axis].std() / 2
+        ]
     loadings = ordination.traits.features == "loadings"
-    least = 0.5 if loadings else 0.3
+    least, labelled = 0.5 if loadings else 0.3, labelled_features(results, name)
     low, high = (
-        _leaders(side[side >= least], influence.index, results.feature_labels)
+        _leaders(side[side >= least], labelled, ordination.features.index, results.feature_labels)
         for side in (-influence, influence)
     )
-    if not (low and high) or low == high:
-        return f"is led by {low or high}"
-    if not loadings:
+    if low == high:
+        return f"is led by {low}" if low else ""
+    if low and high and not loadings:
         return f"runs from samples rich in {low} to those rich in {high}"
-    if (influence != 0).sum() > _FEW_FEATURES:
-        return f"has {low} at its low end and {high} at its high end"
-    return f"opposes {low} to {high}"
+    ends = [f"{names} at its {end} end" for end, names in (("low", low), ("high", high)) if names]
+    return f"has {'samples rich in ' * (not loadings)}{', and '.join(ends)}"
 
 
-def _leaders(influence: pd.Series, among: pd.Index, labels: pd.Series) -> str:
-    """Up to two names, the second only if it comes close to the first, and both could be read."""
-    top = influence[influence >= 0.8 * influence.max()].nlargest(2).index
-    names = list(dict.fromkeys(feature_names(top, among, labels)))
+def _leaders(influence: pd.Series, labelled: pd.Series, among: pd.Index, labels: pd.Series) -> str:
+    """Up to two names, the second only if it comes close to the first, and both could be read.
+
+    They are among those that the picture labels, if it has any of these.
+    """
+    shown = influence[influence.index.isin(labelled.index)]
+    pool = shown if len(shown) else influence
+    top = pool[pool >= 0.8 * pool.max()].nlargest(2).index
+    names = list(dict.fromkeys(labelled[top] if len(shown) else feature_names(top, among, labels)))
     names = names[:1] if any("…" in name for name in names) else names
     return words.listing(words.called("feature", name) for name in names)
 
@@ -110,14 +119,23 @@ def _drawn_columns(results: StudyResults, name: str) -> list[str]:
 
 
 def unrelated_color(results: StudyResults, name: str, axes: Sequence[str]) -> str:
-    """A sentence, if the picture is coloured by a column that goes with none of its axes."""
-    strengths = _strengths(results, name)
+    """A sentence, if the picture is coloured by a column that goes closely with none of its axes."""
+    table, strengths = results.axes[name].associations, _strengths(results, name)
     for color in results.plots.get(name, results.plot).color[:1]:
         is_known = color in strengths.index and set(axes) <= set(strengths)
-        if is_known and strengths.loc[color, list(axes)].max() < _CLEAR:
-            which = "neither axis" if len(axes) > 1 else "no axis"
-            return f"The colours show {words.shorten(color)}, which {which} follows closely."
+        if table is not None and is_known and strengths.loc[color, list(axes)].max() < _CLEAR:
+            shares = words.listing(f"{words.percent(table.at[color, axis])} of {axis}" for axis in axes)
+            return f"The colours show {words.shorten(color)}, which by itself explains {shares}."
     return ""
+
+
+def within_noise(results: StudyResults, name: str, axis: str) -> str:
+    """A sentence, if the axis lies beyond those that rise above noise, and follows no column either."""
+    found, ordination = results.axes[name], results.ordinations[name]
+    is_beyond = found.criteria and 0 < found.recommended <= list(ordination.samples).index(axis)
+    if not is_beyond or ordination.constraints or by_metadata(results, name, axis):
+        return ""
+    return f"But {axis} is no larger than noise, so this may be chance."
 
 
 def _best_column(results: StudyResults, strength: pd.Series) -> str:

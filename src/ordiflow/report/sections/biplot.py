@@ -1,7 +1,7 @@
 """An ordination's biplot, as a figure of the report or a panel."""
 
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import pandas as pd
 
@@ -11,6 +11,7 @@ from ordiflow.charts.plane.drawing import draw
 from ordiflow.charts.plane.facing import is_fit
 from ordiflow.charts.plane.outlines import groups
 from ordiflow.charts.plane.scene import Scene, make_scene
+from ordiflow.charts.plane.view import Plane
 from ordiflow.charts.room import Extent, Room
 from ordiflow.model.design import Design
 from ordiflow.model.plot import Outline, Plot
@@ -25,6 +26,14 @@ def biplot_figure(results: StudyResults, name: str, structure: str | None = None
     """With the `structure` to tell those who cannot see it, it is the report's, and can be explored."""
     plot = results.plots.get(name, results.plot)
     return scene_figure(results, name, scene_of(results, name, plot, results.samples), structure=structure)
+
+
+@lru_cache(maxsize=1)
+def labelled_features(results: StudyResults, name: str) -> pd.Series:
+    """The labels that the report's biplot gives to features, by id."""
+    plot = replace(results.plots.get(name, results.plot), labels=False, variables=False)
+    scene = make_scene(results.ordinations[name], results.samples, plot, labels=results.feature_labels)
+    return Plane(scene, scene.axes).marks.set_index("id")["text"]
 
 
 def scene_of(results: StudyResults, name: str, plot: Plot, samples: pd.DataFrame) -> Scene:

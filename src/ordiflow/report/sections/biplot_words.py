@@ -232,4 +232,5 @@ def _labels(drawing: Drawing) -> Iterator[str]:
 
 def _mirrors(drawing: Drawing) -> Iterator[str]:
     if axes := [axis for axis in drawing.view.axes if axis in drawing.scene.plot.flip]:
-        yield f"{words.listing(axes)} {words.plural(len(axes), 'is', 'are')} mirrored."
+        are = words.plural(len(axes), "is", "are")
+        yield f"{words.listing(axes)} {are} mirrored: the result files have the opposite sign."

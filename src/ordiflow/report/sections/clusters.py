@@ -49,7 +49,7 @@ def _blocks(results: StudyResults, name: str) -> list[Block]:
         _cluster_table(found, name),
         *_on_ordination(results, name),
         _indices(results, name),
-        Details("Silhouettes, marker features and agreement with the metadata", details, "supplement"),
+        Details("Inside the clusters", details, "supplement"),
     ]
 
 
@@ -88,10 +88,9 @@ def _verdict(found: Clustering) -> str:
 
 def _division(found: Clustering, clusters: str) -> str:
     if found.k != found.supported_k:
-        gaps = (
-            "do not separate them all" if found.supported_k == 1 else f"suggest {found.supported_k} instead"
-        )
-        text = f"Cut as the config asks, the samples form {clusters}, but clear gaps {gaps}."
+        gaps = f"clear gaps suggest {found.supported_k} instead"
+        gaps = "they are not all separated by clear gaps" if found.supported_k == 1 else gaps
+        text = f"As the config asks, the samples were cut into {clusters}, but {gaps}."
     elif any(finding.code == "clusters_miss_gaps" for finding in found.findings):
         text = f"The method gives {clusters}, but does not cut at the gaps between groups."
     else:
@@ -115,13 +114,23 @@ def _quality(found: Clustering) -> Iterator[str]:
         best = found.agreement_table()["adjusted_rand"].round(9).idxmax()
         index = found.agreement[best].adjusted_rand
         how = "match" if index > 0.9999 else "largely follow" if index >= 0.6 else "partly follow"
-        yield (
-            f"The clusters {how} {best} (adjusted Rand index {words.fixed(index)})."
-            if index >= 0.2
-            else f"No named category follows the clusters (adjusted Rand index at best {words.fixed(index)})."
-        )
+        how = how if index >= 0.2 else "as a whole hardly follow"
+        closest = ", the closest category" * (index < 0.2 and len(found.agreement) > 1)
+        yield f"The clusters {how} {best}{closest} (adjusted Rand index {words.fixed(index)})."
+        if index <= 0.9999:
+            yield from _same_samples(found.agreement[best].cross_table, best)
     if found.k > 1:
         yield "No p-value is given: clusters always differ on the data that defined them."
+
+
+def _same_samples(counts: pd.DataFrame, column: str) -> Iterator[str]:
+    """The clusters that are exactly one level, which a low index of the whole would hide."""
+    is_same = counts.eq(counts.sum(axis=1), axis=0) & counts.eq(counts.sum()) & (counts > 1)
+    if pairs := [
+        f"cluster {k} is {words.shorten(str(level))}"
+        for k, level in is_same.stack().loc[lambda same: same].index
+    ]:
+        yield f"Some are exactly one level of {column}: {words.listing(pairs, 4)}."
 
 
 def _order(found: Clustering) -> pd.DataFrame:
@@ -228,7 +237,8 @@ def _on_ordination(results: StudyResults, name: str) -> Iterator[Figure]:
         caption = f"{biplot.caption} Clusters that overlap here may lie apart on other axes."
         return replace(biplot, kind=_KIND, analysis=name, name="ordination", caption=caption, redraw=figure)
 
-    yield figure(None)
+    is_shown = own.color[:1] == (name,)  # by the ordination's own biplot
+    yield replace(figure(None), is_spare=is_shown)
 
 
 def _data_behind(settings: Mapping[str, Any], entry: Mapping[str, Any]) -> object:
@@ -250,7 +260,7 @@ def _indices(results: StudyResults, name: str) -> Figure:
     )
     references = found.parameters["references"]
     caption += (
-        f"The gap statistic has its standard error, from {references} uniform clouds."
+        f"Bars are the gap statistic's standard error, from {references} uniform clouds."
         if references
         else "The gap statistic was not computed: `resample: true` asks for it."
     )

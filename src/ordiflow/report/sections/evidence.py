@@ -9,11 +9,10 @@ from ordiflow.charts.diagnostics.meaning import against_chart
 from ordiflow.charts.names import is_continuous
 from ordiflow.model.findings import Finding
 from ordiflow.model.results import StudyResults
-from ordiflow.report import words
 from ordiflow.report.document import DataTable, Figure
 from ordiflow.report.sections.biplot import scene_figure, scene_of
 from ordiflow.report.sections.space import axis_map
-from ordiflow.report.titles import ordination_name, section_of
+from ordiflow.report.titles import axes_named, section_of
 
 _MOST_LEVELS = 12
 
@@ -46,8 +45,7 @@ def made_for(results: StudyResults, finding: Finding, number: int) -> Iterator[F
 def _against(results: StudyResults, name: str, values: pd.Series, figure: str) -> Figure:
     scores = results.ordinations[name].samples.iloc[:, :2].sort_index()
     values, color = values.reindex(scores.index), next(iter(results.plot.color), None)
-    what = f"{words.listing(scores.columns)} of the {ordination_name(results, name)}"
-    text = f"{what} against each sample's {str(values.name).lower()}."
+    text = f"{axes_named(results, name, scores.columns)} against each sample's {str(values.name).lower()}."
     chart = against_chart(scores, values, results.samples.get(color), logarithmic=figure == "depth")
     data = scores.assign(**{figure: values}).rename_axis("sample")
     caption = text + " The horizontal axis is logarithmic." * (figure == "depth")

@@ -142,10 +142,11 @@ def _extremes(ordination: Ordination, name: str) -> DataTable:
         "The most negative": ordination.statistics["most_negative_eigenvalue"],
     }
     if (values < 0).sum() > 1:
+        rows[f"All {(values > 0).sum():,} positive ones"] = values[values > 0].sum()
         rows[f"All {(values < 0).sum():,} negative ones"] = values[values < 0].sum()
     frame = pd.DataFrame({"Axis": list(rows), "Eigenvalue": list(rows.values())})
     return DataTable(
-        frame.assign(Share=(frame["Eigenvalue"] / ordination.total_inertia).map(words.percent)),
+        frame.assign(Share=(frame["Eigenvalue"] / ordination.total_inertia).apply(words.percent, decimals=1)),
         "The largest eigenvalues, and the negative ones. Shares are of the sum of all, with the negative.",
         f"table-ordinations-{name}-eigenvalues",
     )

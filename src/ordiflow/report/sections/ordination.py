@@ -44,14 +44,14 @@ def headline(results: StudyResults, name: str) -> str:
             of = "" if clauses else f" of the {inertia(ordination)}"
             share = f" ({words.percent(ordination.proportions[axis], 1)}{of})"
         if (meaning := axis_words.meaning(results, name, axis)) and not _negligible(ordination, axis):
-            clauses.append(f"{axis}{share} {meaning}")
+            clauses.append(f"{axis}{share} {meaning}. {axis_words.within_noise(results, name, axis)}".strip())
     if not clauses:
         return next(fit_sentences(ordination, ordinated(results, name)))
     acronym = ORDINATIONS[ordination.method].acronym
     stress = (
         f"On the {acronym} map (stress {words.fixed(ordination.stress or 0)}), " if ordination.fit else ""
     )
-    return f"{stress}{'. '.join(clauses)}. {axis_words.unrelated_color(results, name, axes)}".rstrip()
+    return f"{stress}{' '.join(clauses)} {axis_words.unrelated_color(results, name, axes)}".rstrip()
 
 
 def _negligible(ordination: Ordination, axis: str) -> bool:
@@ -75,6 +75,6 @@ def _axes(results: StudyResults, name: str) -> Iterator[str]:
         if _negligible(ordination, axis):
             yield f"{axis} adds next to nothing."
         elif meaning := describe(results, name, axis):
-            yield f"{axis} {meaning}."
+            yield f"{axis} {meaning}. {axis_words.within_noise(results, name, axis)}".strip()
     if unrelated := axis_words.unrelated_color(results, name, drawn_axes(results, name)):
         yield unrelated

@@ -20,9 +20,10 @@ def selection_verdict(ordination: Ordination) -> str:
     figures, offered = ordination.statistics, count(len(ordination.details["candidates"]), "candidate")
     test = f"global test, {p_value(figures['global_p'])}"
     if figures["selected"]:
+        explain = plural(len(figures["selected"]), "explains", "together explain")
         return (
-            f"Of {offered}, forward selection chose {listing(figures['selected'], 6)} "
-            f"(adjusted R² {percent(figures['adjusted_r2'])}; {test})."
+            f"Of {offered}, forward selection chose {listing(figures['selected'], 6)}, which {explain} "
+            f"{percent(figures['adjusted_r2'])} of the variation (adjusted R²; {test})."
         )
     if len(ordination.details["selection"]):
         return (

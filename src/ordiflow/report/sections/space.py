@@ -12,11 +12,11 @@ from ordiflow.charts.space import decay_chart, site_map
 from ordiflow.model.results import StudyResults
 from ordiflow.model.sites import MEM, Sites, with_space
 from ordiflow.report import words
-from ordiflow.report.document import Block, Details, Figure, Paragraph
+from ordiflow.report.document import Block, Figure, Paragraph
 from ordiflow.report.sections.steps import Piece
-from ordiflow.report.titles import distance_title, ordination_name
+from ordiflow.report.titles import axes_named, distance_title
 
-_ROOM = Room(360)
+_ROOM = Room(300)
 _MOST_NAMED = 40
 
 
@@ -26,14 +26,15 @@ def space_blocks(results: StudyResults) -> list[Block]:
     sites = _sites(results)
     if results.plot.labels is None and len(results.samples) <= _MOST_NAMED:
         results = replace(results, plot=replace(results.plot, labels=True))
-    first, *others = _maps(results)
     lead = (
         f"The {words.count(len(results.samples), 'sample')} come from {words.count(sites.count, 'site')}, "
         f"placed by {words.listing(sites.coordinates)}."
     )
+    trends = [
+        f"The mean {distance_title(results, name)} is {_trend(results, name)}." for name in results.decays
+    ]
     decays = [figure for name in results.decays for figure in decay_figures(results, name)]
-    more = [Details("More maps", [*others, *decays[1:]])] if others or decays[1:] else []
-    return [Paragraph(lead, leads=True), first, *decays[:1], *more]
+    return [Paragraph(" ".join([lead, *trends[:1]]), leads=True), *_maps(results), *decays]
 
 
 def panel_map(results: StudyResults, name: str) -> Figure:
@@ -49,9 +50,7 @@ def decay_figures(results: StudyResults, name: str) -> Iterator[Figure]:
     if (decay := results.decays.get(name)) is None:
         return
     distance, unit = distance_title(results, name), " (km)" * _sites(results).in_degrees
-    near, far = (words.number(mean, 2) for mean in decay.means["dissimilarity"].iloc[[0, -1]])
-    trend = f"{near} for the nearest pairs and {far} for the farthest"
-    ids = len({*decay.pairs["first"], *decay.pairs["second"]})
+    trend, ids = _trend(results, name), len({*decay.pairs["first"], *decay.pairs["second"]})
     which = "a pair" if len(decay.pairs) == ids * (ids - 1) // 2 else "one of a selection of pairs"
     yield Figure(
         "distances",
@@ -63,6 +62,11 @@ def decay_figures(results: StudyResults, name: str) -> Iterator[Figure]:
         f"{which}. The line joins the means of classes of distance: {trend}.",
         f"Scatter plot of the {distance} against geographic distance. The mean is {trend}.",
     )
+
+
+def _trend(results: StudyResults, name: str) -> str:
+    near, far = (words.number(mean, 2) for mean in results.decays[name].means["dissimilarity"].iloc[[0, -1]])
+    return f"{near} for the nearest pairs of sites and {far} for the farthest"
 
 
 def space_methods(results: StudyResults) -> Iterator[Piece]:
@@ -99,9 +103,7 @@ def _maps(results: StudyResults) -> Iterator[Figure]:
 
 def axis_map(results: StudyResults, name: str, axis: str) -> Figure:
     scores = results.ordinations[name].samples[axis]
-    return _map(
-        results, name, axis, scores, f"their scores on {axis} of the {ordination_name(results, name)}"
-    )
+    return _map(results, name, axis, scores, f"their scores on {axes_named(results, name, [axis])}")
 
 
 def _plain(results: StudyResults) -> Figure:
@@ -118,6 +120,7 @@ def _map(
     column = None if column is None else column.reindex(ids)
     caption = "Map of the sites" + ("." if column is None else f", coloured by {what}.")
     fanned = " Samples of one site are fanned out around it." * (sites.count < len(ids))
+    grey = " Grey points have no value." * (column is not None and bool(column.isna().any()))
     with palette_of(results.plot):
         chart = site_map(
             sites, column, ids if labels is True else labels if isinstance(labels, tuple) else (), room
@@ -129,7 +132,7 @@ def _map(
         name,
         chart,
         data.rename_axis("sample"),
-        caption + fanned,
+        caption + grey + fanned,
         f"{caption} It shows {words.count(sites.count, 'site')}.",
         redraw=lambda room: _map(results, analysis, name, column, what, room),
     )

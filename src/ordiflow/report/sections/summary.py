@@ -11,6 +11,7 @@ from ordiflow.report import words
 from ordiflow.report.document import Block, Glance, main_figure
 from ordiflow.report.parts import own_part, part
 from ordiflow.report.sections import axis_words
+from ordiflow.report.sections.audit import overlap
 from ordiflow.report.sections.clusters import in_brief
 from ordiflow.report.sections.findings import subject
 from ordiflow.report.sections.losses import loss_sentences
@@ -18,6 +19,7 @@ from ordiflow.report.sections.ordination import drawn_axes, headline
 from ordiflow.report.sections.verdicts import ranked_verdicts
 
 _MOST_VERDICTS, _MOST_OF_ONE_TEST, _MOST_ON_FEATURES, _MOST_WARNINGS = 6, 3, 3, 2
+_MUCH_OVERLAP = 0.5
 # By whether the axes follow the metadata, which chance does not explain.
 _NO_AXIS = {
     False: "But no axis stands out from noise, so this pattern may be chance.",
@@ -87,8 +89,9 @@ def structure(results: StudyResults) -> list[str]:
     sentences = []
     for name in list(results.ordinations)[:1]:
         text = part("headline", headline, results, "ordinations", name)
-        title = words.capital(ORDINATIONS[results.ordinations[name].method].title)
-        text = f"{title}{f' “{name}”' * (len(results.ordinations) > 1)}. {text}"
+        methods = [ordination.method for ordination in results.ordinations.values()]
+        title = words.capital(ORDINATIONS[methods[0]].title)
+        text = f"{title}{f' “{name}”' * (methods[0] in methods[1:])}. {text}"
         if results.axes[name].recommended == 0:
             text += f" {_NO_AXIS[axis_words.follows_metadata(results, name)]}"
         sentences.append(text)
@@ -100,9 +103,9 @@ def structure(results: StudyResults) -> list[str]:
 
 def _trust(results: StudyResults) -> list[str]:
     serious = [each for each in results.findings if each.level != "note"]
-    facts = [subject(results, each) + each.fact for each in serious]
+    facts = [f"{words.capital(each.level)}. {subject(results, each)}{each.fact}" for each in serious]
     warned = _first_few(facts, _MOST_WARNINGS, "under Findings", len(facts))
-    basis = " ".join([*_replicates(results), *loss_sentences(results)])
+    basis = " ".join([*_replicates(results), *_entangled(results), *loss_sentences(results)])
     return [*(warned or ["None of the checks raised a warning."]), *filter(None, [basis])]
 
 
@@ -113,6 +116,13 @@ def _replicates(results: StudyResults) -> Iterator[str]:
                 f"The {words.count(len(results.samples), 'sample')} come from "
                 f"{words.count(results.samples[unit].nunique(), 'independent unit')} ({unit})."
             )
+
+
+def _entangled(results: StudyResults) -> Iterator[str]:
+    """Terms that overlap too little for a warning, but enough to change what a verdict means."""
+    is_warned = any(each.code == "confounded_terms" and each.level != "note" for each in results.findings)
+    if results.audit is not None and not is_warned and len(results.audit.terms):
+        yield from overlap(results.audit.terms, _MUCH_OVERLAP)
 
 
 def _first_few(sentences: Sequence[str], most: int, where: str, total: int) -> list[str]:

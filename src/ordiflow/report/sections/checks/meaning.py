@@ -33,9 +33,9 @@ def _associations(results: StudyResults, name: str) -> Iterator[Block]:
     if len(table) > len(strongest):
         caption += f" These are the strongest {len(strongest)} of {len(table):,} columns."
     alt = f"Heat map of the leading axes against the metadata; {words.shorten(strongest[0])} explains most."
-    yield Figure(
-        "diagnostics", name, "associations", associations_chart(table.loc[strongest]), table, caption, alt
-    )
+    # Supervised axes follow their response even in noise.
+    chart, is_spare = associations_chart(table.loc[strongest]), results.ordinations[name].traits.supervised
+    yield Figure("diagnostics", name, "associations", chart, table, caption, alt, is_spare=is_spare)
 
 
 def _loadings(results: StudyResults, name: str) -> Iterator[Block]:
@@ -69,7 +69,10 @@ def _ends(loadings: pd.DataFrame) -> DataTable:
         for axis, top in loadings.groupby("axis", sort=False)
     ]
     frame = pd.DataFrame(rows, columns=["Axis", "At the low end", "At the high end"])
-    return DataTable(frame, "The features that most mark each axis, the strongest first.")
+    dash = " A dash means that all of them lie at the other end." * bool(
+        frame.eq(words.MISSING).any(axis=None)
+    )
+    return DataTable(frame, f"The features that weigh most on each axis, the strongest first.{dash}")
 
 
 def _pairs(results: StudyResults, name: str) -> Iterator[Block]:
@@ -87,4 +90,6 @@ def _pairs(results: StudyResults, name: str) -> Iterator[Block]:
     if len(scores) > MOST_POINTS:
         caption += f" Of {len(scores):,} samples, at most {MOST_POINTS} are drawn."
     alt = f"Scatter plots of the samples on each pair of {words.listing(scores.columns)}."
-    yield Figure("diagnostics", name, "pairs", pairs_chart(scores, color), scores, caption, alt)
+    # A model's axes are kept for their share of it, and not because they rise above noise.
+    chart, is_spare = pairs_chart(scores, color), ordination.constraints is not None
+    yield Figure("diagnostics", name, "pairs", chart, scores, caption, alt, is_spare=is_spare)

@@ -60,13 +60,15 @@ def _figure(outliers: Outliers, name: str) -> Figure:
         caption += " alone, inside which a sample may still be far on others." if outliers.axes > 2 else "."
     if count and "full_distance2" in outliers.cutoffs:
         caption += " A sample may also be an outlier by its distance on all axes: see the table."
-    if outliers.in_tail:
+    drawn = outliers.cutoffs.keys() - {"full_distance2"}
+    is_beyond = any((table[key][~table["outlier"]] > outliers.cutoffs[key]).any() for key in drawn)
+    if outliers.in_tail and is_beyond:
         caption += (
             " The cutoffs are for Gaussian data, and data like these have longer tails. Circles beyond a "
             f"cutoff {'belong to a group, or ' * bool(outliers.grouped)}are not clearly apart from the next "
             "farthest samples, so they are not outliers."
         )
-    elif outliers.grouped:
+    elif outliers.grouped and is_beyond:
         caption += " Circles beyond a cutoff belong to a group."
     if len(table) > MOST_POINTS:
         caption += f" Of {len(table):,} samples, the {MOST_POINTS // 2} farthest and some others are drawn."

@@ -35,12 +35,11 @@ _BASES = {
 
 def conclusions(results: StudyResults, name: str) -> Iterator[str]:
     axes, model = results.axes[name], results.ordinations[name].constraints
-    if model and model.axes > axes.recommended:
-        held, explained = axes.retention["cumulative"].iloc[[axes.recommended - 1, model.axes - 1]]
-        first = "first holds" if axes.recommended == 1 else f"first {axes.recommended} hold"
+    if model and model.axes > 2 and "curves" not in results.ordinations[name].details:
+        held, explained = axes.retention["cumulative"].iloc[[1, model.axes - 1]]
         yield (
-            f"Of the {model.axes} constrained axes, the {first} {words.percent(held / explained)} of what "
-            "the model explains."
+            f"Of the {model.axes} constrained axes, the first two hold {words.percent(held / explained)} of "
+            "what the model explains."
         )
     if axes.basis in _BASES:
         yield _how_many(axes)
@@ -77,7 +76,7 @@ def _how_stable(axes: AxisDiagnostics) -> str:
         parts.append(f"{subject} stable (r ≥ {words.fixed(stable.min())} in 95% of resamples)")
     if len(shaky := low[low < _STABLE]):
         subject = f"{words.listing(shaky.index)} could point another way with new samples"
-        parts.append(f"{subject} (r = {words.fixed(shaky.min())} or less in the worst 5% of resamples)")
+        parts.append(f"{subject} (in 5% of resamples, r falls to {words.listing(map(words.fixed, shaky))})")
     return f"{', but '.join(parts)}."
 
 
@@ -90,8 +89,9 @@ def evidence(results: StudyResults, name: str) -> list[Block]:
 
 def _figure(axes: AxisDiagnostics, name: str) -> Figure:
     shown = axes.retention.iloc[: min(max(10, axes.recommended + 4), MOST_AXES)]
+    filled = "are the axes that are drawn" if axes.basis == "clumps" else "rise above noise"
     caption = (
-        f"Filled points rise above noise. Left: eigenvalues{', on a log scale,' * needs_log(shown)} against "
+        f"Filled points {filled}. Left: eigenvalues{', on a log scale,' * needs_log(shown)} against "
         f"what chance would give. {'Middle' if axes.bootstraps else 'Right'}: the squared error of "
         "rebuilding the data from the first axes, as a share of the total."
     )
