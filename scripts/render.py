@@ -6,7 +6,7 @@ from ordiflow.report.build import render
 
 
 def main(task: Task) -> None:
-    report = render(task.folder, task.id.rule, formats=task.params.get("formats", ()), **task.look)
+    report = render(task.folder, task.id.rule, formats=task.params["formats"], **task.look)
     write_bytes(task.output(f"report.{task.id.rule}"), report)
 
 

@@ -114,6 +114,8 @@ def test_a_result_that_was_emptied_is_not_current(project):
 
 
 def test_an_upgraded_library_reruns_the_jobs_that_load_it(project, tmp_path):
+    project.edit("Management + A1", "Management * A1")  # a sum needs no parser
+    project.run()
     (upgrade := tmp_path / "site" / "formulaic-99.dist-info").mkdir(parents=True)
     (upgrade / "METADATA").write_text("Metadata-Version: 2.1\nName: formulaic\nVersion: 99\n")
     path = os.pathsep.join(filter(None, [str(upgrade.parent), os.environ.get("PYTHONPATH")]))
@@ -121,6 +123,7 @@ def test_an_upgraded_library_reruns_the_jobs_that_load_it(project, tmp_path):
     listed = project.run("--", "-np", env={"PYTHONPATH": path}).stdout
     assert "Software environment definition has changed" in listed
     assert "scripts/analysis.py test" in listed
+    assert "scripts/analysis.py distance" not in listed
     assert (project.results(), sorted(project.path.glob("results/**/*"))) == before
 
 

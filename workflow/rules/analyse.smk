@@ -25,6 +25,7 @@ for section in ANALYSES:
             settings=kind.settings,
             kind=singular,  # the command is read again when the job runs, long after this loop
         threads: threads_of(kind.size)
+        priority: kind.priority
         resources:
             **doubling(kind.size),
         shell:

@@ -105,3 +105,7 @@ class Kind:
     def size(self, wildcards):
         analysis = self.entry(wildcards)
         return sizing.computing(extent(wildcards, analysis), analysis, self.method(wildcards).cost)
+
+    def priority(self, wildcards):
+        """The longest first, so that no core idles while it ends."""
+        return self.size(wildcards).seconds

@@ -160,8 +160,8 @@ if HAS_PRIMER:
             script("primer", PRIMER)
 
 
-# The rules `html` and `pdf`. HTML alone has a theme, and links the other formats.
-for suffix, look in {"html": LOOK | project.only("formats"), "pdf": project.only("logo")}.items():
+# The rules `html` and `pdf`. HTML alone has a theme, and each links the other.
+for suffix, look in {"html": LOOK, "pdf": project.only("logo")}.items():
     rendered = f"results/{{study}}/report.{suffix}"
 
     rule:
@@ -177,7 +177,7 @@ for suffix, look in {"html": LOOK | project.only("formats"), "pdf": project.only
         log:
             f"results/{{study}}/logs/{suffix}.log",
         params:
-            settings=Params(look),
+            settings=Params(look, **project.only("formats")),
             suffix=suffix,
         wildcard_constraints:
             study=REPORTED,

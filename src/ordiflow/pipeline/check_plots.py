@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ordiflow.catalogue.figures import USUAL, unnumbered
+from ordiflow.catalogue.figures import SOURCES, USUAL, unnumbered
 from ordiflow.catalogue.kinds import ANALYSES
 from ordiflow.charts.choices import check_named, having
 from ordiflow.charts.names import facets
@@ -15,7 +15,6 @@ from ordiflow.model.errors import InputError, require_known
 from ordiflow.model.flaws import refuse_flawed, require_column
 from ordiflow.model.order import in_order
 from ordiflow.model.study import Study
-from ordiflow.pipeline.config.plots import SOURCES
 from ordiflow.pipeline.config.text import Place
 from ordiflow.pipeline.plots import Features, source_of
 from ordiflow.pipeline.settings import CLEANED, Settings

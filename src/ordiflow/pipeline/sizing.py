@@ -21,6 +21,8 @@ class Size(NamedTuple):
     threads: int
     mem_mb: int
     runtime: int
+    # Of computing, on one core.
+    seconds: float = 0
 
 
 def reading(files: Iterable[str]) -> Size:
@@ -42,8 +44,8 @@ def computing(extent: Path, settings: Any, cost: Cost) -> Size:
         # The estimates above are mostly of reading and writing, which are done once.
         seconds *= 1 + settings["rarefy"]["times"] * _SHARE_OF_A_DRAW
         megabytes += _megabytes(n * n if cost.matrices else 0)
-    # A short job spends most of its time starting, on one core.
-    return Size(_MOST_THREADS if seconds > 15 else 1, megabytes, 10 + math.ceil(seconds / 60))
+    # Short jobs are done sooner side by side.
+    return Size(_MOST_THREADS if seconds > 15 else 1, megabytes, 10 + math.ceil(seconds / 60), seconds)
 
 
 def drawing(extent: Path) -> Size:

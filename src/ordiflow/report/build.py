@@ -58,9 +58,9 @@ def render(
             (REPORTS / "report.qmd").read_bytes() + draft.markdown[format].encode()
         )
         (private / "notes.txt").write_bytes(draft.notes.encode())
-        return (
-            _html(private, draft, theme, logo, formats) if format == "html" else _pdf(private, folder, logo)
-        )
+        if format == "html":
+            return _html(private, draft, theme, logo, formats)
+        return _pdf(private, folder, logo, formats)
 
 
 def _html(folder: Path, draft: Draft, theme: Path | None, logo: Path | None, formats: Sequence[str]) -> bytes:
@@ -75,12 +75,12 @@ def _html(folder: Path, draft: Draft, theme: Path | None, logo: Path | None, for
     return re.sub(r"<!--verbatim \w+-->", lambda comment: verbatim[comment[0]], outline).encode()
 
 
-def _pdf(folder: Path, own_folder: Path, logo: Path | None) -> bytes:
+def _pdf(folder: Path, own_folder: Path, logo: Path | None, formats: Sequence[str]) -> bytes:
     (folder / "figures").symlink_to(own_folder.absolute() / "figures")
     (folder / "fonts").symlink_to(REPORTS / "fonts")
-    options = []
+    options = ["--metadata", "html-too:true"] if "html" in formats else []
     if logo:
         copy = shutil.copyfile(logo, folder / f"logo{logo.suffix.lower()}")
-        options = ["--metadata", f"own-logo:{copy.name}"]
+        options += ["--metadata", f"own-logo:{copy.name}"]
     quarto.run(["render", "report.qmd", "--to", "typst", *options], folder)
     return (folder / "report.pdf").read_bytes()
