@@ -49,6 +49,7 @@ rule outliers:
         "results/{study}/logs/outliers/{name}.log",
     params:
         settings=lambda wildcards: diagnostics_settings(wildcards, on_outliers=True),
+    threads: threads_of(ordinations.size)
     resources:
         **doubling(ordinations.size),
     shell:
@@ -56,7 +57,7 @@ rule outliers:
 
 
 def audit_size(wildcards):
-    return sizing.computing(extent(wildcards), {}, Cost(matrices=2.5))
+    return sizing.computing(extent(wildcards), {}, Cost(matrices=0.5))
 
 
 rule audit:

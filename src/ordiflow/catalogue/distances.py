@@ -151,7 +151,7 @@ DISTANCES = by_name(
         'vegdist(x, "aitchison", pseudocount = 1)',
         ("aitchison1986",),
         options={"pseudocount": PSEUDOCOUNT},
-        cost=Cost(matrices=2.5, dense=True),
+        cost=Cost(matrices=0.5, dense=True),
     ),
     DistanceMethod(
         "robust_aitchison",
@@ -184,7 +184,7 @@ DISTANCES = by_name(
         takes_categories=True,
         takes_gaps=True,
         pitfalls="distances.pitfalls:refuse_strangers",
-        cost=Cost(matrices=2.5, dense=True),
+        cost=Cost(matrices=1, dense=True),
     ),
     _unifrac(
         "unifrac_unweighted",

@@ -26,7 +26,7 @@ _BASELINE = Option(
     None,
     "The value of `order` to compare with, by default its earliest; or `first` for each subject's own first.",
 )
-_change = partial(MeasureMethod, inputs=("distance",), uses=("samples",), cost=Cost(1, seconds_per_pair=0))
+_change = partial(MeasureMethod, inputs=("distance",), uses=("samples",), cost=Cost(0.5, seconds_per_pair=0))
 
 MEASURES = by_name(
     MeasureMethod(

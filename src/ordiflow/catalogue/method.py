@@ -27,11 +27,13 @@ class Option:
 class Cost:
     """What a job should ask of a scheduler."""
 
-    # How many samples × samples matrices it holds at once.
+    # How many samples × samples matrices it holds at once. Condensed distances are half of one.
     matrices: float = 0
     seconds_per_pair: float = 4e-6
     # It fills in the zeros of a sparse table.
     dense: bool = False
+    # It cannot work on condensed distances, and so takes fewer samples than they do.
+    holds_squares: bool = False
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class DistanceMethod(Method):
     needs_abundances: bool = True
     check: str = "distances.compute:check_distance"
     may_write: tuple[str, ...] = ("distances",)
-    cost: Cost = Cost(matrices=2.5)
+    cost: Cost = Cost(matrices=0.5)
     # Given the table, it raises if this distance is undefined there, and returns any findings.
     pitfalls: str = ""
     # Its mean over tables whose samples all have one total is its value for those tables side by side.
@@ -154,7 +156,7 @@ class TestMethod(Method):
     uses: tuple[str, ...] = ("samples", "design", "seed")
     check: str = "inference.checks:check_terms"
     writes: tuple[str, ...] = ("result",)
-    cost: Cost = Cost(matrices=4)
+    cost: Cost = Cost(matrices=0.5)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,7 +175,7 @@ class ClusteringMethod(Method):
     check: str = "clustering.checks:check_clustering"
     writes: tuple[str, ...] = ("labels", "validity", "clusters")
     may_write: tuple[str, ...] = ("agreement", "markers", "dendrogram")
-    cost: Cost = Cost(matrices=4)
+    cost: Cost = Cost(matrices=4, holds_squares=True)
 
 
 Row = TypeVar("Row", bound=Method)

@@ -137,7 +137,7 @@ ORDINATIONS = by_name(
         prefixes=("", "PCo"),
         writes=_SAMPLES,
         may_write=("features",),
-        cost=Cost(matrices=2.5),
+        cost=Cost(matrices=0.5),
     ),
     OrdinationMethod(
         "nmds",
@@ -164,7 +164,7 @@ ORDINATIONS = by_name(
         check="ordination.nmds:check",
         writes=("samples", "sample_stress", "dimensions"),
         may_write=("features",),
-        cost=Cost(matrices=7, seconds_per_pair=8e-5),
+        cost=Cost(matrices=7, seconds_per_pair=8e-5, holds_squares=True),
     ),
     _constrained(
         "rda",
@@ -208,7 +208,7 @@ ORDINATIONS = by_name(
         prefixes=("dbRDA", "PCo"),
         writes=_SAMPLES,
         may_write=("features", *_CONSTRAINTS, *_SELECTION),
-        cost=Cost(matrices=4),
+        cost=Cost(matrices=0.5),
     ),
     OrdinationMethod(
         "prc",

@@ -71,6 +71,7 @@ TESTS = by_name(
         check="inference.checks:check_constraints",
         may_write=("dispersion", "spread"),
         report="report.by_method.constraints",
+        cost=Cost(matrices=2),
     ),
     TestMethod(
         "anosim",
@@ -86,6 +87,7 @@ TESTS = by_name(
         claim="samples are more alike within than between the levels of {term}",
         statistic="R",
         check="inference.checks:check_groups",
+        cost=Cost(matrices=5.5, holds_squares=True),
     ),
     TestMethod(
         "anova",
@@ -126,6 +128,7 @@ TESTS = by_name(
         statistic="r²",
         check="inference.checks:check_variables",
         may_write=("arrows", "centroids"),
+        cost=Cost(),
     ),
     TestMethod(
         "pc_regression",
@@ -149,6 +152,7 @@ TESTS = by_name(
         writes=("result", "coefficients", "predictions"),
         report="report.by_method.pc_regression",
         draws=("predictions",),
+        cost=Cost(dense=True),
     ),
     TestMethod(
         "per_feature",
@@ -216,6 +220,7 @@ TESTS = by_name(
         },
         claim="{inputs} rise together",
         statistic="r",
+        cost=Cost(matrices=9, holds_squares=True),
     ),
     TestMethod(
         "procrustes",
@@ -232,6 +237,7 @@ TESTS = by_name(
         writes=("result", "superposition"),
         report="report.by_method.procrustes",
         draws=("procrustes",),
+        cost=Cost(),
     ),
     TestMethod(
         "partition",
@@ -252,5 +258,6 @@ TESTS = by_name(
         writes=("result", "fractions"),
         report="report.by_method.partition",
         draws=("fractions",),
+        cost=Cost(matrices=2),
     ),
 )

@@ -16,7 +16,7 @@ def decay(distances: Distances, samples: pd.DataFrame) -> Decay:
     distances = distances.take(np.sort(rng.permutation(id_order(distances.samples))[:_MOST_SAMPLES]))
     ids, sites = distances.samples, Sites.of(samples)
     first, second = np.triu_indices(len(ids), 1)
-    apart = Sites(sites.coordinates.loc[ids], sites.in_degrees).distances()[first, second]
+    apart = Sites(sites.coordinates.loc[ids], sites.in_degrees).distances()
     values = pd.DataFrame({"geographic": apart, "dissimilarity": distances.condensed()})
     edges = np.quantile(apart, np.linspace(0, 1, int(np.clip(len(apart) // 15, 2, _CLASSES)) + 1)[1:-1])
     means = values.groupby(np.searchsorted(edges * (1 + 1e-9), apart)).mean().reset_index(drop=True)

@@ -2,14 +2,13 @@
 
 import pandas as pd
 
-from ordiflow.model.pairs import Pairs
 from ordiflow.model.request import Request
 from ordiflow.model.sites import Sites
 from ordiflow.model.table import Floats, Table
 
 
 def geographic(table: Table, samples: pd.DataFrame) -> Floats:
-    return Pairs.of(Sites.of(samples).distances()).stored
+    return Sites.of(samples).distances()
 
 
 def check(request: Request) -> None:

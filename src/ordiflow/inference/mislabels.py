@@ -44,7 +44,7 @@ def possible_mislabels(places: Table | Distances, samples: pd.DataFrame) -> dict
 def _measure(places: Table | Distances) -> Callable[[Codes, Codes], Floats]:
     """A function that gives the distances from some samples to some others."""
     if isinstance(places, Distances):
-        return lambda rows, columns: places.values[columns].T[rows]
+        return lambda rows, columns: places.pairs.at(rows[:, None], columns)
     points = _points(places)
     norms = (points * points).sum(axis=1)
 

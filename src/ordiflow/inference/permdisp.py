@@ -32,6 +32,7 @@ from ordiflow.model.distances import DistancesLike, as_distances
 from ordiflow.model.errors import require_choice
 from ordiflow.model.findings import Finding, Level
 from ordiflow.model.inference import ALPHA, TestResult
+from ordiflow.model.limits import require_square_fits
 from ordiflow.model.table import Floats
 
 Center = Literal["median", "centroid"]
@@ -179,6 +180,8 @@ class _Spread:
 def _chosen(center: Center | None, setup: Setup) -> Center:
     center = center or ("median" if len(setup.ids) <= _MEDIANS_UP_TO else "centroid")
     require_choice("center", center, Center)
+    if center == "median":
+        require_square_fits(len(setup.ids), "permdisp with `center: median`")
     return center
 
 

@@ -7,11 +7,13 @@ from importlib import import_module
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ordiflow.io.archive import read_array, write_arrays
 from ordiflow.io.atomic import replacing
 from ordiflow.model.flaws import flaws_of, with_flaws
 from ordiflow.model.pairs import Pairs
@@ -24,14 +26,14 @@ def save(path: Path, value: object) -> None:
     arrays: dict[str, Any] = {}
     outline = json.dumps(_encode(value, arrays)).encode()
     with replacing(path) as partial, partial.open("wb") as file:
-        np.savez(file, outline=np.frombuffer(outline, dtype=np.uint8), **arrays)
+        write_arrays(file, {"outline": np.frombuffer(outline, dtype=np.uint8), **arrays})
 
 
 def load(path: Path, field: str | None = None, builders: Builders = MappingProxyType({})) -> Any:
     """The stored value, or just one field of it. `builders` stand in for dataclasses that have changed."""
-    with np.load(path, allow_pickle=False) as arrays:
-        outline = json.loads(arrays["outline"].tobytes())
-        return _decode(outline if field is None else outline["fields"][field], arrays, builders)
+    with ZipFile(path) as archive:
+        outline = json.loads(read_array(archive, "outline").tobytes())
+        return _decode(outline if field is None else outline["fields"][field], archive, builders)
 
 
 def _encode(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
@@ -82,14 +84,14 @@ def _encode(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
     return {"kind": kind, "fields": {key: _encode(part, arrays) for key, part in fields.items()}}
 
 
-def _decode(outline: Any, arrays: Mapping[str, NDArray[Any]], builders: Builders) -> Any:
+def _decode(outline: Any, archive: ZipFile, builders: Builders) -> Any:
     if isinstance(outline, list):
-        return [_decode(item, arrays, builders) for item in outline]
+        return [_decode(item, archive, builders) for item in outline]
     if not isinstance(outline, dict):
         return outline
     if outline["kind"] == "array":
-        return arrays[outline["key"]]
-    fields = {key: _decode(part, arrays, builders) for key, part in outline["fields"].items()}
+        return read_array(archive, outline["key"])
+    fields = {key: _decode(part, archive, builders) for key, part in outline["fields"].items()}
     match outline["kind"]:
         case "tuple":
             return tuple(fields["items"])

@@ -131,7 +131,7 @@ def _of_distances(
     ids = distances.samples
     pairing = method.load()(metadata_for(samples, ids), **options)
     partners = pairing.partners[ids[ids.isin(pairing.partners.index)]]
-    values = distances.values[ids.get_indexer(partners.index), ids.get_indexer(partners)]
+    values = distances.pairs.at(ids.get_indexer(partners.index), ids.get_indexer(partners))
     return Measure(
         method.name,
         _labelled(pd.Series(values, partners.index)),

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Exclusion, Finding
@@ -103,21 +104,25 @@ def as_distances(distances: DistancesLike, source: str = "the distances") -> Dis
             f"{source}: a distance matrix names each sample once as a row and once as a column, "
             f"which {some(odd)} break. Give the full square matrix."
         )
-    values = distances.to_numpy(dtype=float)[:, columns.get_indexer(rows)]
+    values = distances.to_numpy(dtype=float)
+    if not rows.equals(columns):
+        values = values[:, columns.get_indexer(rows)]
     tolerance = 1e-6 * np.nanmax(np.abs(values), initial=0)
-    for broken, rule in (
-        (~np.isfinite(values), "must be a number"),
-        (values < -tolerance, "must not be negative"),
-        (np.diag(np.abs(np.diag(values)) > tolerance), "must be 0 (are these similarities?)"),
-        (np.abs(values - values.T) > tolerance, "must equal the distance the other way round"),
-    ):
-        if broken.any():
-            i, j = np.argwhere(broken)[0]
+
+    def require(holds: NDArray[np.bool_], rule: str) -> None:
+        if not holds.all():
+            i, j = np.unravel_index(holds.argmin(), holds.shape)
             raise InputError(
                 f"{source}: the distance from '{rows[i]}' to '{rows[j]}' is {values[i, j]:g}, but {rule}. "
                 "Correct the matrix."
             )
+
+    require(np.isfinite(values), "must be a number")
+    require(values >= -tolerance, "must not be negative")
+    require(~np.diag(values.diagonal() > tolerance), "must be 0 (are these similarities?)")
+    require(abs(values - values.T) <= tolerance, "must equal the distance the other way round")
     require_scale(values.max(initial=0), source)
-    values = np.maximum((values + values.T) / 2, 0)
-    np.fill_diagonal(values, 0)
-    return Distances(Pairs.of(values), rows)
+    pairs = Pairs.of(values).stored
+    pairs += Pairs.of(values.T).stored
+    pairs /= 2
+    return Distances(Pairs(np.maximum(pairs, 0, out=pairs)), rows)

@@ -7,8 +7,12 @@ MANY_SAMPLES = 2000
 LEADING_AXES = 10
 # Above this many, a distance matrix is written as text only on request.
 MOST_SAMPLES_WRITTEN = 1000
-# Up to this many, a square matrix is quicker than the condensed form, and takes under 70 MiB.
+# Scores of more cells than this are written for the leading axes only, unless `axes` asks for more.
+MOST_SCORES_WRITTEN = 250_000
+# Up to this many samples, a square matrix is quicker than the condensed form, and takes under 70 MiB.
 MOST_SAMPLES_SQUARED = 3000
+# Above this many, the methods that hold square matrices are refused: each would pass 3 GiB.
+MOST_SAMPLES_IN_SQUARES = 20_000
 # Above this many, distances are refused: the pairs alone would pass 9 GiB.
 MOST_SAMPLES_COMPARED = 50_000
 # A table's largest value lies between this and its inverse, so that sums of fourth powers fit in a double.
@@ -21,4 +25,13 @@ def require_scale(largest: float, source: str) -> None:
             f"{source}: the largest value has a size of {largest:.3g}, too "
             f"{'large' if largest > 1 else 'small'} to compute with: it must be between "
             f"{1 / LARGEST_SCALE:g} and {LARGEST_SCALE:g}. Correct it, or give the values in another unit."
+        )
+
+
+def require_square_fits(samples: int, method: str) -> None:
+    if samples > MOST_SAMPLES_IN_SQUARES:
+        raise InputError(
+            f"{method} holds several matrices of samples by samples, and with {samples:,} samples each would "
+            f"take {samples**2 / 2**27:.1f} GiB; the limit is {MOST_SAMPLES_IN_SQUARES:,} samples. Split the "
+            f"study with `split_by`, or use pcoa and permanova, which take {MOST_SAMPLES_COMPARED:,}."
         )

@@ -14,7 +14,7 @@ from ordiflow.model.brief import Brief
 from ordiflow.model.distances import Distances
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Exclusion, Finding
-from ordiflow.model.limits import LEADING_AXES
+from ordiflow.model.limits import LEADING_AXES, MOST_SCORES_WRITTEN
 from ordiflow.model.table import UNSTORED, Table, TableLike, as_table
 
 # The share of each axis' length that a scaling gives to the samples; the features get the rest.
@@ -270,7 +270,7 @@ class Ordination:
         return self.features
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        tables = {"samples": self.samples}
+        tables = {"samples": self._written(self.samples)}
         if self.fit:
             tables["sample_stress"] = self.fit.by_sample.to_frame()
             tables["dimensions"] = self.fit.by_dimensions.to_frame()
@@ -279,7 +279,7 @@ class Ordination:
         if "axis_lengths" in self.statistics:
             tables["axes"]["length"] = self.statistics["axis_lengths"]
         if self.features is not None:
-            tables["features"] = self.features
+            tables["features"] = self._written(self.features)
         if model := self.constraints:
             tables |= {name: getattr(model, name) for name in _POINTS + _DIRECTIONS}
             tables |= {"vif": model.vif.to_frame(), "partition": model.partition.to_frame()}
@@ -292,6 +292,12 @@ class Ordination:
                 if shares.features is not None:
                     tables[f"feature_{name}"] = shares.features
         return tables | dict(self.details)
+
+    def _written(self, scores: pd.DataFrame) -> pd.DataFrame:
+        """With every axis, the features' scores would be as large as the table."""
+        if scores.size <= MOST_SCORES_WRITTEN or self.parameters.get("axes"):
+            return scores
+        return scores.iloc[:, : max(LEADING_AXES, self.constraints.axes if self.constraints else 0)]
 
     def summary(self) -> dict[str, Any]:
         about = {"method": self.method, "parameters": dict(self.parameters), "axes": self.samples.shape[1]}

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ordiflow.model.brief import Brief
 from ordiflow.model.limits import MOST_SAMPLES_SQUARED
 from ordiflow.model.table import Floats
 
@@ -25,8 +26,8 @@ def row_offsets(size: int) -> Positions:
     return rows * (2 * size - rows - 3) // 2 - 1
 
 
-@dataclass(frozen=True, eq=False)
-class Pairs:
+@dataclass(frozen=True, eq=False, repr=False)
+class Pairs(Brief):
     """One value for each pair of samples. Choosing or reordering the samples copies nothing."""
 
     # The condensed form: 1–2, 1–3, …, 2–3, ….

@@ -83,7 +83,7 @@ class Sites:
         return len(self.coordinates.drop_duplicates())
 
     def distances(self) -> Floats:
-        """In the coordinates' unit; for degrees, in kilometres along the globe."""
+        """Condensed, and in the coordinates' unit; for degrees, in kilometres along the globe."""
         return _between(self.coordinates.to_numpy(), self.in_degrees)
 
     def moran_maps(self) -> pd.DataFrame:
@@ -132,13 +132,16 @@ def _coordinate(samples: pd.DataFrame, key: str, name: str) -> pd.Series:
 
 
 def _between(places: Floats, in_degrees: bool) -> Floats:
-    from scipy.spatial.distance import cdist
+    from scipy.spatial.distance import pdist
 
     if not in_degrees:
-        return np.asarray(cdist(places, places))
+        return np.asarray(pdist(places))
     east, north = np.radians(places.T)
     on_globe = np.column_stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)])
-    return np.asarray(2 * _EARTH_RADIUS * np.arcsin(np.minimum(cdist(on_globe, on_globe) / 2, 1)))
+    arcs: Floats = pdist(on_globe / 2)
+    np.arcsin(np.minimum(arcs, 1, out=arcs), out=arcs)
+    arcs *= 2 * _EARTH_RADIUS
+    return arcs
 
 
 @lru_cache(maxsize=1)
@@ -147,9 +150,9 @@ def _moran_maps(places: bytes, in_degrees: bool) -> Floats:
     from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import squareform
 
-    apart = _between(np.frombuffer(places).reshape(-1, 2), in_degrees)
+    pairs = _between(np.frombuffer(places).reshape(-1, 2), in_degrees)
     # Single linkage ends at the longest edge of the minimum spanning tree. On a grid, many edges tie with it.
-    reach = linkage(squareform(apart, checks=False), "single")[-1, 2] * (1 + _ROUNDING / 100)
+    apart, reach = squareform(pairs), linkage(pairs, "single")[-1, 2] * (1 + _ROUNDING / 100)
     links = np.where(apart <= reach, 1 - (apart / (4 * reach)) ** 2, 0)
     np.fill_diagonal(links, 0)
     links -= links.mean(axis=0)

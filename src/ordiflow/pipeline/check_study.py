@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.catalogue.kinds import ANALYSES
+from ordiflow.catalogue.method import Method
+from ordiflow.catalogue.transforms import TRANSFORMS
 from ordiflow.cleaning.dropping import subset
 from ordiflow.cleaning.steps import FEWEST_SAMPLES
 from ordiflow.model.design import Design
@@ -16,6 +18,7 @@ from ordiflow.model.flaws import require_column
 from ordiflow.model.request import Request, require_values
 from ordiflow.model.sites import Sites
 from ordiflow.model.study import Study
+from ordiflow.model.table import Table
 from ordiflow.pipeline import preparation
 from ordiflow.pipeline.analyses import located, transformed
 from ordiflow.pipeline.check_plots import PlotCheck
@@ -31,6 +34,9 @@ from ordiflow.pipeline.settings import (
     table_steps,
 )
 from ordiflow.rarefaction.depth import Rarefy
+
+# A transform that fills in the zeros is tried on this many cells.
+_CELLS_TRIED = 2**22
 
 
 @dataclass
@@ -172,7 +178,7 @@ class StudyCheck:
                 raise InputError(
                     "this needs a table, and the study has only distances. Add a `table` to the study."
                 )
-            request = replace(request, table=transformed(study.table, entry, request.method.options))
+            request = replace(request, table=_as_transformed(study.table, entry, request.method))
         elif "transform" in entry:
             raise InputError("`transform` is for a table. Move it to the distance that this analysis names.")
         for table in entry.get("tables", []):
@@ -215,3 +221,13 @@ class StudyCheck:
             ordination=fitted and self._request("ordinations", fitted),
             clusterings=tuple(clusterings_in(self.settings, entry, method)),
         )
+
+
+def _as_transformed(table: Table, entry: Settings, method: Method) -> Table:
+    """Of a large table that would become dense, only some samples: they show what kind of values it gets."""
+    steps = [TRANSFORMS[name] for name in entry.get("transform", [])]
+    if any(step.cost.dense for step in steps):
+        require_values(table, steps[0])
+        every = min(np.prod(table.shape) // _CELLS_TRIED, len(table.samples) // (10 * FEWEST_SAMPLES))
+        table = table.take(slice(None, None, max(every, 1)))
+    return transformed(table, entry, method.options)

@@ -18,6 +18,7 @@ from rich.text import Text
 
 from ordiflow.pipeline.failures import refusals, without_traceback
 from ordiflow.pipeline.layout import JobId
+from ordiflow.pipeline.sizing import machine_mb
 from ordiflow.resources import ROOT
 
 # The workflow holds a lock that the system frees, so Snakemake's own would only be in the way after a kill.
@@ -32,10 +33,11 @@ Event = dict[str, Any]
 
 def run_snakemake(config: Path, cores: int, options: Sequence[str], console: Console) -> None:
     """With options of the user's, Snakemake speaks for itself; without, a progress bar does."""
+    machine = [f"--cores={cores}", f"--resources=mem_mb={machine_mb()}"]
     if options:
-        # Of two equal options the later wins. With a profile or an executor, cores are the user's to limit.
+        # Of two equal options the later wins. With a profile or an executor, the limits are the user's.
         is_local = not {"--profile", "--executor", "-e"} & {option.split("=")[0] for option in options}
-        return _call(config, [*[f"--cores={cores}"] * is_local, *with_our_profiles(options)])
+        return _call(config, [*machine * is_local, *with_our_profiles(options)])
     columns = _Description(), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True) as bar:
         overall, rows, say_once = bar.add_task("Steps", total=None), {}, cache(console.print)
@@ -58,7 +60,7 @@ def run_snakemake(config: Path, cores: int, options: Sequence[str], console: Con
                 case _ if _is_news(event):
                     console.print(without_traceback(str(event["msg"])))
 
-        _call(config, [f"--cores={cores}", "--quiet", "all"], follow)
+        _call(config, [*machine, "--quiet", "all"], follow)
     return None if rows else console.print("Nothing to be done: all results are up to date.")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,9 +11,11 @@ from typing import Any, NamedTuple
 from ordiflow.catalogue.kinds import ANALYSES
 from ordiflow.catalogue.method import Cost
 from ordiflow.catalogue.transforms import TRANSFORMS
-from ordiflow.model.limits import LEADING_AXES, MANY_SAMPLES
+from ordiflow.model.limits import LEADING_AXES, MANY_SAMPLES, MOST_SAMPLES_SQUARED
 
-_LIBRARIES_MB, _DRAWING_MB = 600, 1400
+_LIBRARIES_MB, _DRAWING_MB, _LARGE_MB = 600, 1400, 4096
+# A sample has values on the branches above its features too, and a place in each permutation of a batch.
+_FOR_BRANCHES, _FOR_PERMUTATIONS = 3, 3000
 _MOST_THREADS = 8
 _SHARE_OF_A_DRAW = 0.1
 
@@ -38,14 +41,24 @@ def computing(extent: Path, settings: Any, cost: Cost) -> Size:
     words = set(re.findall(r"\w+", json.dumps(settings)))
     rows = [kind[word] for kind in (TRANSFORMS, *ANALYSES.values()) for word in words & kind.keys()]
     cells = n * features if n <= MANY_SAMPLES or any(row.cost.dense for row in rows) else stored
-    seconds = 1e-6 * cells + (cost.seconds_per_pair * n * n if cost.matrices else 0)
-    megabytes = _LIBRARIES_MB + _megabytes(10 * cells + cost.matrices * n * n)
+    if any("tree" in row.uses for row in rows):
+        cells = max(cells, min(_FOR_BRANCHES * stored, n * features))
+    seconds, numbers = 1e-6 * cells, 10.0 * cells
+    if cost.matrices:
+        seconds += cost.seconds_per_pair * n * n
+        numbers += cost.matrices * n * n + 4 * min(n, MOST_SAMPLES_SQUARED) ** 2 + _FOR_PERMUTATIONS * n
     if isinstance(settings, dict) and "rarefy" in settings:
         # The estimates above are mostly of reading and writing, which are done once.
         seconds *= 1 + settings["rarefy"]["times"] * _SHARE_OF_A_DRAW
-        megabytes += _megabytes(n * n if cost.matrices else 0)
-    # Short jobs are done sooner side by side.
-    return Size(_MOST_THREADS if seconds > 15 else 1, megabytes, 10 + math.ceil(seconds / 60), seconds)
+        numbers += cost.matrices * n * n
+    megabytes = _LIBRARIES_MB + _megabytes(numbers)
+    # Short jobs are done sooner side by side. A large one takes the cores, so that two never share a laptop.
+    is_heavy = seconds > 15 or megabytes > _LARGE_MB
+    return Size(_MOST_THREADS if is_heavy else 1, megabytes, 10 + math.ceil(seconds / 60), seconds)
+
+
+def machine_mb() -> int:
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**20
 
 
 def drawing(extent: Path) -> Size:
