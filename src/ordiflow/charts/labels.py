@@ -79,10 +79,17 @@ def spread(values: Points) -> Points:
 
 def gaps(boxes: Points, points: Points) -> NDArray[np.float32]:
     """From each box (left, top, right, bottom) to each point; 0 if it is inside."""
-    edges, (x, y) = boxes.astype(np.float32)[:, :, None], points.astype(np.float32).T
+    edges, (x, y) = boxes.astype(np.float32)[:, :, None], points.T.astype(np.float32, order="C")
     across = np.maximum(np.maximum(edges[:, 0] - x, x - edges[:, 2]), 0)
     down = np.maximum(np.maximum(edges[:, 1] - y, y - edges[:, 3]), 0)
     return np.asarray(np.sqrt(across * across + down * down))
+
+
+def _covered(boxes: Points, points: Points) -> NDArray[np.intp]:
+    """How many of the points lie in each box."""
+    edges, (x, y) = boxes.astype(np.float32)[:, :, None], points.T.astype(np.float32, order="C")
+    inside = (x >= edges[:, 0]) & (y >= edges[:, 1]) & (x <= edges[:, 2]) & (y <= edges[:, 3])
+    return np.asarray(inside.sum(axis=1, dtype=np.uint16), np.intp)
 
 
 @dataclass(frozen=True)
@@ -122,7 +129,7 @@ class _Field:
         nearest = gaps(boxes, others).min(axis=1, initial=np.inf) - self.radius
         far = gap > _NEAR
         unclear = ~far & (nearest < gap + _CLEARLY)
-        on_lines = np.zeros(len(boxes)) if self.lines is None else (gaps(boxes, self.lines) == 0).sum(axis=1)
+        on_lines = np.zeros(len(boxes)) if self.lines is None else _covered(boxes, self.lines)
         outward = (anchor - centre) / max(np.hypot(*(anchor - centre)), 1e-9)
         cost = (
             gap

@@ -33,9 +33,7 @@ def spec(chart: alt.TopLevelMixin) -> str:
     """The chart as themed Vega-Lite, in JSON."""
     # These are plain JSON already, and Altair would take longer to walk them than Vega to draw them.
     plain = {key: value for key in ("datasets", "usermeta") if (value := chart[key]) is not alt.Undefined}
-    bare = chart.copy(deep=False)
-    bare.datasets = bare.usermeta = alt.Undefined
-    whole = bare.to_dict(validate=False)
+    whole = chart.to_dict(validate=False, ignore=list(plain))
     plain["datasets"] = whole.get("datasets", {}) | plain.get("datasets", {})
     source = json.dumps(whole | plain | {"config": THEME}, separators=(",", ":"))
     return _FATAL_TITLE.sub(r'\1 "', _NOT_XML.sub(lambda found: found[1] or " ", source))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import vl_convert
@@ -30,6 +31,7 @@ def picture(folder: Path, figure: Figure) -> Picture:
     return Picture(path, round(float(width)), round(float(height)), len(drawing) > _HEAVY_BYTES)
 
 
+@cache
 def thumbnail(folder: Path, figure: Figure | None, scale: float = 1) -> bytes:
     """A PNG for the screen."""
     drawing = (folder / _svg_path(figure)).read_text("utf-8") if figure else _BLANK
