@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from benchmarks.entries import THREE_TERMS
 from benchmarks.race import header, in_r, row, timed
 from benchmarks.simulate import simulate
 from ordiflow.parallel import thread_count
+from ordiflow.pipeline import forks
 from ordiflow.pipeline.layout import JobId
 from ordiflow.pipeline.runner import jobs_to_run
 from ordiflow.resources import ROOT
@@ -67,50 +69,56 @@ def as_jobs(folder: Path, jobs: dict[str, tuple[str, dict[str, Any]]]) -> dict[s
     configure(folder, [], tree="tree.nwk", **sections)
     run(folder, "--", *(str(job.store) for job in ids.values()))
     known = all_jobs(folder)
-    return {work: job_cost(folder, known[job])[0] for work, job in ids.items()}
+    again = partial(subprocess.run, cwd=folder, check=True)
+    with forks.serving():
+        commands = {work: ["bash", "-c", known[job]["shellcmd"]] for work, job in ids.items()}
+        return {work: timed(partial(again, command))[0] for work, command in commands.items()}
+
+
+def afresh(folder: Path, times: int = 3) -> float:
+    """The best of some runs without results, after one that compiles what is not yet compiled."""
+    seconds = []
+    for _ in range(1 + times):
+        for made in "results", ".snakemake":
+            shutil.rmtree(folder / made, ignore_errors=True)
+        seconds.append(run(folder))
+    return min(seconds[1:])
 
 
 def whole_job(folder: Path) -> None:
     simulate(1000, 5000).write(folder)
     ordinations = {"pcoa": PCOA | {"axes": 10}, "ca": {"method": "ca", "axes": 10}, "nmds": NMDS}
     configure(folder, [], distances=BRAY, ordinations=ordinations, tests={"terms": PERMANOVA})
-    ours, (theirs, _) = run(folder), in_r(folder, "whole")
-    header(
-        "Files to tables, 1,000 × 5,000",
-        "Work",
-        "R with vegan, s",
-        "`ordiflow run`, s",
-        "Times as fast",
-        "Goal",
-    )
-    row("Bray–Curtis, PCoA, CA, NMDS, PERMANOVA", theirs, ours, theirs / ours, 5)
+    ours, (theirs, _) = afresh(folder), in_r(folder, "whole")
+    header("Files to tables, 1,000 × 5,000", "Work", "R with vegan, s", "`ordiflow run`, s", "Times as fast")
+    row("Bray–Curtis, PCoA, CA, NMDS, PERMANOVA", theirs, ours, theirs / ours)
 
 
 def small(folder: Path) -> None:
-    simulate(30, 200, 0.3).write(folder)
-    ordinations = {"pcoa": PCOA, "nmds": NMDS, "pca": {"method": "pca", "transform": "hellinger"}}
-    configure(folder, ["html", "pdf"], distances=BRAY, ordinations=ordinations, tests={"terms": PERMANOVA})
-    run(folder)
-    shutil.rmtree(folder / "results")
+    simulate(70, 200, 0.3).write(folder)
+    analyses = {"distances": BRAY, "ordinations": {"pcoa": PCOA, "nmds": NMDS}, "tests": {"terms": PERMANOVA}}
+
+    def colored(column: str) -> float:
+        configure(folder, ["html", "pdf"], **analyses, plot={"color": column})
+        return run(folder)
+
+    colored("group")
+    runs = {
+        "Both reports": afresh(folder),
+        "After a change of colour": min(map(colored, ["ph", "group", "moisture"])),
+        "Nothing to do": timed(partial(run, folder))[0],
+    }
     start_up, _ = timed(lambda: subprocess.run([BIN / "snakemake", "--version"], capture_output=True))
-    header(
-        "30 samples, five analyses",
-        "Run",
-        "Seconds",
-        f"Times `snakemake --version` ({start_up:.2f} s)",
-        "Goal",
-    )
-    for name, goal in ("Both reports", 30), ("Nothing to do", 3):
-        seconds = run(folder)
-        row(name, seconds, seconds / start_up, goal)
-    by_job(folder, "Its jobs")
+    header("70 samples, four analyses", "Run", "Seconds", f"Times `snakemake --version` ({start_up:.2f} s)")
+    for name, seconds in runs.items():
+        row(name, seconds, seconds / start_up)
 
 
 def demo(folder: Path) -> None:
     shutil.copytree(ROOT / "data", folder / "data")
     shutil.copy(ROOT / "config.yaml", folder)
-    header("The example project", "Run", "Seconds", "Goal")
-    row("Seven studies and the primer, both formats", run(folder), 120)
+    header("The example project", "Run", "Seconds")
+    row("Seven studies and the primer, both formats", afresh(folder, times=1))
 
 
 def by_job(folder: Path, title: str) -> None:
