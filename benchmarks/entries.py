@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import skbio
+import skbio.binaries
 from scipy.sparse import csr_matrix
 from scipy.spatial.distance import pdist, squareform
 from sklearn.decomposition import PCA
@@ -151,16 +152,20 @@ class Entries:
         other = of.distance(self.samples[["ph", "moisture"]], "euclidean")
         matrix, other_matrix = self._for_skbio(self.bray), self._for_skbio(other)
         peer = skbio.stats.distance
+        # conda-forge's scikit-bio-binaries, found on LD_LIBRARY_PATH, makes its PERMANOVA five times as fast.
+        build = (
+            "with its compiled binaries" if skbio.binaries.available() else "WITHOUT its compiled binaries"
+        )
         yield Race(
             "PERMANOVA, one factor",
             lambda: of.permanova(self.bray, self.samples, "group", permutations=999, seed=1),
             _statistic,
             {
-                "scikit-bio": _peer(
+                f"scikit-bio {skbio.__version__} {build}": _peer(
                     lambda: peer.permanova(matrix, self.samples, "group", 999, seed=1)["test statistic"]
                 )
             },
-            4,
+            2,
             ("test", {"method": "permanova", "distance": "bray", "formula": "group"}),
         )
         yield Race(

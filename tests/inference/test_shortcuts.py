@@ -13,12 +13,15 @@ import ordiflow as of
 from benchmarks.null_studies import Study
 from ordiflow.formula import metadata_for, model
 from ordiflow.inference import precision, spaces
+from ordiflow.inference.one_way import within_groups
 from ordiflow.inference.ordinary.refits import refitted_sums
 from ordiflow.inference.ordinary.trials import conditional
+from ordiflow.inference.permutations import Shuffler
 from ordiflow.inference.plans import hypotheses
 from ordiflow.inference.strata import Layout
 from ordiflow.model.limits import MOST_SAMPLES_SQUARED
 from ordiflow.model.pairs import Pairs
+from ordiflow.ordination.clouds import DistanceCloud
 
 
 def null_study(n, scale=1.0):
@@ -86,6 +89,31 @@ def test_a_large_study_takes_less_memory_than_its_distances(monkeypatch, formula
     assert result.table["p"].notna().all()
     assert result.dispersion["p"].notna().all()
     assert peak < distances.pairs.stored.nbytes
+
+
+@pytest.mark.parametrize(
+    ("count", "tested", "dtype"), [(2, 333, "f4"), (40, 290, "f4"), (5, 290, "f8"), (150, 333, "f4")]
+)
+def test_each_way_to_the_sums_within_groups_gives_those_of_the_pairs(count, tested, dtype):
+    rng = np.random.default_rng(1)
+    distances = null_study(333)[0].take(rng.permutation(333)[:tested])
+    groups, squares = rng.permutation(tested) % count, distances.values**2
+    orders, cloud = Shuffler(0 * groups, 99, 1).orders(groups), DistanceCloud.among(distances)
+    members = [orders.rows[:, groups == each] for each in range(count)]
+    expected = [squares[each[:, None], each[..., None]].mean(axis=1).sum(axis=1) / 2 for each in members]
+    # A fiftieth of what the engine allows for.
+    error = spaces.sum_of_squares(spaces.Condensed(cloud)) * (2e-7 if dtype == "f4" else 1e-12)
+    for space in spaces.Condensed(cloud), spaces.InnerProducts(cloud.gram()):
+        found = within_groups(space, groups, orders, np.dtype(dtype))
+        np.testing.assert_allclose(found.T, expected, rtol=0, atol=error)
+
+
+def test_one_factor_gives_the_same_figures_with_and_without_the_square(monkeypatch):
+    arguments = *null_study(300), "group"
+    plain = of.permanova(*arguments, design=of.Design(False)).tables()
+    monkeypatch.setattr(spaces, "MOST_SAMPLES_SQUARED", 0)
+    for name, table in of.permanova(*arguments, design=of.Design(False)).tables().items():
+        pd.testing.assert_frame_equal(table, plain[name], rtol=1e-9, atol=0)
 
 
 def test_threads_change_no_figure(monkeypatch):

@@ -169,3 +169,9 @@ def test_a_level_that_cleaning_drops_by_name_gets_no_study(tmp_path):
     output = Project.of(tmp_path, config).check().stdout
     assert "dune-Hayfield" in output
     assert "dune-Pasture" not in output
+
+
+def test_a_fault_of_the_design_is_told_once(tmp_path):
+    tests = "    tests: {a: {method: permanova, distance: bray, formula: A1}}\n"
+    config = MEADOWS.replace("unit: false", "unit: [Management, Uze]") + BRAY + tests
+    assert problems(tmp_path, config).count("Uze") == 1

@@ -4,19 +4,38 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ordiflow.inference.permutations import Codes, Orders, members_of
-from ordiflow.inference.spaces import CACHED, Coordinates, InnerProducts, Space, batch_size
+from ordiflow.inference.spaces import (
+    CACHED,
+    Averaged,
+    Condensed,
+    Coordinates,
+    InnerProducts,
+    Space,
+    batch_size,
+)
+from ordiflow.model.limits import MOST_SAMPLES_SQUARED
 from ordiflow.model.table import Floats
 
-# Looking up the pairs within groups gets cheaper with more groups, and a matrix product dearer.
-_MANY_GROUPS = 12
+# Looking up a pair within a group costs as much as this many entries of one group's product.
+_PAIR_IF_HELD, _PAIR_IF_CONDENSED = 120, 4000
 
 
 def within_groups(space: Space, groups: Codes, orders: Orders, dtype: DTypeLike = float) -> Floats:
     """A row for each order. `dtype` is the least precision that will do."""
     if isinstance(space, Coordinates):
         return _by_sums(space, groups, orders)
-    if isinstance(space, InnerProducts) and groups.max() + 1 >= _MANY_GROUPS:
+    sizes, n = np.bincount(groups), len(groups)
+    if isinstance(space, Averaged) and n <= min(MOST_SAMPLES_SQUARED, len(orders.rows) * groups.max() / 4):
+        space = InnerProducts(space.gram())
+    cost = _PAIR_IF_HELD if isinstance(space, InnerProducts) else _PAIR_IF_CONDENSED
+    if isinstance(space, InnerProducts | Condensed) and cost * (sizes @ sizes) < n * n * (len(sizes) - 1):
         return _by_pairs(space, groups, orders)
+    if isinstance(space, Condensed) and dtype == np.float32:
+        from ordiflow.inference.lookups import sums_within
+
+        return (
+            sums_within(space.cloud.squares, 2 * space.squared_norms.sum() / (n - 1), groups, orders) / sizes
+        )
     return _by_products(space, groups, orders, dtype)
 
 
@@ -25,22 +44,24 @@ def _by_sums(space: Coordinates, groups: Codes, orders: Orders) -> Floats:
     starts = np.cumsum(sizes) - sizes
 
     def within(batch: Codes) -> Floats:
-        squares, sums = (
-            np.add.reduceat(each.take(batch, 0), starts, 1) for each in (space.squared_norms, space.points)
+        points = space.points.take(batch.take(places, axis=1), axis=0)
+        sums, squares = (
+            np.add.reduceat(points, starts, 1),
+            np.add.reduceat(np.square(points, out=points), starts, 1),
         )
-        return np.asarray(squares - np.square(sums).sum(axis=2) / sizes)
+        return np.asarray(squares.sum(axis=2) - np.square(sums).sum(axis=2) / sizes)
 
-    return Orders(orders.rows.take(places, axis=1), orders.exact).map(within, CACHED // space.points.size)
+    return orders.map(within, CACHED // space.points.size)
 
 
-def _by_pairs(space: InnerProducts, groups: Codes, orders: Orders) -> Floats:
-    n, norms, entries = len(groups), space.squared_norms, space.matrix.ravel()
+def _by_pairs(space: InnerProducts | Condensed, groups: Codes, orders: Orders) -> Floats:
+    norms = space.squared_norms
 
     def of_group(places: Codes) -> Floats:
         size, (first, second) = len(places), np.triu_indices(len(places), 1)
 
         def within(batch: Codes) -> Floats:
-            pairs = entries.take((batch * n).take(first, axis=1) + batch.take(second, axis=1))
+            pairs = space.gram_at(batch.take(first, axis=1), batch.take(second, axis=1))
             return np.asarray(((size - 1) * norms[batch].sum(axis=1) - 2 * pairs.sum(axis=1)) / size)
 
         return Orders(orders.rows[:, places], orders.exact).map(within, CACHED // size**2)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ordiflow.formula import Model, model
+from ordiflow.formula import model
 from ordiflow.inference.autocorrelation import spatial_residuals
 from ordiflow.inference.bases import basis
 from ordiflow.inference.cautions import cautions
@@ -24,6 +24,7 @@ from ordiflow.model.distances import DistancesLike, as_distances
 from ordiflow.model.errors import InputError, require_choice
 from ordiflow.model.inference import ALPHA, TestResult
 from ordiflow.model.limits import MANY_SAMPLES
+from ordiflow.model.table import Floats
 from ordiflow.parallel import without_blas_threads
 
 
@@ -86,14 +87,19 @@ def permanova(
     setup = set_up([distances.samples], samples, formula, design, missing, permutations, seed)
     fitted, distances = model(formula, setup.samples), setup.distances(distances)
     with without_blas_threads():
-        planned, space = hypotheses(fitted.terms, setup.layout, terms), gower(distances)
+        planned, columns = (
+            hypotheses(fitted.terms, setup.layout, terms),
+            basis(fitted.terms, setup.layout.samples),
+        )
         require_replicates(planned, formula)
+        is_one_way = not setup.layout.has_repeats and all(each.is_one_way for each in planned)
+        space = gower(distances, columns, is_one_way=is_one_way)
         table = _test_all(planned, space)
     result = TestResult(
         "permanova",
         {"formula": formula, "terms": terms, **setup.parameters},
         table,
-        _whole_model(fitted, setup, space),
+        _whole_model(columns, setup, space),
         excluded=setup.excluded,
         findings=cautions(setup, fitted, planned, table)
         + spatial_residuals(space, fitted.terms, setup, lambda term: f"formula: {term} + {formula}"),
@@ -116,9 +122,8 @@ def _test_all(planned: Sequence[Hypothesis], space: Space) -> pd.DataFrame:
     return result_table(map(with_omega2, f_tests(planned, space, vegan=term_trials(planned))))
 
 
-def _whole_model(fitted: Model, setup: Setup, space: Space) -> dict[str, float]:
-    columns, n = basis(fitted.terms, setup.layout.samples), len(setup.ids)
-    df, r2 = columns.shape[1], sum_of_squares(space, columns) / sum_of_squares(space)
+def _whole_model(columns: Floats, setup: Setup, space: Space) -> dict[str, float]:
+    (n, df), r2 = columns.shape, sum_of_squares(space, columns) / sum_of_squares(space)
     figures = {"samples": n, "model_df": df, "model_r2": r2}
     if not setup.layout.has_repeats and r2 < 1:
         figures["model_f"] = (r2 / df) / ((1 - r2) / (n - 1 - df))

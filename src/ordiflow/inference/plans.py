@@ -48,9 +48,7 @@ def hypotheses(
         for stratum, here in parts.items():
             if term not in here or _lies_outside(term, stratum, layout):
                 continue
-            inner = tuple(
-                each for each in others if not is_constant_within(each.matrix, stratum.observations)
-            )
+            inner = tuple(each for each in others if here.get(each) is not each)
             known, whole = (tuple(here[each] for each in some if each in here) for some in (others, model))
             hypothesis = Hypothesis(here[term], known, whole, layout, stratum, inner)
             is_tested = bool(planned) and planned[-1].term.label == term.label

@@ -10,8 +10,9 @@ from ordiflow.inference.permutations import Orders
 from ordiflow.inference.spaces import Coordinates, Space
 from ordiflow.model.table import Floats
 
-# A share of the total sum of squares below which there is only rounding error, in each precision.
-_ROUNDING, _ROUNDING_IF_SINGLE = 1e-12, 2e-6
+# A share of the total sum of squares below which there is only rounding error, in each precision. Single
+# precision was seen to err by an eighth of its share, where one outlying sample held nearly all of the total.
+_ROUNDING, _ROUNDING_IF_SINGLE = 1e-12, 1e-5
 # Single precision saves time above this many points, and has the exponents for totals in this range.
 _ROUGH_ABOVE, _SMALLEST, _LARGEST = 250, 1e-15, 1e25
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ordiflow.inference.bases import NEGLIGIBLE
+from ordiflow.inference.bases import NEGLIGIBLE, orthonormal
 from ordiflow.inference.hypotheses import Hypothesis
 from ordiflow.inference.permutations import Codes, Orders, inverse
 from ordiflow.inference.spaces import CACHED, Space, batch_size
@@ -67,25 +67,37 @@ class PermutedSums:
     def __init__(self, family: Sequence[Hypothesis], space: Space) -> None:
         model = _with_cell_means(family[0].sandwich.model, family[0].stratum)
         self.clusters, self.residuals = family[0].sandwich.clusters, Residuals.of(space, model)
-        self.terms = [_Term(each, self.residuals) for each in family]
+        reduced = [
+            self.residuals.of_part(_with_cell_means(each.within_blocks[0], each.stratum)) for each in family
+        ]
+        # What any term takes out of the inner products lies in the span of these columns and their images.
+        self.taken = self.residuals.of_part(
+            model @ orthonormal(np.hstack([model.T @ each.columns for each in reduced]))
+        )
+        self.terms = [
+            _Term(each, model, residuals, self.taken.columns)
+            for each, residuals in zip(family, reduced, strict=True)
+        ]
 
     def __call__(self, orders: Orders, dtype: DTypeLike = float) -> Permuted:
         """A sum is NaN for an order that says nothing of its term, or nothing in this precision."""
         space, (n, k) = self.residuals.space, self.residuals.columns.shape
         model = self.residuals.columns.astype(dtype)
-        # What a term takes out of the inner products lies in the span of these rows.
-        frame = np.vstack([model.T, self.residuals.images.T], dtype=dtype).copy("C")
+        rows, frame = (
+            np.array(each, dtype, order="C")
+            for each in (model.T, np.vstack([self.taken.columns.T, self.taken.images.T]))
+        )
         weights = np.stack([model, *(each for term in self.terms for each in term.beside)], 1, dtype=dtype)
         on_columns = weights.transpose(2, 0, 1)[..., 1:].copy()
 
         def sums(batch: Codes, inside: Floats) -> Floats:
             b = len(batch)
-            images = space.gram_times(frame[:k].take(inverse(batch), axis=1).reshape(-1, n).T).T
+            images = space.gram_times(rows.take(inverse(batch), axis=1).reshape(-1, n).T).T
             images = images.reshape(k, -1).take(batch + n * np.arange(b)[:, None], axis=1)
             forms = (images.reshape(-1, n) @ model).reshape(k, b, k).transpose(1, 0, 2)
             on_images = (images @ on_columns).sum(axis=0).reshape(b, -1, 2)
             framed = frame.take(batch, axis=1).reshape(-1, n) @ weights.reshape(n, -1)
-            framed = framed.reshape(2 * k, b, -1, k).transpose(2, 1, 0, 3)
+            framed = framed.reshape(len(frame), b, *weights.shape[1:]).transpose(2, 1, 0, 3)
             found = [
                 term.sums(inside[:, i], forms, on_images[:, i], framed[0], framed[2 * i + 1 : 2 * i + 3])
                 for i, term in enumerate(self.terms)
@@ -112,18 +124,17 @@ class PermutedSums:
 class _Term:
     """Permuted residuals lack the reduced model's directions, so each sum is divided by that of noise."""
 
-    def __init__(self, hypothesis: Hypothesis, whole: Residuals) -> None:
+    def __init__(self, hypothesis: Hypothesis, model: Floats, residuals: Residuals, taken: Floats) -> None:
         sandwich, (reduced, tested, _) = hypothesis.sandwich, hypothesis.within_blocks
         clusters, noises = sandwich.clusters, (sandwich.unbiased, sandwich.positive)
-        model, residuals = whole.columns, whole.of_part(_with_cell_means(reduced, hypothesis.stratum))
         self.on_blocks, self.tested = np.column_stack(noises), model.T @ tested
         self.beside = [sandwich.beside(each, model) for each in noises]
         self.on_model = np.array([np.vdot(each, model) for each in self.beside])
         # The blocks of the residuals' inner products, and of those of noise.
         of_noise = sandwich.centring(clusters.rows, clusters.columns) - clusters.of_product(reduced, reduced)
         self.blocks = clusters.entries(residuals.gram_among), of_noise
-        # What each loses, in the frame of the model and its images.
-        turn = model.T @ residuals.columns
+        # What each loses, in the frame of the columns that are taken and their images.
+        turn = taken.T @ residuals.columns
         columns = np.vstack([turn, 0 * turn])
         half = columns @ np.vstack([-turn @ (residuals.columns.T @ residuals.shifts), turn]).T
         self.losses = half + half.T, columns @ columns.T

@@ -3,6 +3,7 @@
 Vectors in single precision ask for products in single precision, where that is faster.
 """
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +25,8 @@ RowMap: TypeAlias = Callable[[Floats], Floats]
 _PANEL = 192
 # Up to this many cells, one product with a column for each beats looking up the pairs within them.
 _FEW_CELLS = 32
+# Above this many samples, one factor is tested faster without a square, if the kernels are loaded anyway.
+_CONDENSED_ABOVE = 1000
 # Numbers handled in one step by work that should stay in the processor's cache.
 CACHED = 2**17
 
@@ -109,8 +112,10 @@ class InnerProducts(Space):
         return (vectors.T @ self._like(vectors)).T  # by columns, as the permuted models are
 
     def gram_among(self, members: Codes, others: Codes | None = None) -> Floats:
-        columns = members if others is None else others
-        return self.matrix.take(members[..., None] * len(self.matrix) + columns[..., None, :])
+        return self.gram_at(members[..., None], (members if others is None else others)[..., None, :])
+
+    def gram_at(self, rows: Codes, columns: Codes) -> Floats:
+        return self.matrix.take(rows * len(self.matrix) + columns)
 
     def gram(self) -> Floats:
         return self.matrix
@@ -137,6 +142,8 @@ class Condensed(Space):
     """Points so many that only their distances are held, each pair once."""
 
     cloud: DistanceCloud
+    # A model's orthonormal columns, and the matrix times them: most products of a test follow from these.
+    known: tuple[Floats, Floats] | None = None
     has_own_threads = True
 
     @cached_property
@@ -144,13 +151,16 @@ class Condensed(Space):
         return self.cloud.squared_norms()
 
     def gram_times(self, vectors: Floats) -> Floats:
-        return self.cloud.gram_times(vectors)
+        return self.cloud.gram_times(vectors) if (found := self._recalled(vectors)) is None else found
 
     def half_times(self, vectors: Floats) -> Floats:
-        return self.cloud.half_times(vectors)
+        return self.cloud.half_times(vectors) if (found := self._recalled(vectors)) is None else found / 2
 
     def gram_among(self, members: Codes, others: Codes | None = None) -> Floats:
-        return self.cloud.gram_at(members[..., None], (members if others is None else others)[..., None, :])
+        return self.gram_at(members[..., None], (members if others is None else others)[..., None, :])
+
+    def gram_at(self, rows: Codes, columns: Codes) -> Floats:
+        return self.cloud.gram_at(rows, columns)
 
     def gram(self) -> Floats:
         return self.cloud.gram()
@@ -171,6 +181,14 @@ class Condensed(Space):
             if len(members) > 1:
                 product[members] = symmetric_times(self.gram_among, members, vector[members])
         return product
+
+    def _recalled(self, vectors: Floats) -> Floats | None:
+        if not self.known or vectors.shape[1] > _FEW_CELLS:
+            return None
+        (columns, images), centred = self.known, vectors - vectors.mean(axis=0)
+        turn = columns.T @ centred
+        is_within = np.abs(centred - columns @ turn).max(initial=0) <= 1e-13 * np.abs(vectors).max(initial=0)
+        return images @ turn if is_within else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -208,8 +226,9 @@ class Averaged(Space):
     def gram_among(self, members: Codes, others: Codes | None = None) -> Floats:
         """Several rows of `members` must be clusters: single points, or samples that fill their cells."""
         if members.ndim == 1:
-            columns = np.arange(len(self.squared_norms))[:, None] == (members if others is None else others)
-            return self.gram_times(columns.astype(float))[members]
+            every, wanted = np.arange(len(self.averaging.cells)), members if others is None else others
+            parts = np.array_split(wanted, len(wanted) // 256 + 1)
+            return np.hstack([self.gram_times(1.0 * (every[:, None] == part))[members] for part in parts])
         if members.shape[1] == 1:
             return self.squared_norms[members][..., None]
         cells, directions = (
@@ -231,8 +250,14 @@ def space_of(cloud: Cloud) -> Space:
     return InnerProducts(cloud.gram())
 
 
-def gower(distances: Distances) -> Space:
-    return space_of(DistanceCloud.among(distances))
+def gower(distances: Distances, model: Floats | None = None, *, is_one_way: bool = False) -> Space:
+    """`model` has the orthonormal columns of the model that will be tested, if they are known."""
+    cloud = DistanceCloud.among(distances)
+    if is_one_way and cloud.size > _CONDENSED_ABOVE and "numba" in sys.modules:
+        cloud = replace(cloud, squares=replace(cloud.squares, may_be_held=False))
+    elif cloud.size <= MOST_SAMPLES_SQUARED:
+        return space_of(cloud)
+    return Condensed(cloud, None if model is None else (model, cloud.gram_times(model)))
 
 
 def sum_of_squares(space: Space, basis: Floats | None = None) -> float:

@@ -207,8 +207,9 @@ class Layout:
 
 
 def is_constant_within(values: NDArray[Any], groups: Codes) -> bool:
-    first = np.unique(groups, return_index=True)[1]
-    return bool(np.array_equal(values, values[first[groups]]))
+    member = np.empty(groups.max() + 1, np.intp)
+    member[groups] = np.arange(len(groups))
+    return bool(np.array_equal(values, values[member[groups]]))
 
 
 def group_matrix(groups: Codes, values: Floats) -> Any:

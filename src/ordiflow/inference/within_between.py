@@ -29,7 +29,10 @@ def within_and_between(distances: Distances, fitted: Model, units: Codes) -> pd.
             )
             if len(values := distances.pairs.at(first[:, None], second)[apart]):
                 kind, against = "within" if own == other else "between", "" if other is None else names[other]
-                quantiles = np.quantile(values, list(QUANTILES.values()))
+                # Sorting is several times as fast as np.quantile's partitions.
+                quantiles = np.interp(
+                    list(QUANTILES.values()), np.linspace(0, 1, len(values)), np.sort(values)
+                )
                 rows.append((term.label, kind, names[own], against, len(values), values.mean(), *quantiles))
     columns = ["term", "kind", "group", "other", "pairs", "mean", *QUANTILES]
     return pd.DataFrame(rows, columns=columns) if rows else None

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 DENSE_CELLS = 2**23
 # A table is best held sparse if it has more cells than this, and less than this share of them is not zero.
 _SMALL_CELLS, _FEW = 2**20, 0.3
+# What it costs to make a cell dense, and then to multiply it, in multiplications of a sparse product.
+_TO_FILL_A_CELL, _IF_DENSE = 10, 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +68,15 @@ class TableCloud:
         return self.minus(basis, self.transposed.times(basis))
 
     def times(self, vectors: Floats) -> Floats:
+        dense, cells, count = (
+            isinstance(self.values, np.ndarray),
+            self.size * len(self.right),
+            vectors[:1].size,
+        )
+        if not dense and self.values.size * count > cells * (_TO_FILL_A_CELL + _IF_DENSE * count):
+            parts = self.transposed.split(1 + cells // DENSE_CELLS)
+            return np.hstack([vectors.T @ part.dense() for part in parts]).T
         # BLAS is twice as quick with the few vectors on the left.
-        dense = isinstance(self.values, np.ndarray)
         product = np.asarray((vectors.T @ self.values.T).T if dense else self.values @ vectors)
         return product - self.left @ (self.right.T @ vectors) if self.left.size else product
 
@@ -143,8 +152,7 @@ class DistanceCloud:
 
     def half_times(self, vectors: Floats) -> Floats:
         """H such that Vᵀ gram V = Vᵀ H + Hᵀ V, at half the work. Single precision halves it again."""
-        residuals = self._residual(vectors).astype(vectors.dtype, copy=False)
-        return -0.5 * self._residual(self.squares.half_times(residuals))
+        return -0.5 * self._residual(self.squares.half_times(self._residual(vectors)))
 
     def gram(self) -> Floats:
         """The inner products of all pairs of points."""
@@ -162,7 +170,8 @@ class DistanceCloud:
         return _row_products(self.basis, self._shifts)
 
     def _residual(self, vectors: Floats) -> Floats:
-        return vectors - self.basis @ (self.basis.T @ vectors)
+        basis = self.basis.astype(np.float32) if vectors.dtype == np.float32 else self.basis
+        return vectors - basis @ (basis.T @ vectors)
 
     @cached_property
     def _shifts(self) -> Floats:

@@ -22,6 +22,8 @@ class Squares:
     quadratic: float = 1.0
     linear: float = 0.0
     constant: float = 0.0
+    # False if even a small one has too few products to repay forming it.
+    may_be_held: bool = True
 
     @classmethod
     def of(cls, pairs: Pairs) -> "Squares":
@@ -51,7 +53,7 @@ class Squares:
 
     @property
     def _is_small(self) -> bool:
-        return self.pairs.size <= MOST_SAMPLES_SQUARED
+        return self.may_be_held and self.pairs.size <= MOST_SAMPLES_SQUARED
 
     @cached_property
     def _held(self) -> Floats:

@@ -43,10 +43,12 @@ class ConfigText:
             yield
         except InputError as error:
             where = self.at(*place) + ("" if level is None else f" for '{level}'")
-            # The parts of a split study often share a fault.
-            fresh = [problem for problem in error.problems if (place, problem) not in self.noted]
-            self.noted |= {(place, problem) for problem in fresh}
-            self.problems += [f"{where}: {problem}" for problem in fresh]
+            for problem in error.problems:
+                # The parts of a split study often share a fault, and every test meets that of the design.
+                key = (place[:2] if problem.startswith("design: ") else place, problem)
+                if key not in self.noted:
+                    self.noted.add(key)
+                    self.problems.append(f"{where}: {problem}")
 
 
 def read_text(path: Path) -> ConfigText:
