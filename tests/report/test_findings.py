@@ -117,6 +117,15 @@ def test_an_uneven_loss_brings_its_own_table_through_the_store(tmp_path):
     assert table.frame.to_numpy().tolist() == [["a", 8, 6], ["b", 8, 0]]
 
 
+def test_a_dominant_feature_is_shown_once_for_all_analyses_that_it_rules():
+    table = pd.DataFrame({"mass": [0, 30, 60], "a": [0, 1, 2], "b": [2, 1, 0], "c": [1, 1, 1]}, list("xyz"))
+    (found,) = of.distance(table + 1, "euclidean").findings
+    places = ("distances", "unifrac"), ("diagnostics", "a")
+    alert, _, shares = walk(blocks(*(replace(found, kind=kind, analysis=name) for kind, name in places)))
+    assert list(alert.evidence) == [shares.anchor]
+    assert shares.frame.iloc[0].tolist() == ["mass", pytest.approx(900 / 902)]
+
+
 def with_depth(scale, transform):
     """Two kinds of sample that differ in composition, and tenfold in their totals."""
     rng = np.random.default_rng(1)

@@ -1,6 +1,7 @@
 """What a reader must know about a Euclidean distance."""
 
 import numpy as np
+import pandas as pd
 
 from ordiflow.catalogue.transforms import TRANSFORMS
 from ordiflow.model.errors import InputError, some
@@ -36,6 +37,8 @@ def _dominant_feature(table: Table) -> Finding | None:
         remedy = "`transform: log2` for intensities"
     elif table.kind == "abundances":
         remedy += ", or `hellinger` or `log1p` for abundances"
+    shares = pd.Series(spreads / spreads.sum(), table.features).nlargest(5)
+    evidence = shares.rename_axis("Feature").reset_index(name="Share")
     return Finding(
         "dominant_feature",
         "warning",
@@ -43,6 +46,7 @@ def _dominant_feature(table: Table) -> Finding | None:
         f"distances, so the other {features - 1:,} features count for little. "
         f"An unscaled PCA or RDA draws these distances too. Use {remedy}.",
         (table.features[top],),
+        tables=(("The features that make up most of the squared Euclidean distances.", evidence),),
     )
 
 

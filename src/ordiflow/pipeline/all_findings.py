@@ -71,7 +71,9 @@ def _joined(alike: Sequence[Finding]) -> Finding:
         message=" ".join([_told(facts), *advice]),
         subjects=tuple(dict.fromkeys(name for each in alike for name in each.subjects)),
         also=tuple(places[1:]),
-        tables=tuple(table for each in alike for table in each.tables),
+        tables=tuple(
+            {(said, rows.to_csv()): (said, rows) for each in alike for said, rows in each.tables}.values()
+        ),
     )
 
 
@@ -120,7 +122,7 @@ def _tested_after_selection(test: TestResult, ordinations: Mapping[str, Ordinati
         is_choice = selected and len(selected) < len(ordination.details["candidates"])
         if is_choice and set(columns_of(ordination.parameters["formula"])) in tested:
             message = (
-                f"The terms under test are just those that the ordination '{name}' selected. If that is why "
+                f"The terms under test are just those that the ordination “{name}” selected. If that is why "
                 "they were chosen, their p-values are too small: report the selection's global test instead."
             )
             yield Finding("tested_after_selection", "note", message, tuple(selected or ()))

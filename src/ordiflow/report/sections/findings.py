@@ -27,7 +27,6 @@ _SHOWN_BY = {
     "depth_by_group": (_DEPTH,),
     "disconnected_sample": (_BIPLOT,),
     "dispersion_differs": ("figure-tests-{}-dispersion",),
-    "dominant_feature": ("figure-diagnostics-{}-loadings",),
     "failed_run": (_DETECTED,),
     "few_permutations": (_RESULT,),
     "few_permutations note": ("table-tests-{}-pairs",),
