@@ -133,6 +133,6 @@ $endif$
   chart(number, source, text, anchor, height: if left < 200pt { 380pt } else { calc.min(left, 380pt) })
 }
 
-#let see-main(number, anchor) = par[#metadata(number)<main-number>#pointer(anchor, "Figure " + number)]
+#let see-main(number, anchor) = par[#metadata(number)<main-number>#pointer(anchor, "See Figure " + number)]
 
 $body$

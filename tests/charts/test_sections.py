@@ -11,10 +11,15 @@ from studies import results_of
 
 import ordiflow as of
 from ordiflow.charts.plane.facing import mirrored, opposed
+from ordiflow.charts.room import Room
+from ordiflow.charts.space import site_map
 from ordiflow.model.diagnostics import Advice, Overview
+from ordiflow.model.sites import Sites, with_space
 from ordiflow.report.brevity import briefly
+from ordiflow.report.by_method import prc
 from ordiflow.report.document import Details, Figure, walk
 from ordiflow.report.figures import spec
+from ordiflow.report.sections.audit import overlap
 from ordiflow.report.sections.axis_words import by_features
 from ordiflow.report.sections.biplot import biplot_figure
 from ordiflow.report.sections.ordination import headline, ordination_blocks
@@ -196,3 +201,26 @@ def test_a_spare_figure_is_left_out_with_the_fold_that_it_alone_fills():
         Figure("a", "b", "c", None, None, "", "", is_spare=is_spare) for is_spare in (False, True)
     )
     assert briefly([spare, needed, Details("More", [spare], "supplement")]) == [needed]
+
+
+def test_a_map_explains_its_grey_points():
+    _, samples = frames("doubs")
+    sites, oxygen = Sites.of(with_space(samples, x="x", y="y")), samples["oxy"].astype(float)
+    for column, has_grey in (oxygen, False), (oxygen.where(oxygen > 60), True):
+        chart = site_map(sites, column.set_axis(sites.coordinates.index), (), Room(300))
+        assert ("grey: missing" in vl_convert.vegalite_to_svg(spec(chart))) == has_grey
+
+
+def test_response_curves_say_which_way_their_features_go():
+    table, samples = frames("pyrifos")
+    curves = of.prc(table, samples.astype({"dose": "category"}), "dose", "week", permutations=9)
+    results = replace(results_of(of.pca(table), table, samples), ordinations={"main": curves})
+    (sentence,) = prc.features(results, "main")
+    means = table["caenhora"].groupby(samples["dose"]).mean()
+    assert means[44] < means[0] and "caenhora, NauLa and cloedipt are lower with dose 44" in sentence
+
+
+def test_only_terms_that_overlap_much_are_named():
+    terms = pd.DataFrame({"term": ["batch", "cancer"], "overlap": [0.28, 0.55]})
+    assert next(overlap(terms, 0.5)).startswith("The term cancer (55%) overlaps with other terms")
+    assert not list(overlap(terms, 0.6))

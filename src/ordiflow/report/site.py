@@ -63,7 +63,7 @@ class Site:
         return (
             f'<article class="card"><a href="{quote(files[0])}">'
             f'<img src="{picture}" alt="The main figure of {escape(name)}"><h2>{escape(cover.title)}</h2></a>'
-            f'<p class="subtitle">{escape(cover.subtitle)}</p><p>{escape(cover.headline)}</p>'
+            f'<p class="subtitle">{escape(words.tied(cover.subtitle))}</p><p>{escape(cover.headline)}</p>'
             f'<p class="links">{links}{care}</p></article>\n'
         )
 

@@ -1,6 +1,7 @@
 """How the report writes numbers and lists, so that every section reads alike."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Concatenate, ParamSpec, TypeVar
@@ -127,6 +128,11 @@ def names(items: Iterable[object], most: int = 5) -> str:
 def called(noun: str, name: str) -> str:
     """An id that would read as a number gets its noun: sample 17."""
     return f"{noun} {name}" if name.replace(".", "").isdigit() else shorten(name)
+
+
+def tied(text: str) -> str:
+    """So that no line ends between a count and its noun."""
+    return re.sub(r"(?<=\d) (?=[a-z])", "\N{NO-BREAK SPACE}", text)
 
 
 def capital(text: str) -> str:

@@ -54,8 +54,8 @@ def features(results: StudyResults, name: str) -> list[str]:
         if len(names)
     ]
     return [
-        f"With {found.parameters['treatment']} {peak['treatment']}, {', and '.join(said)} than in the "
-        "control. They follow the first curve most strongly."
+        f"Of the features that follow the first curve most, {', and '.join(said)} with "
+        f"{found.parameters['treatment']} {peak['treatment']} than in the control."
     ]
 
 

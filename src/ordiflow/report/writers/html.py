@@ -24,7 +24,7 @@ from ordiflow.report.document import (
 from ordiflow.report.draft import Cover
 from ordiflow.report.figures import source_of, spec
 from ordiflow.report.page import data_uri
-from ordiflow.report.words import count
+from ordiflow.report.words import count, tied
 from ordiflow.report.writers.cells import Column, columns, unrounded
 from ordiflow.report.writers.picture import thumbnail
 from ordiflow.report.writers.spans import spans
@@ -50,7 +50,11 @@ class HtmlWriter(Writer):
         return f"```{{=html}}\n{self._set_aside(source)}\n```"
 
     def cover(self, cover: Cover) -> str:
-        lines = {"subtitle": cover.subtitle, "authors": ", ".join(cover.authors), "abstract": cover.abstract}
+        lines = {
+            "subtitle": tied(cover.subtitle),
+            "authors": ", ".join(cover.authors),
+            "abstract": cover.abstract,
+        }
         rest = "".join(f'<p class="{name}">{escape(text)}</p>' for name, text in lines.items() if text)
         return f'<header class="cover"><h1>{escape(cover.title)}</h1>{rest}</header>'
 
