@@ -20,8 +20,8 @@ studies:
       - drop_features: {id: {contains: iRT-}}
       - max_missing: 0.3
       - transform: [log2, median]
-      # Few gaps are left. `half_minimum` is the other choice, where many are below the limit of detection.
-      - impute: knn
+      # Weak proteins have the most gaps, and some are absent from one population. So gaps are filled in low.
+      - impute: half_minimum
     distances:
       euclidean: {method: euclidean}
     ordinations:

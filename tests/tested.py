@@ -17,7 +17,8 @@ def results_of(test, samples, **others):
     return SimpleNamespace(
         tests=tests,
         ordinations={name: SimpleNamespace(method=name) for name in ENTRY["ordinations"]},
-        settings={"tests": dict.fromkeys(tests, ENTRY)},
+        measures={},
+        settings={"tests": dict.fromkeys(tests, ENTRY), "plot": {}},
         samples=metadata_for(samples, samples.index),
     )
 

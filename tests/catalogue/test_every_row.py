@@ -14,6 +14,7 @@ from reference import assert_close
 from scipy.spatial.distance import pdist, squareform
 
 from ordiflow.catalogue.figures import USUAL, unnumbered
+from ordiflow.report.sections.tests import EXPLANATIONS
 
 HERE = Path(__file__).parent
 WITH_TOYS = {"PYTHONPATH": os.pathsep.join(filter(None, [str(HERE / "toys"), os.environ.get("PYTHONPATH")]))}
@@ -57,11 +58,39 @@ def test_each_method_is_explained_and_cited(report, rows):
         assert set(row["references"]) <= set(report["methods"]["cited"]), row["name"]
 
 
+def test_the_methods_explain_nothing_twice(report, rows):
+    kinds = ("transforms", "distances", "measures")
+    cited = (row["summary"][1:] for kind, row in rows if kind in kinds and row["references"])
+    assert all(report["methods"]["text"].count(text) <= 1 for text in (*cited, *EXPLANATIONS))
+
+
+def test_a_measure_that_is_tested_is_named_in_full_and_drawn_once(project, report):
+    assert (report["measures-shannon"]["figures"], report["tests-anova"]["figures"]) == ([], ["values"])
+    assert "diversity" not in report["data"]["figures"]
+    values = project.table("all/measures/shannon/values.tsv")["value"]
+    means = values.groupby(pd.read_csv(project.path / "samples.tsv", sep="\t", index_col=0)["group"]).mean()
+    text = report["tests-anova"]["text"]
+    assert text.startswith("The Shannon index differs by group")
+    assert f"highest for group {means.idxmax()} and lowest for group {means.idxmin()}" in text
+
+
+def test_features_are_counted_by_the_level_in_which_they_are_highest(project, report):
+    features, effects = (
+        project.table(f"all/tests/per_feature/{name}.tsv") for name in ("features", "effects")
+    )
+    found = effects.loc[features.index[features["q"] <= 0.05]].pivot(columns="contrast", values="effect")
+    counts = found.assign(**{"group[bog]": 0}).idxmax(axis=1).str[6:-1].value_counts()
+    said = re.findall(r"(\d+) (?:are highest )?in (bog|fen|moor)", report["tests-per_feature"]["text"])
+    assert {level: int(n) for n, level in said} == counts.to_dict()
+
+
 def test_each_analysis_has_a_section_with_no_gap_in_its_words(report, rows):
     for kind, row in rows:
         if kind not in ("transforms", "distances"):
             section = report[f"{kind}-{row['name']}"]
-            assert section["text"] and (section["figures"] or kind == "tests"), row["name"]
+            assert section["text"] and (section["figures"] or kind == "tests" or row["name"] == "shannon"), (
+                row["name"]
+            )
             assert not re.search(r"\b(nan|None|inf)\b|[{}]|= –| [,.](?!\d)", section["text"]), row["name"]
 
 
@@ -117,7 +146,7 @@ def test_a_toy_test_makes_its_own_claim(project, report):
     row = project.table("all/tests/closeness/result.tsv").loc["group"]
     assert report["tests-closeness"]["text"] == (
         "Samples of one group lie close together in the distance bray "
-        f"(D = {row['statistic']:.3f}, p = 0.010). Closeness test."
+        f"(D = {row['statistic']:.3f}, p = 0.010). The result of the closeness test."
     )
 
 

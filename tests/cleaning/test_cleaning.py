@@ -278,6 +278,14 @@ def test_levels_left_out_on_purpose_are_no_losses():
     assert "'B' lost 10 of 20" in uneven_exclusion("site", samples, samples.index[30:], steps)[0].message
 
 
+def test_a_column_that_joins_levels_has_no_losses_if_they_were_left_out_on_purpose():
+    samples = groups_of(60, kind="QSS")
+    samples["group"] = pd.Categorical(np.repeat(list("qqabcc"), 10))
+    kept, steps = samples.index[20:40], [{"keep_samples": {"group": ["a", "b"]}}]
+    assert not uneven_exclusion("kind", samples, kept, steps)
+    assert uneven_exclusion("kind", samples, kept)
+
+
 @pytest.mark.parametrize(("n", "levels"), [(24, "AB"), (60, "ABC"), (200, "ABCDEFGHIJ")])
 def test_random_losses_seldom_raise_it(n, levels):
     rng, samples = np.random.default_rng(n), groups_of(n, group=levels)

@@ -11,7 +11,7 @@ import ordiflow as of
 from ordiflow.diagnostics.detection import detection_effect, missing_by_column
 from ordiflow.diagnostics.overview import overview
 from ordiflow.model.plot import Plot
-from ordiflow.report.sections.missing import missing_blocks
+from ordiflow.report.sections.missing import by_group, missing_blocks
 
 FILLED = [{"transform": "log2"}, {"impute": "half_minimum"}]
 
@@ -35,7 +35,7 @@ def section(study, seen, findings=()):
     results = SimpleNamespace(
         overview=seen, samples=study.samples, findings=findings, plot=Plot(color=("group",)), merged={}
     )
-    results.settings = {"clean": [], "tables": {}}
+    results.settings, results.excluded = {"clean": [], "tables": {}}, study.excluded
     paragraph, by_sample, folded = missing_blocks(results)
     figures = [by_sample, *folded.blocks]
     assert all(figure.chart.to_dict() for figure in figures)
@@ -67,7 +67,20 @@ def test_a_failed_run_that_was_dropped_is_a_note():
     assert seen.detection.kept_share == pytest.approx(gaps[study.table.features].mean(axis=None))
     text, (by_sample, _) = section(study, seen)
     assert "no clear sign that what is missing goes with group" in text
+    assert "Sample s3 looks like a failed run, and was left out." in text
     assert "failed run" in by_sample.caption
+
+
+def test_the_evidence_for_gaps_by_group_names_features_that_one_group_lacks():
+    logs = intensities()
+    logs.iloc[::2, :40], logs.iloc[1::2, :40] = 10, 25
+    study, seen = described(logs)
+    samples = study.samples.assign(dose=np.arange(12.0))
+    results = SimpleNamespace(overview=seen, samples=samples, feature_labels=pd.Series(dtype=object))
+    table = by_group(results, "group", "").frame.set_index("group")
+    named = table.columns.intersection(logs.columns[:40])
+    assert len(named) == 2 and table[named].to_numpy().tolist() == [[0, 0], [6, 6]]
+    assert list(by_group(results, "dose", "").frame["dose"]) == ["0 to 2", "3 to 5", "6 to 8", "9 to 11"]
 
 
 def test_gaps_that_go_with_low_intensity_or_not():
@@ -90,7 +103,7 @@ def test_gaps_that_go_with_a_group():
     others.iloc[::2, :20], others.iloc[1::2, :20] = 0, 25
     others.iloc[::2, 20:40], others.iloc[1::2, 20:40] = 25, 0
     assert found(fewer)[0].startswith("The number of missing values differs with 'group'")
-    assert found(others)[0].startswith("Different features are missing at different values of 'group'")
+    assert found(others)[0].startswith("The features that are missing differ with 'group'")
     assert sum(bool(found(intensities(seed, features=40, loading=0.5))) for seed in range(40)) <= 5
 
 

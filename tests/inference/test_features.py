@@ -150,6 +150,8 @@ def test_depth_is_thinned_away_or_warned_of():
         of.per_feature(of.transform(table, each), samples, "group") for each in ("clr", "log1p")
     )
     assert thinned.table.loc[0, "thinned_to"] == pytest.approx(0.1, rel=0.4)
+    ((_, evidence),) = next(each.tables for each in thinned.findings if each.code == "depth_by_group")
+    assert sorted(evidence["Share to keep, median"]) == pytest.approx([thinned.table.loc[0, "thinned_to"], 1])
     for result, level in (
         (thinned, "note"),
         (warned, "warning"),

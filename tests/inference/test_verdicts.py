@@ -26,11 +26,17 @@ def verdict(case, formula, distance="bray", **options):
 def test_the_verdict_rests_on_f2_under_unequal_spread():
     text, results = verdict("dispersion-only", "group", "euclidean")
     assert text.startswith("There is no clear evidence that the samples differ by group (R² = 0.135, p = ")
-    (row,) = section.test_blocks(results, "t")[1].frame.to_dict("records")
+    _, remark, table, *_ = section.test_blocks(results, "t")
+    assert remark.text.startswith("For group, the ordinary test of vegan gives the other verdict")
+    (row,) = table.frame.to_dict("records")
     assert (row["F₂"], row["F"], row["Residual df"]) == pytest.approx((1.38, 4.37, 28), abs=0.005)
     assert verdicts(results)[0].endswith("but the groups differ in spread.")
     figures = [block for block in section.test_blocks(results, "t") if isinstance(block, Figure)]
     assert [figure.chart.to_dict()["height"] for figure in figures] == [48]
+    # The figure shows the very means that the warning gives.
+    (warning,) = (each for each in results.tests["t"].findings if each.code == "dispersion_differs")
+    means = sorted(row["x"] for row in figures[0].chart.layer[1].data.values)
+    assert "mean distance {:.3g} against {:.3g}".format(*means) in warning.message
 
 
 def test_a_tiny_design_is_not_called_a_null_result():

@@ -1,9 +1,12 @@
 """The sections of per_feature and indval, from a config."""
 
+import numpy as np
+import pandas as pd
 import pytest
 from drawn import texts
 from projects import MEADOWS, Project
 
+from ordiflow.charts.features import volcano_chart
 from ordiflow.io import store
 from ordiflow.report.compose import analysis_blocks
 from ordiflow.report.document import Figure
@@ -32,6 +35,13 @@ def test_the_check_finds_what_would_fail(tmp_path, old, new, remedy):
     checked = Project.of(tmp_path, (MEADOWS + STUDY).replace(old, new)).check()
     assert checked.exit_code == 2
     assert remedy in " ".join(checked.output.split())
+
+
+def test_a_volcano_plot_names_the_clearest_discoveries_on_each_side():
+    effects = np.r_[5, -4, np.linspace(-1, 1, 50)]
+    features = pd.DataFrame({"name": [f"g{i}" for i in range(52)], "effect": effects, "p": 0.1**effects**2})
+    written = texts(volcano_chart(features, features["p"] < 1e-3, "Effect"))
+    assert set(features["name"]).intersection(written) == {"g0", "g1"}
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ STEPS = [
         "site is a or b and whose pH is at least 4.25",
     ),
     ({"drop_samples": {"age": {"missing": True}}}, "Samples whose age is missing were removed."),
+    ({"drop_samples": ["s1"]}, "The sample named s1 was removed."),
     ({"keep_features": ["g1", "g2"]}, "Only the features named g1 and g2 were kept."),
     ({"drop_features": {"lineage": {"contains": ["mito", "chloro"]}}}, "lineage contains mito or chloro"),
     ({"drop_unmatched": "features"}, "Features without a tip in the tree"),
@@ -26,7 +27,7 @@ STEPS = [
     ({"remove_effect": {"of": ["batch"], "keep": ["dose"]}}, "batch was subtracted, protecting that of dose"),
     (
         {"transform": ["clr"], "pseudocount": 0.5},
-        "centred log-ratio transformation. The pseudocount was 0.5.",
+        "unless stated). The pseudocount was 0.5.",
     ),
 ]
 

@@ -39,7 +39,8 @@ def test_each_part_of_a_term_has_its_verdict_or_its_reason():
         "The samples differ by diet within each mouse (20% of the variation, p = 0.002).",
         "There is no clear evidence that the samples differ by diet from one cage to another "
         "(20% of the variation, p = 0.40).",
-        "The term diet was not tested from one mouse to another: nothing is left to compare it with.",
+        "The term diet holds 20% of the variation, but was not tested from one mouse to another: nothing is "
+        "left to compare it with.",
     ]
     assert len(full_verdicts(results, "t")) == 3
 

@@ -106,7 +106,7 @@ TESTS = by_name(
             **_COMMON,
         },
         subject="the values of {response}",
-        share_of="their variation",
+        share_of="the variation",
         check="inference.anova:check_anova",
         writes=("result", "effects"),
         may_write=("pairwise",),

@@ -7,11 +7,15 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.charts import style
+from ordiflow.charts.labels import place
 from ordiflow.charts.names import is_continuous, shorten, text_width
 from ordiflow.charts.palettes import GREY
+from ordiflow.charts.room import Room
 
 _ROW = 22
 _MOST_POINTS = 3000
+# On each side of a volcano plot; fewer where the names are long or the plot is narrow.
+_MOST_NAMED = 6
 
 
 def effects_chart(leading: pd.DataFrame, title: str, levels: pd.Series | None) -> alt.TopLevelMixin:
@@ -19,7 +23,8 @@ def effects_chart(leading: pd.DataFrame, title: str, levels: pd.Series | None) -
     frame = leading.reindex(columns=["name", "effect", "low", "high", "q"])
     frame["color"] = "" if levels is None else style.shown(levels).to_numpy()
     color = alt.value(style.INK) if levels is None else style.color(levels, legend=False)
-    x, y = alt.X("effect:Q", title=title, axis=alt.Axis(tickCount=5)), _rows(leading["name"])
+    x = alt.X("effect:Q", title=title, scale=alt.Scale(nice=False, padding=8), axis=alt.Axis(tickCount=5))
+    y = _rows(leading["name"])
     tips = [style.tip("name", "Feature"), style.tip("effect", "Effect", ".3g"), style.tip("q", "q", ".2g")]
     return alt.layer(
         style.chart(effect=[0.0]).mark_rule(strokeDash=[4, 3]).encode(x),
@@ -52,19 +57,48 @@ def beside_values(effects: Any, values: pd.DataFrame, column: pd.Series, title: 
     return alt.hconcat(effects, points, spacing=14, resolve={"scale": {"color": "independent"}})
 
 
-def volcano_chart(features: pd.DataFrame, is_found: pd.Series, title: str) -> alt.TopLevelMixin:
-    """Of features that would be drawn on one spot, one is."""
+def volcano_chart(
+    features: pd.DataFrame, is_found: pd.Series, title: str, room: Room | None = None
+) -> alt.TopLevelMixin:
+    """Of features that would be drawn on one spot, one is. `features` has the clearest first."""
+    room = room or Room(style.WIDTH, 280)
+    size = np.array([room.width, room.height or min(room.width, 280)])
     frame = features[["name", "effect"]].assign(height=-np.log10(features["p"].clip(1e-300)), found=is_found)
     spots = frame[["effect", "height"]]
     frame = frame[~(spots / (spots.max() - spots.min()) * 150).round().assign(found=is_found).duplicated()]
+    reach, top = 1.1 * spots["effect"].abs().max() or 1, 1.12 * spots["height"].max() or 1
+    x = alt.X("effect:Q", title=title, scale=alt.Scale(domain=[-reach, reach], nice=False))
+    y = alt.Y("height:Q", title="−log10 p", scale=alt.Scale(domain=[0, top], nice=False))
     points = style.chart(frame[::-1]).mark_point(size=min(style.point_size(3 * len(frame)), 25), opacity=0.7)
-    chart: alt.Chart = points.encode(
-        alt.X("effect:Q", title=title),
-        alt.Y("height:Q", title="−log10 p"),
+    points = points.encode(
+        x,
+        y,
         alt.Color("found:N", scale=alt.Scale(domain=[False, True], range=[GREY, style.ALERT]), legend=None),
         tooltip=[style.tip("name", "Feature"), style.tip("effect", "Effect", ".3g")],
     )
-    return chart.properties(width=style.WIDTH - 100, height=style.HEIGHT)
+    pixels = np.column_stack([(frame["effect"] / reach + 1) / 2, 1 - frame["height"] / top]) * size
+    frame = frame.assign(x=pixels[:, 0], y=pixels[:, 1]).reset_index(drop=True)
+    found = frame[frame["found"]]
+    longest = max(map(text_width, found["name"].head(_MOST_NAMED)), default=0)
+    named = found.groupby(found["effect"] > 0).head(
+        int(np.clip(room.width // (longest + 30), 1, _MOST_NAMED))
+    )
+    names = _names(named, np.delete(pixels, named.index, axis=0), size)
+    return alt.layer(points, *names).properties(width=size[0], height=size[1])
+
+
+def _names(named: pd.DataFrame, points: np.ndarray, size: np.ndarray) -> list[alt.Chart]:
+    """Beside their `x` and `y` in pixels, where they cover no point."""
+    anchors = named[["x", "y"]].to_numpy()
+    places = place(anchors, list(named["name"]), tuple(size), points, size * [0.5, 1], radius=2.5)
+    x, y = anchors[places.index].T
+    across, up = alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
+    leaders = style.chart(x=x, y=y, x2=x + places["lx"], y2=y + places["ly"]).mark_rule(strokeWidth=0.5)
+    texts = style.chart(x=x + places["dx"], y=y + places["dy"], text=named["name"].iloc[places.index])
+    return [
+        leaders.encode(across, up, alt.X2("x2"), alt.Y2("y2")),
+        texts.mark_text().encode(across, up, text="text:N"),
+    ]
 
 
 def indicators_chart(cells: pd.DataFrame, features: pd.DataFrame, term: str) -> alt.TopLevelMixin:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.charts import sample_row, style
-from ordiflow.charts.names import is_continuous, shorten
+from ordiflow.charts.names import is_continuous, shorten, text_width
 from ordiflow.charts.room import FONT_SIZE, Room
 from ordiflow.charts.sample_row import STRIP, SampleRow
 from ordiflow.model.clustering import DistanceMap
@@ -27,7 +27,6 @@ def heat_map(found: DistanceMap, metadata: pd.DataFrame, title: str, room: Room)
         side = max(min(room.width, room.height - top), 20)
     row = SampleRow(samples, side)
     layers = [row.tree(found.dendrogram, tree, np.zeros(len(samples), int), {}, None)]
-    layers.append(_cells(found, row, top, title))
     used = 0  # the first column has its usual colours, and the others do not repeat them
     for number, (_, column) in enumerate(metadata.items()):
         layers.append(row.strip(column, tree + 3 + number * (STRIP + 2), used))
@@ -38,11 +37,13 @@ def heat_map(found: DistanceMap, metadata: pd.DataFrame, title: str, room: Room)
         middles += [top + (number + 0.5) * row.step for number in range(len(samples))]
         names += shorten(samples, 18)
         layers.append(row.names(top + side))
+    # Vega keeps the legends clear of axes alone, and not of these names.
+    layers.insert(1, _cells(found, row, top, title, max(map(text_width, names), default=0) + 18))
     layers.append(sample_row.texts(side + 4, middles, names, align="left", fontSize=9))
     return sample_row.stacked(layers, side, top + side)
 
 
-def _cells(found: DistanceMap, row: SampleRow, top: float, title: str) -> alt.Chart:
+def _cells(found: DistanceMap, row: SampleRow, top: float, title: str, offset: float) -> alt.Chart:
     edges = row.boxes(found.starts, 0, 0)[["x", "x2"]].round(2).to_numpy()
     across, down = np.tile(edges, (len(edges), 1)), np.repeat(edges, len(edges), axis=0) + top
     cells = style.chart(
@@ -52,7 +53,7 @@ def _cells(found: DistanceMap, row: SampleRow, top: float, title: str) -> alt.Ch
     pairs = found.means[~np.diag(np.diff(found.starts, append=len(row.samples)) == 1)]
     scale = alt.Scale(domain=[pairs.min(), pairs.max()], range=_RAMP, interpolate="rgb")
     itself: Any = {"test": f"datum.distance === 0 && {pairs.min():.6g} > 0", "value": _ITSELF}
-    legend = alt.Legend(title=title, gradientLength=90, tickCount=3)
+    legend = alt.Legend(title=title, gradientLength=90, tickCount=3, offset=offset)
     chart: alt.Chart = cells.mark_rect()
     return chart.encode(
         *sample_row.BOX,

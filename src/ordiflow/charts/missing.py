@@ -14,10 +14,10 @@ from ordiflow.charts.palettes import GREY
 KEPT, LEFT_OUT = "kept", "left out"
 
 
-def by_sample(samples: pd.DataFrame, features: int, color: pd.Series | None) -> alt.LayerChart:
+def by_sample(samples: pd.DataFrame, color: pd.Series | None) -> alt.LayerChart:
     """Failed runs are ringed, and named if the axis does not name them."""
     title = "Features with a value"
-    y = alt.Y("value:Q", title=title, scale=alt.Scale(domain=[0, features], nice=False))
+    y = alt.Y("value:Q", title=title, scale=alt.Scale(zero=True))
     points = ranked_points(
         samples["detected"], title, y.axis(format=",d", tickMinStep=1), color, "fewest values"
     )

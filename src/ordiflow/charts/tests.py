@@ -12,13 +12,13 @@ _ROW = 24
 _SIDE = 300
 
 
-def spread_chart(spread: pd.DataFrame, term: str, center: str, column: pd.Series | None) -> alt.TopLevelMixin:
+def spread_chart(spread: pd.DataFrame, term: str, title: str, column: pd.Series | None) -> alt.TopLevelMixin:
     """`column` is the term's metadata, if it has one, so that its levels keep their colours."""
     levels = pd.CategoricalDtype(spread["group"].unique()) if column is None else column.dtype
     groups = spread["group"].astype(levels).rename(term)
     frame = spread.assign(color=style.shown(groups))
     means = frame.groupby("color", sort=False)["distance"].mean()
-    x = alt.X("x:Q", title=f"Distance to the group's {center}")
+    x = alt.X("x:Q", title=title)
     y = alt.Y("color:N", title=shorten([term], 40)[0], scale=alt.Scale(domain=style.levels(groups)))
     shown = _thinned(frame)
     points = _strip(style.chart(x=shown["distance"], color=shown["color"], id=shown["id"], lift=_lift(shown)))

@@ -13,15 +13,17 @@ def within_between_chart(boxes: pd.DataFrame, column: pd.Series, title: str) -> 
     """`column` is the term's metadata, so that its levels keep their colours."""
     groups = boxes["group"].astype(column.dtype).rename(column.name)
     names = dict(zip(ids := boxes[["group", "other"]].stack().unique(), shorten(ids, 18), strict=True))
+    if pd.to_numeric(boxes["group"], errors="coerce").notna().all():  # "Within 0" would read as a distance
+        names = {id: f"{shorten([column.name], 12)[0]} {name}" for id, name in names.items()}
     rows = [
         f"Within {names[row.group]}"
         if row.kind == "within"
-        else f"{names[row.group]} to {names[row.other] if row.other else 'others'}"
+        else f"{names[row.group]} vs {names[row.other] if row.other else 'others'}"
         for row in boxes.itertuples()
     ]
     frame = boxes.loc[:, "low":"high"].assign(row=rows, color=style.shown(groups))
     is_within, band = boxes["kind"] == "within", alt.RelativeBandSize(0.7)
-    scale = alt.Scale(zero=False, padding=6)
+    scale = alt.Scale(zero=False, nice=False, padding=10)
     y = alt.Y("row:N", title=None, scale=alt.Scale(domain=rows), axis=alt.Axis(ticks=False, labelPadding=5))
 
     def x(field: str) -> alt.X:

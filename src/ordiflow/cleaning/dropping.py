@@ -34,13 +34,13 @@ def drop_empty(study: Study, after: str | None = None) -> Study:
     """Zero is a value like any other among measurements, so those are empty only where all is missing."""
     when = f" after {after}" if after else ""
     if study.table.has_gaps:
-        study = drop(study, "sample", study.table.known_counts(1) == 0, "empty", f"it has no values{when}")
+        study = drop(study, "sample", study.table.known_counts(1) == 0, "empty", f"no values{when}")
         blank = study.table.known_counts(0) == 0
         study = drop(study, "feature", blank, "empty", f"missing in every sample{when}")
     if study.table.kind != "abundances" or not len(study.table.features):
         return study
     by_sample, by_feature = occurrences(study.table)
-    study = drop(study, "sample", by_sample == 0, "empty", f"all its values are zero{when}")
+    study = drop(study, "sample", by_sample == 0, "empty", f"all values are zero{when}")
     return drop(study, "feature", by_feature == 0, "empty", f"zero in every sample{when}")
 
 

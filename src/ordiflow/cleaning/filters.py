@@ -88,7 +88,7 @@ def drop_unmatched(study: Study, which: str) -> Study:
 def min_depth(study: Study, depth: float) -> Study:
     study.table.require_abundances("min_depth", allow_empty=True, allow_gaps=True)
     shallow = rounded(study.table.sample_totals()) < rounded(np.array(depth, dtype=float))
-    return drop(study, "sample", shallow, "min_depth", f"its total is below {depth:,.12g}")
+    return drop(study, "sample", shallow, "min_depth", f"total is below {depth:,.12g}")
 
 
 def min_count(study: Study, setting: Mapping[str, float]) -> Study:
@@ -140,6 +140,6 @@ def top_groups(study: Study, setting: Mapping[str, Any]) -> Study:
     totals = pd.Series(study.table.feature_totals(), index=groups.index).groupby(groups, observed=True).sum()
     top = groups.isin(totals.index[largest(totals.to_numpy(), totals.index.astype(str), n)]).to_numpy()
     known = groups.notna().to_numpy()
-    study = drop(study, "feature", ~known, "top_groups", f"its {by} is missing")
+    study = drop(study, "feature", ~known, "top_groups", f"{by} is missing")
     reason = f"its {by} is not among the {n:,} with the largest totals"
     return drop(study, "feature", ~top[known], "top_groups", reason)

@@ -68,6 +68,9 @@ def _on_purpose(groups: pd.Series, selections: list[tuple[list[Condition], pd.Se
         whole_levels = left_out.groupby(groups, observed=True).nunique().max() == 1
         if any(each.name == groups.name for each in conditions) or (by_level and whole_levels):
             meant |= left_out
+        elif by_level and groups.groupby([c.values for c in conditions], observed=True).nunique().max() == 1:
+            # This column joins those levels, as "QC or not" does, and some of its own were left out whole.
+            meant |= left_out.groupby(groups, observed=True).transform("all").eq(True)
     return meant
 
 

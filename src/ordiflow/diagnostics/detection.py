@@ -21,6 +21,7 @@ MANY_FEATURES = 20
 _MANY_ZEROS = 0.05
 # Numbers detected that differ by less than this factor explain nothing.
 _UNEVEN = 1.2
+_TELLING = 2
 
 
 def detection(read: Study, cleaned: Study) -> Detection | None:
@@ -44,10 +45,13 @@ def detection(read: Study, cleaned: Study) -> Detection | None:
         index=table.features.rename("feature"),
     )
     places = pd.DataFrame({"detected": counts[kept], "pattern": _pattern(known[kept])}, table.samples[kept])
+    telling = _telling(known[kept], places["pattern"].to_numpy())
+    marks = pd.DataFrame(known[kept][:, telling], places.index, table.features[telling])
     return Detection(
         pd.DataFrame(samples, index=table.samples.rename("sample")),
         features,
         places.groupby(new_names).mean(),
+        marks.groupby(new_names).mean(),
         float(features["missing"][features["kept"]].mean()),
         not read.table.has_gaps,
         None if table.levels else _with_level(features.dropna()),
@@ -81,6 +85,13 @@ def _pattern(known: NDArray[np.bool_]) -> Floats:
     size, vector = eigh(products, subset_by_index=[len(products) - 1] * 2)
     axis = vector[:, 0] if is_wide else centred @ vector[:, 0]
     return np.asarray(axis * (size[0] > 1e-9))
+
+
+def _telling(known: NDArray[np.bool_], pattern: Floats) -> NDArray[np.intp]:
+    """The features whose gaps follow the pattern best, in either direction."""
+    weights = (pattern @ known).round(9)
+    order = np.argsort(weights, kind="stable")
+    return np.concatenate([order[weights[order] < 0][:_TELLING], order[weights[order] > 0][-_TELLING:]])
 
 
 def _with_level(features: pd.DataFrame) -> tuple[float, float] | None:
@@ -127,7 +138,7 @@ def missing_by_column(
             by_level = _by_level(places["detected"], samples[name])
             what = f"The number of missing values differs with '{name}' ({by_level})"
         elif link["pattern"] > max(link["limit"], least):
-            what = f"Different features are missing at different values of '{name}'"
+            what = f"The features that are missing differ with '{name}'"
         else:
             continue
         message = (

@@ -143,9 +143,9 @@ def _groups_of_one(grouping: Grouping, layout: Layout) -> Iterator[Finding]:
         ids, names = levels.index[sizes[codes] == 1], levels.cat.categories[sizes == 1]
         what = stratum.unit or "sample"
         message = (
-            f"In '{term.label}', a single {what} stands for {some(names)}: {some(ids)}. It is tested with "
-            "the rest, as if it varied like them, but what sets it apart may be its own. "
-            "Add replicates, or merge or drop the level."
+            f"In '{term.label}', {'each of ' * (len(names) > 1)}{some(names)} has only one {what} "
+            f"({some(ids)}). The test cannot tell such a level from what is special about that {what}, and "
+            "assumes that it varies like the others. Add replicates, or merge or drop the level."
         )
         yield Finding("group_of_one", "warning", message, tuple(ids), kind="tests")
 

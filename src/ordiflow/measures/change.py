@@ -54,7 +54,7 @@ def baselines(
             "Leave them out with `missing: drop_samples`, name another time as `baseline`, or write "
             "`baseline: first` for each one's own first sample."
         )
-    excluded += tuple(_left_out(lacking.index, "baseline", f"its subject has no {name}"))
+    excluded += tuple(_left_out(lacking.index, "baseline", f"no {name} from the same subject"))
     return _pairing(partners, excluded, name)
 
 
@@ -64,9 +64,7 @@ def predecessors(
     visits, excluded = _visits(samples, by, order, missing)
     _require_single(visits, order)
     partners = visits.index.to_series().groupby(visits["subject"]).shift()
-    excluded += tuple(
-        _left_out(visits.index[partners.isna()], "previous", "it is its subject's first sample")
-    )
+    excluded += tuple(_left_out(visits.index[partners.isna()], "previous", "the first sample of a subject"))
     return _pairing(partners, excluded, "previous sample")
 
 

@@ -14,6 +14,8 @@ class Detection:
     features: pd.DataFrame
     # By cleaned sample: `detected`, and `pattern`, its place on the main axis of which features it has.
     cleaned: pd.DataFrame
+    # By cleaned sample, for the few features at the two ends of that axis: 1 if it has a value, 0 if not.
+    telling: pd.DataFrame
     # The share of missing values among the samples and the features that were kept.
     kept_share: float
     # The table has no gaps, and it is its zeros that are counted.

@@ -1,6 +1,7 @@
 """What the reader must be told: findings, and everything that was dropped."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -62,5 +63,5 @@ class Exclusion(Brief):
     reason: str
     # The one table or analysis that lacks them, if the cleaned table has them.
     only_in: Place | None = None
-    # The sum of their values, if reading dropped real data and not, say, a row of totals.
-    total: float | None = field(default=None, compare=False)
+    # What they held in each sample, if reading dropped real data and not, say, a row of totals.
+    totals: Mapping[str, float] | None = field(default=None, compare=False)

@@ -30,9 +30,7 @@ class Measure:
     @property
     def untested(self) -> tuple[Exclusion, ...]:
         """The samples that `tested` lacks, and why."""
-        baselines = Exclusion(
-            self.baselines, "sample", "baseline", "it is a baseline, and so 0 by definition"
-        )
+        baselines = Exclusion(self.baselines, "sample", "baseline", "a baseline, which is 0 by definition")
         return (*self.excluded, baselines) if self.baselines else self.excluded
 
     def to_frame(self) -> pd.DataFrame:

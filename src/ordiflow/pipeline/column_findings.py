@@ -53,11 +53,15 @@ class ColumnChecks:
         if members := self.tables[CLEANED].merged:
             yield from ((each.subjects[0], each) for each in disagreements(metadata.read[unseen], members))
         others = [name for name in unseen if name in samples]
+        units_named = Design(**design_of(settings)).units
+        # A unit is not of interest itself, and goes with all that its samples share.
         tested = {name for formula in tested_formulas(settings) for name in columns_of(formula)}
+        tested -= set(units_named)
+        compared = samples[samples.index.isin(self._compared)]
         for name in others:
             made_of_it = {new for new, rule in settings["derive"].items() if rule["from"] == name}
             terms = sorted(tested.intersection(samples.columns) - made_of_it)
-            yield from ((name, finding) for finding in confounders(name, terms, samples))
+            yield from ((name, finding) for finding in confounders(name, terms, compared))
         if others:
             yield from possible_mislabels(self._places, samples[others]).items()
 
@@ -93,6 +97,13 @@ class ColumnChecks:
     @property
     def analysed(self) -> pd.DataFrame:
         return self.tables[CLEANED].samples
+
+    @property
+    def _compared(self) -> set[str]:
+        """The samples that some test has. Pooled QCs, for one, are only drawn."""
+        settings = self.stored.settings
+        tables = {table_of(settings, entry) for entry in settings["tests"].values()} or {CLEANED}
+        return {name for table in tables for name in self.tables[table].table.samples}
 
     @cached_property
     def _detection(self) -> Detection | None:

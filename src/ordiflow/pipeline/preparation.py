@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import takewhile
+from math import fsum
 from pathlib import Path
 
 import pandas as pd
@@ -61,10 +62,11 @@ def prepare(read: Study, settings: Settings, seed: int) -> tuple[Study, Intake]:
 
 
 def _size_in_file(read: Study) -> Size:
-    """With the data that reading dropped. A part of a split study cannot know its share of their total."""
-    size, lost = Size.of(read.table), [each for each in read.excluded if each.total is not None]
+    """With the data that reading dropped: in a part of a split study, all that is not another part's."""
+    size, lost = Size.of(read.table), [each for each in read.excluded if each.totals is not None]
+    others = set(read.whole["sample"].index.difference(read.table.samples)) if read.whole else set()
     samples, features = (sum(len(e.ids) for e in lost if e.kind == kind) for kind in ("sample", "feature"))
-    total = 0 if read.whole else sum(each.total or 0 for each in lost)
+    total = fsum(held for each in lost for name, held in (each.totals or {}).items() if name not in others)
     return Size(size.samples + samples, size.features + features, size.total + total)
 
 

@@ -18,7 +18,13 @@ _LEADING_AXES = 2
 def private_findings(
     results: StudyResults, whole: Metadata, shown: Metadata, checks: ColumnChecks
 ) -> Iterator[Finding]:
-    yield from (finding for finding in whole.findings if finding.kind != "column")
+    # The report names the samples that cleaning was told to leave out.
+    told = {name for each in results.excluded if each.kind == "sample" for name in each.ids}
+    for finding in whole.findings:
+        if finding.code == "unmatched_samples" and told.issuperset(finding.subjects):
+            yield replace(finding, level="note")
+        elif finding.kind != "column":
+            yield finding
     unnamed = [name for name in whole.read if name not in shown.read]
     samples = whole.cleaned.loc[:, whole.cleaned.columns.isin(unnamed)]
     related = related_to(results, samples, checks.analysed)

@@ -50,7 +50,7 @@ def comparison_page(
     ]
     subtitle = f"{words.count(len(levels), 'level')} of {column} · {words.count(len(tests), 'test')}"
     return Cover(
-        f"{title}: the tests by {column}", subtitle, results.front.authors, headline="".join(sentences[:1])
+        f"{title}: the tests side by side", subtitle, results.front.authors, headline="".join(sentences[:1])
     ), blocks
 
 
@@ -63,12 +63,12 @@ def _test(results: StudyResults, name: str, rows: pd.DataFrame) -> Iterator[Bloc
         term=pd.Categorical(terms, terms.unique()),
         effect=rows["r2" if method.share_of else "statistic"].astype(float),
     )
-    yield Bullets([_verdict(str(term), own, column) for term, own in rows.groupby("term", observed=True)])
+    by_term = rows.groupby("term", observed=True)
+    yield Bullets([_verdict(str(term), own, column) + _span(own, column, measure) for term, own in by_term])
     if len(tested := rows.dropna(subset=["p", "effect"])):
-        caption = (
-            f"{measure} of each term at each level of {column}, by {method.title}. A point is hollow where "
-            f"p is above {ALPHA} after Holm's adjustment over the levels."
-        )
+        caption = f"{measure} of each term at each level of {column}, by {method.title}."
+        if (tested["p_adjusted"] > ALPHA).any():
+            caption += f" A point is hollow where p is above {ALPHA} after Holm's adjustment over the levels."
         data = tested[["term", "level", "effect", "p_adjusted"]].reset_index(drop=True)
         alt = f"{measure} of {words.names(tested['term'].unique())} by {column}."
         yield Figure("tests", name, "levels", levels_chart(tested, column, measure), data, caption, alt)
@@ -82,6 +82,14 @@ def _test(results: StudyResults, name: str, rows: pd.DataFrame) -> Iterator[Bloc
         shown, names = [*shown, rows["p_spread"].map(words.p_number)], [*names, "p of spread"]
         caption += " The last column asks whether the groups differ in spread (PERMDISP, not adjusted)."
     yield DataTable(pd.concat(shown, axis=1, keys=names), caption)
+
+
+def _span(rows: pd.DataFrame, column: str, measure: str) -> str:
+    if rows["effect"].nunique() < 2:
+        return ""
+    ends = rows.dropna(subset="effect").sort_values("effect", kind="stable").iloc[[0, -1]]
+    low, high = (f"{words.fixed(row.effect)} ({column} {row.level})" for row in ends.itertuples())
+    return f" Its {measure} runs from {low} to {high}."
 
 
 def _verdict(term: str, rows: pd.DataFrame, column: str) -> str:

@@ -1,13 +1,12 @@
 """Each feature against a formula, with effects, intervals and false discovery rates."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from ordiflow.catalogue.transforms import TRANSFORMS, Transform
-from ordiflow.formula import Term, model
+from ordiflow.formula import Model, Term, is_category, model
 from ordiflow.inference.cautions import cautions
 from ordiflow.inference.checks import check_terms
 from ordiflow.inference.effects import Fit, contrasts_of, term_of
@@ -85,7 +84,7 @@ def per_feature(
     require_replicates(planned, formula)
     table = table.take(setup.positions(table.samples))
     table = replace(table, values=table.dense())
-    tested = [_test(hypothesis, fitted.terms, table, seed) for hypothesis in planned]
+    tested = [_test(hypothesis, fitted, table, seed) for hypothesis in planned]
     rows = terms_table(each.row for each in tested).assign(permuted="", smallest_p=0.0)
     rows = rows.join(pd.DataFrame([each.row for each in tested], columns=["shift", "thinned_to"]))
     transforms = [step.name for step in _transforms(table)]
@@ -117,18 +116,18 @@ class _Tested:
     leading: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
-def _test(hypothesis: Hypothesis, terms: Sequence[Term], table: Table, seed: int) -> _Tested:
+def _test(hypothesis: Hypothesis, fitted: Model, table: Table, seed: int) -> _Tested:
     row, given = hypothesis.description(), Fit(hypothesis, table.dense())
     if hypothesis.obstacle or given.df_residual < 1:
         return _Tested(row | {"note": hypothesis.obstacle or SATURATED})
-    term = term_of(hypothesis, terms)
-    values, corrections, findings = _comparable(hypothesis, term, table, seed)
+    term = term_of(hypothesis, fitted.terms)
+    values, corrections, findings = _comparable(hypothesis, term, fitted.data, table, seed)
     fit = given if values is given.responses else Fit(hypothesis, values)
     varies = np.all([(each.responses != each.responses[0]).any(axis=0) for each in {given, fit}], axis=0)
     fit = fit if varies.all() else Fit(hypothesis, values[:, varies])
     if not fit.is_noisy.any():
         return _Tested(row | {"note": _NO_NOISE})
-    names, contrasts = contrasts_of(hypothesis, terms)
+    names, contrasts = contrasts_of(hypothesis, fitted.terms)
     moderated = Moderated(fit, seed)
     found = moderated.effects(contrasts)
     f2, p = _spread_out(np.array(moderated.test()), varies)
@@ -161,7 +160,7 @@ def _leading_values(features: pd.DataFrame, table: Table) -> pd.DataFrame:
 
 
 def _comparable(
-    hypothesis: Hypothesis, term: Term, table: Table, seed: int
+    hypothesis: Hypothesis, term: Term, samples: pd.DataFrame, table: Table, seed: int
 ) -> tuple[Floats, Row, tuple[Finding, ...]]:
     """The values without what depth and blooms do to this term, and what was done."""
     values, steps, done = table.dense(), _transforms(table), {}
@@ -172,7 +171,10 @@ def _comparable(
         depth = Depth(hypothesis, term, counts, any(step.log_base for step in relative), seed)
         if counts.sample_totals().all() and depth.follows_term():
             shares = depth.shares()
-            findings = (_depth_differs(term.label, shares.min(), bool(relative)),)
+            evidence = _by_level(samples[list(term.columns)], counts.sample_totals(), shares)
+            findings = (
+                replace(_depth_differs(term.label, shares.min(), bool(relative)), tables=(evidence,)),
+            )
             if relative:
                 values, done["thinned_to"] = remake(table, depth.thinned(shares)), shares.min()
     if steps and steps[-1].centres_samples and table.shape[1] >= FEWEST_FEATURES:
@@ -181,12 +183,23 @@ def _comparable(
     return values, done, findings
 
 
+def _by_level(columns: pd.DataFrame, totals: Floats, shares: Floats) -> tuple[str, pd.DataFrame]:
+    """A caption and its table. Numbers are cut into quarters."""
+    groups = [
+        column if is_category(column) else pd.qcut(column, 4, duplicates="drop")
+        for _, column in columns.items()
+    ]
+    frame = pd.DataFrame({"Total count, median": totals, "Share to keep, median": shares}, columns.index)
+    table = frame.groupby(groups, observed=True).median().rename(index=str).reset_index()
+    return "Total counts, and the share of them to keep for typical features to be equally common.", table
+
+
 def _depth_differs(term: str, share: float, is_thinned: bool) -> Finding:
     if is_thinned:
         message = (
-            f"The reads of typical features follow '{term}', through depth of sequencing or a bloom of "
-            f"others, so for this term some samples were thinned at random, to no less than {share:.1%}. "
-            "Rare features would otherwise seem to change for that alone."
+            f"The counts of typical features go with '{term}', because of sequencing depth or a bloom of "
+            "other features. Rare features would seem to change for that alone, so for this term some "
+            f"samples were thinned at random. Each kept at least {share:.1%} of its reads."
         )
     else:
         message = (

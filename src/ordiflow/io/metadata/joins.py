@@ -111,7 +111,7 @@ def _conflicts(frame: pd.DataFrame, earlier: list[pd.DataFrame], file: Metadata)
 def _join_findings(file: Metadata, key: int, spare: list[str]) -> list[Finding]:
     name, findings = file.source.path.name, []
     if spare:
-        message = f"{name} describes {len(spare):,} sample(s) that the table lacks: {some(spare)}."
+        message = f"The table lacks {len(spare):,} of the samples that {name} describes: {some(spare)}."
         findings.append(Finding("samples_without_data", "note", message, tuple(spare)))
     if key != file.keys[0]:
         message = f"{name} was joined by its column '{file.grid.labels[key]}', which holds the table's ids."

@@ -83,8 +83,12 @@ class RawTable:
         ids = tuple(name or "(no id)" for name in self.ids(axis)[positions])
         if not ids:
             return self
-        total = float(known_sums(self.values, int(axis == "rows"))[positions].sum()) if is_data else None
-        record = Exclusion(ids, "sample" if axis == "rows" else "feature", "read", reason, total=total)
+        totals = None
+        if is_data:
+            lost = self.values[positions] if axis == "rows" else self.values[:, positions]
+            samples = ids if axis == "rows" else self.ids("rows")
+            totals = pd.Series(known_sums(lost, 1), list(samples), float).groupby(level=0).sum().to_dict()
+        record = Exclusion(ids, "sample" if axis == "rows" else "feature", "read", reason, totals=totals)
         return replace(self.without(axis, positions), excluded=(*self.excluded, record))
 
     def noting(self, code: str, message: str, subjects: Any = (), level: Level = "note") -> "RawTable":

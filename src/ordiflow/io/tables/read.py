@@ -111,8 +111,11 @@ def _pooled(records: list[Exclusion]) -> tuple[Exclusion, ...]:
     pooled: dict[tuple[str, str], Exclusion] = {}
     for record in records:
         if earlier := pooled.get((record.kind, record.reason)):
-            total = None if record.total is None else record.total + (earlier.total or 0)
-            record = replace(record, ids=tuple(dict.fromkeys(earlier.ids + record.ids)), total=total)
+            totals = record.totals and {
+                name: record.totals.get(name, 0) + (earlier.totals or {}).get(name, 0)
+                for name in {*record.totals, *(earlier.totals or ())}
+            }
+            record = replace(record, ids=tuple(dict.fromkeys(earlier.ids + record.ids)), totals=totals)
         pooled[record.kind, record.reason] = record
     return tuple(pooled.values())
 

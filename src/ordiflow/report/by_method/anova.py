@@ -8,19 +8,21 @@ from ordiflow.charts.names import is_continuous
 from ordiflow.charts.values import Values
 from ordiflow.formula import columns_of
 from ordiflow.model.design import Design
+from ordiflow.model.inference import ALPHA
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
 from ordiflow.report.document import Block, DataTable, Details, Figure
 from ordiflow.report.sections.measures import axis_title, described
 from ordiflow.report.sections.tests import how_tested, intervals, term_columns, test_blocks
 from ordiflow.report.sections.values import faceted, is_time, subjects, values_figure
+from ordiflow.report.sections.verdicts import about, rows_of
 
 _MOST_UNFOLDED = 16
 
 
 def section(results: StudyResults, name: str) -> list[Block]:
     tested = _tested(results, name)
-    blocks = test_blocks(results, name, _sizes(results, name, tested))
+    blocks = test_blocks(results, name, [*_sizes(results, name, tested), *_extremes(results, name, tested)])
     folded = [block for block in blocks if isinstance(block, Details)]
     shown = [block for block in blocks if not isinstance(block, Details)]
     return [*shown, _figure(results, name, tested), *_effects(results, name, tested), *folded]
@@ -67,6 +69,20 @@ def _sizes(results: StudyResults, name: str, samples: pd.DataFrame) -> Iterator[
             yield f"For each unit of {row.term}, {response} changes by {change}."
 
 
+def _extremes(results: StudyResults, name: str, samples: pd.DataFrame) -> Iterator[str]:
+    """For each category of three or more levels that clearly differ: the two that lie furthest apart."""
+    test = results.tests[name]
+    for row in rows_of(test, "term"):
+        effects = about(test.effects, row).dropna(subset="effect")
+        ends = [each for text in effects["coefficient"] if (each := _ends(samples, row.term, text))]
+        if row.p <= ALPHA and 1 < len(ends) == samples[row.term].nunique() - 1:
+            means = pd.Series([0, *effects["effect"]], [ends[0][1], *(level for level, _ in ends)])
+            yield (
+                f"It is highest for {row.term} {means.idxmax()} and lowest for {row.term} {means.idxmin()}, "
+                f"with a difference of {words.number(means.max() - means.min())}."
+            )
+
+
 def _effects(results: StudyResults, name: str, samples: pd.DataFrame) -> Iterator[Block]:
     test = results.tests[name]
     effects = test.effects
@@ -86,12 +102,15 @@ def _effects(results: StudyResults, name: str, samples: pd.DataFrame) -> Iterato
     caption = f"Effects on {test.parameters['response']}, in its own units, adjusted as in each term's test."
     if any(" vs " in each for each in columns["Comparison"]):
         caption += " “A vs B” is A minus B."
-    if not effects["term"].isin(samples).all():
-        caption += (
-            " An interaction says how far an effect at the level in brackets is from that at the first."
-        )
-    table = DataTable(pd.DataFrame(columns), caption)
-    yield table if len(effects) <= _MOST_UNFOLDED else Details("The effects", [table])
+    frame, is_main = pd.DataFrame(columns), effects["term"].isin(samples)
+    is_long = len(frame) > _MOST_UNFOLDED
+    if (~is_main).sum() > _MOST_UNFOLDED and is_main.any():
+        caption += f" The {(~is_main).sum():,} effects of interactions are in the HTML report's download."
+        table = DataTable(frame[is_main], caption, complete=frame)
+    else:
+        meaning = " An interaction says how far an effect at the level in brackets is from that at the first."
+        table = DataTable(frame, caption + meaning * (not is_main.all()))
+    yield Details("The effects", [table], "supplement") if is_long else table
 
 
 def _figure(results: StudyResults, name: str, samples: pd.DataFrame) -> Figure:

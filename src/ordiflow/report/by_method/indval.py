@@ -42,7 +42,7 @@ def section(results: StudyResults, name: str) -> list[Block]:
             "q only rank the features, and are no evidence that the clusters are real."
         )
     blocks.append(Paragraph(" ".join([*remarks, *left_out(test)])))
-    for position, row in enumerate(drawn_rows(test), 1):
+    for position, row in enumerate(drawn_rows(results, name), 1):
         blocks += _evidence(results, name, row, position)
     return blocks
 

@@ -8,6 +8,7 @@ import pandas as pd
 from ordiflow.catalogue.transforms import TRANSFORMS
 from ordiflow.charts.features import beside_values, effects_chart, volcano_chart
 from ordiflow.charts.names import is_continuous, shorten
+from ordiflow.charts.room import Room
 from ordiflow.charts.values import Values
 from ordiflow.model.design import Design
 from ordiflow.model.inference import ALPHA, TestResult
@@ -16,6 +17,7 @@ from ordiflow.report.document import Block, Bullets, DataTable, Details, Figure,
 from ordiflow.report.sections.audit import nesting
 from ordiflow.report.sections.features import (
     all_found,
+    contenders,
     discoveries,
     drawn_rows,
     leading,
@@ -24,12 +26,10 @@ from ordiflow.report.sections.features import (
     with_names,
 )
 from ordiflow.report.sections.values import is_time, subjects, values_figure
-from ordiflow.report.sections.verdicts import Row, about, left_out, rows_of, untested, where
+from ordiflow.report.sections.verdicts import Row, about, focus_first, left_out, rows_of, untested, where
 from ordiflow.report.words import count, listing, number, p_number, percent, plural
 
-_FEWEST_FOR_VOLCANO = 30
-# Among this many features, those that share a name get their id too.
-_MOST_NAMED = 200
+_FEWEST_FOR_VOLCANO, _MOST_LEVELS = 30, 3
 
 
 def verdicts(results: StudyResults, name: str) -> list[str]:
@@ -37,18 +37,20 @@ def verdicts(results: StudyResults, name: str) -> list[str]:
 
 
 def features(results: StudyResults, name: str) -> list[str]:
-    """What the pictures are coloured by comes first."""
-    rows, focus = rows_of(results.tests[name], "term"), results.plot.color[:1]
-    rows.sort(key=lambda row: (row.term not in focus, -row.discoveries))
-    return [_verdict(results, name, row) + _directions(results, name, row) for row in rows]
+    return [_verdict(results, name, row) + _directions(results, name, row) for row in _rows(results, name)]
+
+
+def _rows(results: StudyResults, name: str) -> list[Row]:
+    rows = rows_of(results.tests[name], "term")
+    return sorted(rows, key=lambda row: (focus_first(results, row.term), -row.discoveries))
 
 
 def section(results: StudyResults, name: str) -> list[Block]:
     test = results.tests[name]
-    sentences = [_verdict(results, name, row) + _more(results, name, row) for row in rows_of(test, "term")]
+    sentences = [_verdict(results, name, row) + _more(results, name, row) for row in _rows(results, name)]
     blocks: list[Block] = [Bullets(sentences)] if len(sentences) > 1 else [*map(Paragraph, sentences)]
     blocks.append(Paragraph(" ".join([*_remarks(test), *left_out(test)])))
-    for position, row in enumerate(drawn_rows(test), 1):
+    for position, row in enumerate(drawn_rows(results, name), 1):
         blocks += _figures(results, name, row, position)
         blocks.append(
             Details(f"The leading features for {row.term}", [_table(results, name, row)], "supplement")
@@ -72,8 +74,9 @@ def methods(results: StudyResults, name: str) -> str:
         sentences.append("As in LinDA, the mode of the features' effects was subtracted from each effect.")
     for row in test.table.dropna(subset="thinned_to").itertuples():
         sentences.append(
-            f"For {row.term}, the counts of deeper samples were first thinned at random, to no less than "
-            f"{percent(row.thinned_to)}, so that depth did not follow the term."
+            f"The counts of typical features went with {row.term}, so for that term samples were first "
+            f"thinned at random to even this out; each kept at least {percent(row.thinned_to, 1)} of its "
+            "reads."
         )
     return " ".join(sentences)
 
@@ -92,9 +95,12 @@ def _verdict(results: StudyResults, name: str, row: Row) -> str:
         return (
             f"Of {count(row.features, 'feature')}, none clearly {verb} (the smallest q is {p_number(row.p)})."
         )
-    first = with_names(results, discoveries(test, row).head(_MOST_NAMED))["name"].head(3)
-    clearest = f", most clearly {listing(first)}" if row.discoveries > 3 else f": {listing(first)}"
-    return f"Of {count(row.features, 'feature')}, {row.discoveries:,} {verb} (q ≤ {ALPHA}){clearest}."
+    # Those that lead the figure, where each level has its turn.
+    first = leading(results, name, row, 3)[0]
+    are_clearest = set(first["feature"]) == set(discoveries(test, row)["feature"].head(3))
+    names = listing(first["name"])
+    which = ":" if row.discoveries <= 3 else ", most clearly" if are_clearest else ", among them"
+    return f"Of {count(row.features, 'feature')}, {row.discoveries:,} {verb} (q ≤ {ALPHA}){which} {names}."
 
 
 def _more(results: StudyResults, name: str, row: Row) -> str:
@@ -104,22 +110,35 @@ def _more(results: StudyResults, name: str, row: Row) -> str:
 
 
 def _directions(results: StudyResults, name: str, row: Row) -> str:
-    if pd.isna(row.p):
+    if pd.isna(row.p) or not row.discoveries or row.type == "interaction":
         return ""
-    text, found = "", discoveries(results.tests[name], row)
-    up, down = ((sign * found["effect"] > 0).sum() for sign in (1, -1))
-    if up + down and row.type == "number":
-        text = f" The slope is positive for {up:,} and negative for {down:,}."
-    elif up + down and row.type == "category" and len(levels := _levels(results, name, row)) == 2:
-        sides = [
-            f"{n:,} {plural(n, 'is', 'are')} higher in {level}"
-            for n, level in zip((down, up), levels, strict=True)
-            if n
-        ]
-        text = f" Of these, {listing(sides[::-1])}."
-        if not (up and down):
-            text = f" {plural(up + down, 'It is', 'All are')} higher in {levels[int(up > 0)]}."
-    return text
+    test = results.tests[name]
+    found = discoveries(test, row)
+    if row.type == "number":
+        up, down = ((sign * found["effect"] > 0).sum() for sign in (1, -1))
+        return f" The slope is positive for {up:,} and negative for {down:,}." if up + down else ""
+    levels, effects = _levels(results, name, row), about(test.effects, row)
+    effects = effects[effects["feature"].isin(found["feature"])].dropna(subset="effect")
+    # Where the unit changes a term's meaning, not every level has an effect.
+    if effects.empty or effects["contrast"].nunique() != len(levels) - 1:
+        return ""
+    tops = effects.sort_values("effect").drop_duplicates("feature", keep="last")
+    counts = _level_of(tops, row).where(tops["effect"] > 0, levels[0]).value_counts()
+    counts = counts.sort_index().sort_values(ascending=False, kind="stable")
+    high = "higher" if len(levels) == 2 else "highest"
+    if len(counts) == 1:
+        than = f" than in {levels.drop(counts.index)[0]}" * (len(levels) == 2)
+        return f" {plural(counts.sum(), 'It is', 'All are')} {high} in {counts.index[0]}{than}."
+    (first, most), *others = counts.items()
+    rest = [f"{n:,} in {level}" for level, n in others]
+    if len(counts) > _MOST_LEVELS + 1:
+        rest[_MOST_LEVELS - 1 :] = [f"{counts.iloc[_MOST_LEVELS:].sum():,} in other levels"]
+    leader = f"{most:,} {plural(most, 'is', 'are')} {high} in {first}"
+    return f" In all, {listing([leader, *rest])}."
+
+
+def _level_of(effects: pd.DataFrame, row: Row) -> pd.Series:
+    return effects["contrast"].str[len(row.term) + 1 : -1]
 
 
 def _remarks(test: TestResult) -> Iterator[str]:
@@ -145,8 +164,14 @@ def _levels(results: StudyResults, name: str, row: Row) -> pd.Index:
 
 
 def _scale(test: TestResult) -> str:
-    """What the values are, in a word or two."""
-    return ", ".join(test.parameters["transforms"]).replace("log_cpm", "log2 CPM")
+    """What the values are, for an axis. Making the samples alike does not change their unit."""
+    steps = [TRANSFORMS[each] for each in test.parameters["transforms"]]
+    names = [
+        "scaled" if step.centres_features else step.name.replace("log_cpm", "log2 CPM")
+        for step in steps
+        if step.centres_features or not step.learns
+    ]
+    return f" ({', '.join(names)})" if names else ""
 
 
 def _meaning(results: StudyResults, name: str, row: Row) -> tuple[str, str]:
@@ -180,48 +205,46 @@ def _figures(results: StudyResults, name: str, row: Row, position: int) -> Itera
     )
     if not columns:  # MEM is no one variable to draw the values against
         return
-    # The term MEM is no column of the metadata.
-    plain = pd.Series("all", results.samples.index, "category", "Samples")
-    column, levels = results.samples[columns[0]] if columns else plain, None
+    column, levels = results.samples[columns[0]], None
     if row.type == "category" and len(_levels(results, name, row)) > 2:
-        levels = features["contrast"].str[len(row.term) + 1 : -1].astype(column.dtype).rename(row.term)
+        levels = _level_of(features, row).astype(column.dtype).rename(row.term)
     centred = values.assign(value=values["value"] - values.groupby("feature")["value"].transform("mean"))
-    chart = effects_chart(features, title, levels)
-    found = count(row.discoveries, "feature")
+    chart = effects_chart(features, title + scale * (levels is None), levels)
     subject = _selection(test, row, len(features))
     yield Figure(
         "tests",
         name,
         numbered("effects", position),
-        beside_values(chart, centred, column, f"Value − mean ({scale})" if scale else "Value − mean"),
+        beside_values(chart, centred, column, f"Value − mean{scale}"),
         features.merge(values),
         f"{subject} Left: {meaning}{', in the colour of that level' * (levels is not None)}, with its 95% "
         f"interval.{_fold(test, row)} Right: each sample's value, less the feature's mean.",
         f"Effects of {row.term} beside the samples' values; {features['name'].iloc[0]} leads.",
     )
-    if (
-        row.discoveries
-        and columns
-        and (row.type == "interaction" or is_continuous(column) or row.stratum.startswith("within"))
-    ):
+    is_course = row.type == "interaction" or is_continuous(column) or row.stratum.startswith("within")
+    if row.discoveries and is_course:
         yield _course(results, name, values, columns, numbered("first", position))
-    asked = {(panel.analysis, panel.figure) for plan in results.figures.values() for panel in plan.panels}
-    if row.df == 1 and (
-        row.features >= _FEWEST_FOR_VOLCANO or (name, numbered("volcano", position)) in asked
-    ):
-        every = about(test.features, row).dropna(subset=["p", "effect"])
-        if len(every):
-            yield Figure(
-                "tests",
-                name,
-                numbered("volcano", position),
-                volcano_chart(
-                    with_names(results, every), every["q"] <= ALPHA, f"{title} ({scale})" if scale else title
-                ),
-                every[["feature", "effect", "p", "q"]],
-                f"Each feature's effect ({meaning}) against its p-value. Those with q ≤ {ALPHA} are orange.",
-                f"Volcano plot for {row.term}: {found} with q ≤ {ALPHA}.",
-            )
+    if row.df == 1 and len(every := about(test.features, row).dropna(subset=["p", "effect"])):
+        named = with_names(results, every, contenders(test, row))
+        volcano = _volcano(name, numbered("volcano", position), named, title + scale, meaning)
+        yield replace(volcano, is_spare=row.features < _FEWEST_FOR_VOLCANO)
+
+
+def _volcano(
+    name: str, figure: str, features: pd.DataFrame, title: str, meaning: str, room: Room | None = None
+) -> Figure:
+    is_found = features["q"] <= ALPHA
+    named = ", and the clearest on each side are named" * bool(is_found.any())
+    return Figure(
+        "tests",
+        name,
+        figure,
+        volcano_chart(features, is_found, title, room),
+        features[["feature", "effect", "p", "q"]],
+        f"Each feature's effect ({meaning}) against its p-value. Those with q ≤ {ALPHA} are orange{named}.",
+        f"Volcano plot: {count(is_found.sum(), 'feature')} with q ≤ {ALPHA}.",
+        redraw=lambda room: _volcano(name, figure, features, title, meaning, room),
+    )
 
 
 def _selection(test: TestResult, row: Row, shown: int) -> str:
@@ -230,7 +253,7 @@ def _selection(test: TestResult, row: Row, shown: int) -> str:
     found = f"{count(row.discoveries, 'feature')} with q ≤ {ALPHA} for {row.term}{where(test, row)}"
     if shown == row.discoveries:
         return f"The {found}."
-    return f"The clearest {shown} of the {found}{', taking the levels in turn' * bool(row.df > 1)}."
+    return f"Of the {found}, the clearest {shown} are shown{', from each level in turn' * bool(row.df > 1)}."
 
 
 def _course(
@@ -248,7 +271,9 @@ def _course(
 
 def _table(results: StudyResults, name: str, row: Row) -> DataTable:
     features = leading(results, name, row)[0]
-    columns = {"Feature": features["name"]} | ({"Effect of": features["contrast"]} if row.df > 1 else {})
+    columns = {"Feature": features["name"]}
+    if row.df > 1:
+        columns["Effect of"] = _level_of(features, row) if row.type == "category" else features["contrast"]
     columns |= {"Effect": features["effect"], "From": features["low"], "To": features["high"]}
     columns |= {key: features[key].map(p_number) for key in ("p", "q")}
     meaning = _meaning(results, name, row)[1]

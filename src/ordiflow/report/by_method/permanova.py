@@ -7,9 +7,14 @@ from ordiflow.inference.within_between import MOST_SAMPLES
 from ordiflow.model.design import Design
 from ordiflow.model.results import StudyResults
 from ordiflow.report.document import Block, Details, Figure
+from ordiflow.report.sections.features import numbered
 from ordiflow.report.sections.tests import test_blocks
+from ordiflow.report.sections.verdicts import focus_first
 from ordiflow.report.titles import distance_title
 from ordiflow.report.words import capital, number
+
+# Fewer distances make no box.
+_FEWEST_PAIRS = 3
 
 
 def section(results: StudyResults, name: str) -> list[Block]:
@@ -24,11 +29,14 @@ def _figures(results: StudyResults, name: str) -> Iterator[Figure]:
         return
     distance = capital(distance_title(results, results.settings["tests"][name]["distance"]))
     units = Design(test.parameters.get("unit")).units
-    for position, (term, boxes) in enumerate(test.within_between.groupby("term", sort=False), 1):
+    terms = test.within_between.groupby("term", sort=False)
+    for position, (term, boxes) in enumerate(sorted(terms, key=lambda t: focus_first(results, t[0])), 1):
+        if position > 1 and not boxes["pairs"][boxes["kind"] == "within"].ge(_FEWEST_PAIRS).any():
+            continue
         column = results.samples[term]
         caption = (
-            f"{distance} between two samples of the same {term} (coloured) or of different ones (grey). "
-            "Circles are medians, boxes hold the middle half of the pairs, and lines 90%."
+            f"{distance} between two samples from the same level of {term} (coloured) or from different "
+            "levels (grey). Circles are medians, boxes hold the middle half of the pairs, and lines 90%."
         )
         if units:
             caption += f" Pairs from one {units[0]} are left out."
@@ -41,7 +49,7 @@ def _figures(results: StudyResults, name: str) -> Iterator[Figure]:
         yield Figure(
             "tests",
             name,
-            "distances" if position == 1 else f"distances-{position}",
+            numbered("distances", position),
             within_between_chart(boxes, column, distance),
             boxes.drop(columns="term").reset_index(drop=True),
             caption,

@@ -13,21 +13,27 @@ from ordiflow.report.sections.missing import missing_blocks
 from ordiflow.report.sections.overview import overview_figures
 from ordiflow.report.sections.rarefaction import rarefaction_blocks
 
+_TOPICS = {"depth": "totals", "diversity": "diversity"}
+_MOST_LEVELS = 12
+
 
 def data_blocks(results: StudyResults) -> list[Block]:
     figures = overview_figures(results)
     shown = [figure for figure in figures if figure.name == "composition"]
+    others = [figure for figure in figures if figure not in shown]
+    metadata = results.samples.drop(columns=list(results.measures), errors="ignore")
     folded: dict[str, Sequence[Block]] = {
-        "The samples' totals and diversity": [figure for figure in figures if figure not in shown],
-        "The metadata": [] if results.samples.columns.empty else [_metadata(results.samples)],
+        f"The samples' {words.listing(_TOPICS[figure.name] for figure in others)}": others,
+        "The metadata": [] if metadata.columns.empty else [_metadata(metadata)],
         "The named tables": [_tables(results)] if results.tables else [],
         "The merged samples": [_merged(results.merged)] if results.merged else [],
         "Which methods suit": advice_blocks(results),
     }
-    losses = [*on_reading(results), *in_cleaning(results), *_remainder(results), *in_analyses(results)]
+    sizes = _remainder(results) or [_size(results)]
+    losses = [*on_reading(results), *in_cleaning(results), *sizes, *in_analyses(results)]
     losses += [] if results.excluded else ["Nothing was left out."]
     return [
-        Paragraph(" ".join([_size(results), *losses]), leads=bool(shown)),
+        Paragraph(" ".join(losses), leads=bool(shown)),
         *shown,
         *missing_blocks(results),
         *rarefaction_blocks(results),
@@ -89,5 +95,8 @@ def _describe(column: pd.Series) -> tuple[str, str]:
         low, middle, high = map(words.number, column.quantile([0, 0.5, 1]))
         return "number", f"{low} to {high}, median {middle}"
     counts = column.value_counts(sort=False)
-    levels = [f"{level} ({n:,})" for level, n in counts.items() if n]
-    return words.count(len(levels), "level"), words.listing(levels, 12)
+    counts = counts[counts > 0]
+    if len(counts) > _MOST_LEVELS:
+        sizes = " to ".join(f"{n:,}" for n in dict.fromkeys([counts.min(), counts.max()]))
+        return words.count(len(counts), "level"), f"{sizes} {words.plural(counts.max(), 'sample')} each"
+    return words.count(len(counts), "level"), words.listing(f"{level} ({n:,})" for level, n in counts.items())

@@ -11,6 +11,7 @@ from ordiflow.model.findings import Finding
 from ordiflow.model.results import StudyResults
 from ordiflow.report.document import DataTable, Figure
 from ordiflow.report.sections.biplot import scene_figure, scene_of
+from ordiflow.report.sections.missing import by_group
 from ordiflow.report.sections.space import axis_map
 from ordiflow.report.titles import axes_named, section_of
 
@@ -32,7 +33,7 @@ def made_for(results: StudyResults, finding: Finding, number: int) -> Iterator[F
             yield from (_against(results, name, detected, "detected") for name in ordinations)
         case "missing_by_group":
             for position, name in enumerate(finding.subjects, 1):
-                yield from _missing(results, name, f"table-finding-{number}-{position}")
+                yield from filter(None, [by_group(results, name, f"table-finding-{number}-{position}")])
         case "confounded_terms":
             yield from _crossed(results.samples, finding.subjects, f"table-finding-{number}")
         case "possible_mislabel":
@@ -50,24 +51,6 @@ def _against(results: StudyResults, name: str, values: pd.Series, figure: str) -
     data = scores.assign(**{figure: values}).rename_axis("sample")
     caption = text + " The horizontal axis is logarithmic." * (figure == "depth")
     return Figure("diagnostics", name, figure, chart, data, caption, f"Scatter plots of {text}")
-
-
-def _missing(results: StudyResults, name: str, anchor: str) -> Iterator[DataTable]:
-    found, column = results.overview.detection, results.samples.get(name)
-    if found is None or column is None or is_continuous(column):
-        return
-    groups = found.cleaned.groupby(column, observed=True)
-    summaries = {
-        "Samples": groups.size(),
-        "Features detected, median": groups["detected"].median(),
-        "Pattern of gaps, lowest": groups["pattern"].min(),
-        "Pattern of gaps, highest": groups["pattern"].max(),
-    }
-    caption = (
-        f"What is missing in each level of {name}. The pattern is a sample's score on the main axis of which "
-        "features are missing: levels whose ranges lie apart lack different features."
-    )
-    yield DataTable(pd.DataFrame(summaries).reset_index(allow_duplicates=True), caption, anchor)
 
 
 def _crossed(samples: pd.DataFrame, names: tuple[str, ...], anchor: str) -> Iterator[DataTable]:

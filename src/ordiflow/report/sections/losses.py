@@ -1,5 +1,6 @@
 """Everything that was left out: in sentences for the first screen and the Methods, and in lists."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -14,7 +15,15 @@ from ordiflow.report.titles import analyses_named
 SAMPLES_TABLE = "table-excluded-samples"
 # Of the folded lists, which DNA sequences as ids could make megabytes long.
 _MOST_CHARACTERS = 300_000
-_BY_NAME = {"listed": "named in the config", "not listed": "not among those that the config keeps"}
+# A reason as it is on record, and as a sentence gives it.
+_PLAINER = {
+    "^listed$": "named in the config",
+    "^not listed$": "not among those that the config keeps",
+    "^kept only if ": "it keeps those whose ",
+    r" in every sample after \w+$": " in every remaining sample",
+}
+# What these drop was chosen, so that print need not name all of it.
+_SELECTIONS = ("keep_samples", "drop_samples")
 
 
 def loss_sentences(results: StudyResults) -> list[str]:
@@ -27,8 +36,8 @@ def on_reading(results: StudyResults, *, why: bool = True) -> Iterator[str]:
     lost, read = _lost_on_reading(results), results.input
     samples, features = _counts(lost)
     amounts = [
-        _amount(samples, read.samples, "sample") + _reasons(lost, "sample", why),
-        _amount(features, read.features, "feature") + _reasons(lost, "feature", why),
+        _amount(samples, read.samples, "sample", _reasons(lost, "sample", why)),
+        _amount(features, read.features, "feature", _reasons(lost, "feature", why)),
     ]
     if lost:
         yield f"Reading the table left out {words.listing(filter(None, amounts))}."
@@ -39,11 +48,11 @@ def in_cleaning(results: StudyResults, *, why: bool = True) -> Iterator[str]:
     unread_samples, unread_features = _counts(_lost_on_reading(results))
     # Groups of features are not among the features that were read.
     is_regrouped = any(step.keys() & {"aggregate", "from_samples"} for step in results.settings["clean"])
-    samples = _amount(results.lost_samples - unread_samples, results.input.samples - unread_samples, "sample")
-    among = 0 if is_regrouped else results.input.features - unread_features
+    features = 0 if is_regrouped else results.input.features - unread_features
+    samples = results.input.samples - unread_samples
     amounts = [
-        samples and samples + _reasons(lost, "sample", why),
-        _amount(_counts(lost)[1], among, "feature"),
+        _amount(results.lost_samples - unread_samples, samples, "sample", _reasons(lost, "sample", why)),
+        _amount(_counts(lost)[1], features, "feature", _reasons(lost, "feature", why)),
     ]
     if any(amounts):
         yield f"Cleaning left out {words.listing(filter(None, amounts))}."
@@ -58,19 +67,25 @@ def in_analyses(results: StudyResults, *, why: bool = True, tables: bool = True)
     alike: dict[str, list[Place]] = defaultdict(list)
     for place, lost in own.items():
         samples, features = _counts(lost)
+        noun = "more feature" if results.clean.features < results.input.features else "feature"
+        left = f", which leaves {results.tables[place[1]].features:,}" if place[0] == "tables" else ""
         amounts = [
-            _amount(samples, results.clean.samples, "sample") + _reasons(lost, "sample", why),
-            _amount(
-                features, 0, "more feature" if results.clean.features < results.input.features else "feature"
-            ),
+            _amount(samples, results.clean.samples, "sample", _reasons(lost, "sample", why)),
+            _amount(features, 0, noun, left),
         ]
         alike[words.listing(filter(None, amounts))].append(place)
     for amount, places in alike.items():
         yield f"{words.capital(analyses_named(places))} left out {amount}."
 
 
+def with_reasons(lost: Sequence[Exclusion]) -> str:
+    """Such as: 12 samples (no value of pH)."""
+    counts = zip(_counts(lost), ("sample", "feature"), strict=True)
+    return words.listing(_amount(n, 0, kind, _reasons(lost, kind, True)) for n, kind in counts if n)
+
+
 def _lost_on_reading(results: StudyResults) -> list[Exclusion]:
-    return [each for each in results.excluded if each.total is not None]
+    return [each for each in results.excluded if each.totals is not None]
 
 
 def _counts(lost: Sequence[Exclusion]) -> tuple[int, int]:
@@ -80,20 +95,25 @@ def _counts(lost: Sequence[Exclusion]) -> tuple[int, int]:
     return samples, features
 
 
-def _amount(lost: int, among: int, noun: str) -> str:
+def _amount(lost: int, among: int, noun: str, remark: str) -> str:
     if lost <= 0:
         return ""
-    return f"{lost:,} of {words.count(among, noun)}" if among >= lost else words.count(lost, noun)
+    return (f"{lost:,} of {words.count(among, noun)}" if among >= lost else words.count(lost, noun)) + remark
 
 
 def _reason(lost: Exclusion) -> str:
-    return _BY_NAME.get(lost.reason, lost.reason)
+    reason = lost.reason
+    for recorded, plain in _PLAINER.items():
+        reason = re.sub(recorded, plain, reason)
+    return reason
 
 
 def _reasons(lost: Iterable[Exclusion], kind: str, even_several: bool) -> str:
-    counts = Counter(_reason(each) for each in lost if each.kind == kind for _ in each.ids)
+    counts = Counter[str]()
+    for each in lost:
+        counts += {_reason(each): len(each.ids) * (each.kind == kind)}
     if len(counts) == 1:
-        return f" (reason: {next(iter(counts))})"
+        return f" ({next(iter(counts))})"
     reasons = "; ".join(f"{n:,}: {reason}" for reason, n in counts.items())
     return f" ({reasons})" if reasons and even_several else ""
 
@@ -116,13 +136,14 @@ def _lists(results: StudyResults, kind: str) -> Iterator[Block]:
         for (step, reason, ids), where in places.items()
     ]
     frame = pd.DataFrame(rows, columns=["Left out of", "Step", "Reason", f"{kind.title()}s", "Which"])
+    frame = frame if any(places.values()) else frame.iloc[:, 1:]
     yield DataTable(frame, f"The {kind}s that were left out.", SAMPLES_TABLE if kind == "sample" else "")
     room = _MOST_CHARACTERS
-    for _, reason, ids in places:
+    for step, reason, ids in places:
         if len(ids) > _most_named(ids) + 1 or any(name != words.shorten(name) for name in ids):
             summary, names = f"All {words.count(len(ids), kind)} ({reason})", ", ".join(ids)
             if kind == "sample":
-                yield Details(summary, [Paragraph(names)])
+                yield Details(summary, [Paragraph(names)], "nowhere" if step in _SELECTIONS else "here")
             elif len(names) <= room:
                 room -= len(names)
                 yield Details(summary, [Paragraph(names)], "nowhere")

@@ -1,6 +1,7 @@
 """A measure: its range, the samples that lack it, and its figure."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ordiflow.catalogue.measures import MEASURES
@@ -10,7 +11,8 @@ from ordiflow.model.measure import Measure
 from ordiflow.model.results import StudyResults
 from ordiflow.rarefaction.singletons import rare_filters
 from ordiflow.report import words
-from ordiflow.report.document import Block, Details, Figure, Paragraph
+from ordiflow.report.document import Block, Figure, Paragraph
+from ordiflow.report.sections.losses import with_reasons
 from ordiflow.report.sections.steps import Piece
 from ordiflow.report.sections.values import faceted, is_time, subjects, values_figure
 from ordiflow.report.titles import distance_title
@@ -25,24 +27,19 @@ def measure_blocks(results: StudyResults, name: str) -> list[Block]:
     meaning = f"{words.capital(method.title)}: {method.summary[0].lower()}{method.summary[1:]}"
     sentences = [meaning, spread if values.nunique() > 1 else f"It is {middle} in every sample."]
     if "table" in method.inputs and (filters := rare_filters(found.history)):
-        sentences.append(
-            f"It counts only the features that {words.listing(filters)} kept, and so not the rarest."
-        )
+        steps = words.listing(f"`{step}`" for step in filters)
+        sentences.append(f"It counts only the features that {steps} kept, and so not the rarest.")
     if found.baselines:
         sentences.append("The baselines are 0 by definition, so that range and the tests leave them out.")
-    for each in found.excluded:
-        lacking = words.count(len(each.ids), "sample has", "samples have")
-        sentences.append(f"{lacking} no value (reason: {each.reason}).")
+    if found.excluded:
+        sentences.append(f"There is no value for {with_reasons(found.excluded)}.")
     # A test of the measure draws the same values.
-    if any(
+    is_tested = any(
         test.parameters.get("response") == name and "formula" in test.parameters
         for test in results.tests.values()
-    ):
-        return [
-            Paragraph(" ".join(sentences)),
-            Details("Every sample", [_figure(results, name)], "supplement"),
-        ]
-    return [Paragraph(" ".join(sentences), leads=True), _figure(results, name)]
+    )
+    text = " ".join(sentences) + " Its figure is under Tests." * is_tested
+    return [Paragraph(text, leads=not is_tested), replace(_figure(results, name), is_spare=is_tested)]
 
 
 def axis_title(results: StudyResults, name: str) -> str:
@@ -55,7 +52,7 @@ def described(results: StudyResults, name: str) -> str:
     if "compared_with" in found.parameters:
         subject = as_list(entry["by"])[-1] if len(as_list(entry["by"])) == 1 else "subject"
         distance = distance_title(results, entry["distance"])
-        return f"{distance} to its {subject}'s {found.parameters['compared_with']}"
+        return f"{distance} to the {found.parameters['compared_with']} of the same {subject}"
     text = MEASURES[found.method].title + (f" in the table “{entry['table']}”" if "table" in entry else "")
     if rarefy := found.parameters.get("rarefy"):
         return f"{text} at {rarefy['depth']:,} counts"

@@ -8,7 +8,7 @@ from ordiflow.catalogue.distances import DISTANCES
 from ordiflow.catalogue.kinds import ANALYSES
 from ordiflow.catalogue.measures import MEASURES
 from ordiflow.catalogue.method import Method
-from ordiflow.model.findings import Exclusion
+from ordiflow.catalogue.transforms import TRANSFORMS
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
 from ordiflow.report.document import Block, Cited, References, Section
@@ -18,14 +18,18 @@ from ordiflow.report.sections.clusters import how_chosen
 from ordiflow.report.sections.losses import in_analyses, on_reading
 from ordiflow.report.sections.measures import how_measured, how_rarefied
 from ordiflow.report.sections.space import space_methods
-from ordiflow.report.sections.steps import Piece, derived_sentence, step_pieces, transform_pieces
-from ordiflow.report.sections.tests import how_tested
+from ordiflow.report.sections.steps import Piece, derived_sentence, explanation, step_pieces, transform_pieces
+from ordiflow.report.sections.tests import EXPLANATIONS, how_tested
 
 _ROOTS = {
     "kept_tips": "Branch lengths were counted from the common ancestor of the table's features.",
     "full_tree": "Branch lengths were counted from the root of the whole tree.",
 }
 _CENTRING = {"features": "centred by feature", "samples": "centred by sample", "none": "not centred"}
+_EXPLANATIONS = [
+    *(explanation(row.summary) for rows in (TRANSFORMS, DISTANCES, MEASURES) for row in rows.values()),
+    *map(explanation, EXPLANATIONS),
+]
 
 
 def methods_blocks(results: StudyResults) -> list[Block]:
@@ -40,8 +44,17 @@ def methods_blocks(results: StudyResults) -> list[Block]:
         *_analyses(results, "clusterings", lambda results, name: how_chosen(results.clusterings[name])),
         _software(results),
     ]
-    cited = [paragraph for paragraph in map(_paragraph, paragraphs) if paragraph.pieces]
-    return [*cited, Section("References", [References()], "references")]
+    given: set[str] = set()
+    cited = [_paragraph((_once(text, given), keys) for text, keys in pieces) for pieces in paragraphs]
+    return [*(each for each in cited if each.pieces), Section("References", [References()], "references")]
+
+
+def _once(text: str, given: set[str]) -> str:
+    """Without the explanations that were `given` before."""
+    for each in _EXPLANATIONS:
+        text = text.replace(each, ".") if each in given else text
+    given.update(each for each in _EXPLANATIONS if each in text)
+    return text
 
 
 def _paragraph(sentences: Iterable[Piece]) -> Cited:
@@ -61,41 +74,50 @@ def _plain(*sentences: str) -> Iterator[Piece]:
 
 def _preparation(results: StudyResults) -> Iterator[Piece]:
     settings, read, clean = results.settings, results.input, results.clean
-    yield from _plain(f"The data comprised {words.size(read.samples, read.features)}.", *on_reading(results))
+    size = words.size(read.samples, read.features)
     if "split_by" in settings:
-        yield from _plain(f"Each level of {settings['split_by']} was analysed separately.")
+        yield from _plain(
+            f"Each level of {settings['split_by']} was analysed separately. This one had {size}."
+        )
+    else:
+        yield from _plain(f"The data comprised {size}.")
+    yield from _plain(*(each.fact for each in results.findings if each.code == "layer"), *on_reading(results))
+    if settings.get("table", {}).get("zero_is_missing"):
+        yield from _plain("Zeros were treated as missing values.")
     yield from _plain(*(derived_sentence(*derived) for derived in settings["derive"].items()))
+    yield from _emptied(results, at_first=True)
     yield from step_pieces(settings["clean"])
-    empty = Counter(each.kind for each in results.excluded if _is_empty(each) for _ in each.ids)
-    if empty:
-        counts = words.listing(words.count(n, f"empty {kind}") for kind, n in empty.items())
-        yield from _plain(f"We removed {counts}.")
+    yield from _emptied(results, at_first=False)
     if (read.samples, read.features) != (clean.samples, clean.features):
         yield from _plain(f"This left {words.size(clean.samples, clean.features)}.")
-    for name, size in results.tables.items():
-        yield from _plain(
-            f"The table “{name}” ({words.size(size.samples, size.features)}) was derived as follows."
-        )
+    for name, table in results.tables.items():
+        size = words.size(table.samples, table.features)
+        yield from _plain(f"The table “{name}” ({size}) was made from the cleaned table as follows.")
         yield from step_pieces(settings["tables"][name])
     yield from _plain(*in_analyses(results, tables=False))
 
 
-def _is_empty(lost: Exclusion) -> bool:
-    return lost.step == "empty" and not lost.only_in
+def _emptied(results: StudyResults, *, at_first: bool) -> Iterator[Piece]:
+    empty = Counter[str]()
+    for each in results.excluded:
+        if each.step == "empty" and not each.only_in and (" after " not in each.reason) == at_first:
+            empty[each.kind] += len(each.ids)
+    if empty and at_first:
+        yield f"We removed {words.listing(words.count(n, f'empty {kind}') for kind, n in empty.items())}.", ()
+    elif empty:
+        counts = words.listing(words.count(n, kind) for kind, n in empty.items())
+        yield f"Along the way, we removed {counts} that had become empty.", ()
 
 
 def _distances(results: StudyResults) -> Iterator[Piece]:
-    explained = set()
     for name, entry in results.settings["distances"].items():
         if "file" in entry:
             yield from _plain(f"The distances “{name}” were supplied as a matrix.")
             continue
         method, parameters = DISTANCES[entry["method"]], results.distances[name]
-        meaning = "" if method.name in explained else f": {method.summary[0].lower()}{method.summary[1:]}"
-        explained.add(method.name)
         source = f"{words.capital(_on(results, entry, 'in'))}, samples" if method.inputs else "Samples"
         yield f"{source} were compared by the {method.title}", method.references
-        yield from _plain(meaning or ".")
+        yield from _plain(explanation(method.summary))
         yield from _transforms(entry)
         yield from how_rarefied(parameters)
         if "root" in parameters:
@@ -108,15 +130,14 @@ def _distances(results: StudyResults) -> Iterator[Piece]:
 
 
 def _measures(results: StudyResults) -> Iterator[Piece]:
-    said = set()
     for name, found in results.measures.items():
         method, entry = MEASURES[found.method], results.settings["measures"][name]
-        meaning = "." if method.name in said else f": {method.summary[0].lower()}{method.summary[1:]}"
-        said.add(method.name)
         label = "" if name == method.name else f" (“{name}”)"
         source = words.capital(_on(results, entry, "from"))
         yield f"{source} we computed each sample's {method.title}{label}", method.references
-        yield from _plain(meaning, how_measured(found), _ROOTS.get(found.parameters.get("root", ""), ""))
+        yield from _plain(
+            explanation(method.summary), how_measured(found), _ROOTS.get(found.parameters.get("root", ""), "")
+        )
         yield from _transforms(entry)
         yield from how_rarefied(found.parameters)
 
@@ -161,14 +182,15 @@ def _analyses(
     latest: dict[str, object] = {}
     for name, entry in entries.items():
         key = entry["method"]
-        label = f" (analysis “{name}”)" if methods.count(key) > 1 or _is_used(results, kind, name) else ""
+        is_unclear = methods.count(key) > 1 or (name != key and _is_used(results, kind, name))
+        label = f" (analysis “{name}”)" if is_unclear and entry.get("response") != name else ""
         target = f"{_on(results, entry, 'to')}{label}."
         said = part("methods", particulars, results, kind, name)
         details = list(_plain(said) if isinstance(said, str) else said)
         if key not in paragraphs:
             paragraphs[key] = [*_introduction(ANALYSES[kind][key], target, _transforms(entry)), *details]
         elif (details, entry.get("transform"), entry.get("pseudocount")) == latest[key]:
-            paragraphs[key].append((f"The same method was applied in the same way {target}", ()))
+            paragraphs[key].append((f"The same was done {target.replace('to', 'with', 1)}", ()))
         else:
             paragraphs[key] += [(f"The same method was applied {target}", ()), *_transforms(entry), *details]
         latest[key] = details, entry.get("transform"), entry.get("pseudocount")
@@ -196,7 +218,9 @@ def how_fitted(results: StudyResults, name: str) -> Iterator[Piece]:
     used = {key: value for key, value in results.ordinations[name].parameters.items() if value is not None}
     used = {**results.settings["ordinations"][name], **used}
     if "center" in used or used.get("scale"):
-        scaled = "scaled to unit variance" if used.get("scale") else "not scaled"
+        steps = [TRANSFORMS[each] for each in results.ordinations[name].history if each in TRANSFORMS]
+        further = " further" * any(step.centres_features for step in steps)
+        scaled = "scaled to unit variance" if used.get("scale") else f"not scaled{further}"
         yield from _plain(f"Values were {_CENTRING[used.get('center', 'features')]} and {scaled}.")
     if "formula" in used and results.ordinations[name].statistics.get("selected") != []:
         partial = f", after removing the effect of {used['condition']}" if "condition" in used else ""

@@ -3,21 +3,23 @@
 import pandas as pd
 
 from ordiflow.charts import missing as charts
+from ordiflow.charts.names import distinct_names, is_continuous
 from ordiflow.charts.overview import MOST_NAMED, MOST_POINTS
 from ordiflow.model.detection import Detection
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
-from ordiflow.report.document import Block, Details, Figure, Paragraph
+from ordiflow.report.document import Block, DataTable, Details, Figure, Paragraph
 
 # A weaker correlation of a feature's level with its gaps has no practical weight.
 _CLEAR = 0.2
+_QUARTERS = 4
 _TOO_HIGH = "Imputing by {} tends to fill such gaps too high: compare with `impute: half_minimum`."
 
 
 def missing_blocks(results: StudyResults) -> list[Block]:
     if (found := results.overview.detection) is None:
         return []
-    sentences = [_amount(found), _with_level(results, found), _with_columns(results)]
+    sentences = [_amount(found), _failed(found), _with_level(results, found), _with_columns(results)]
     return [
         Paragraph(" ".join(filter(None, sentences)), leads=True),
         _by_sample(results, found),
@@ -29,11 +31,24 @@ def _amount(found: Detection) -> str:
     samples, features = found.samples, found.features
     share = 1 - samples["detected"].mean() / len(features)
     kind = "zero, which among intensities usually means not detected" if found.of_zeros else "missing"
-    text = f"Before cleaning, {words.percent(share)} of the values are {kind}."
+    size = words.size(len(samples), len(features))
+    text = f"In {size} before cleaning, {words.percent(share)} of the values are {kind}."
     if features["kept"].any() and not (features["kept"].all() and samples["kept"].all()):
         size = words.size(samples["kept"].sum(), features["kept"].sum())
         text += f" Among the {size} that were kept, the share is {words.percent(found.kept_share)}."
     return text
+
+
+def _failed(found: Detection) -> str:
+    failed = found.samples[found.samples["failed"]]
+    if failed.empty:
+        return ""
+    names = words.names(failed.index)
+    if len(failed) == 1:
+        text, fate = f"Sample {names} looks like a failed run", ", and was left out"
+    else:
+        text, fate = f"Samples {names} look like failed runs", ", and were left out"
+    return f"{text}{fate * (not failed['kept'].any())}."
 
 
 def _with_level(results: StudyResults, found: Detection) -> str:
@@ -68,6 +83,29 @@ def _with_columns(results: StudyResults) -> str:
     return ""
 
 
+def by_group(results: StudyResults, name: str, anchor: str) -> DataTable | None:
+    """The evidence that what is missing goes with a column. Numbers are cut into quarters."""
+    found, column = results.overview.detection, results.samples.get(name)
+    if found is None or column is None:
+        return None
+    if is_continuous(column) and column.nunique() > _QUARTERS:
+        ends = column.groupby(pd.qcut(column, _QUARTERS, labels=False, duplicates="drop")).transform
+        spans = ends("min").map(words.number) + " to " + ends("max").map(words.number)
+        column = spans[column.dropna().sort_values().index]
+        column = column.astype(pd.CategoricalDtype(column.unique()))
+    detected, ids = found.cleaned["detected"].groupby(column, observed=True), found.telling.columns
+    counts = found.telling.gt(0).groupby(column, observed=True).sum()
+    parts = [detected.size().rename("Samples"), detected.median().rename("Features with a value, median")]
+    table = pd.concat(
+        [*parts, counts.set_axis(distinct_names(ids, ids, results.feature_labels), axis=1)], axis=1
+    )
+    caption = f"What is missing, by {name}."
+    if len(ids):
+        caption += " Under each named feature is the number of samples that have a value for it."
+        caption += " These features mark the main pattern of gaps best."
+    return DataTable(table.reset_index(allow_duplicates=True), caption, anchor)
+
+
 def _by_sample(results: StudyResults, found: Detection) -> Figure:
     samples, features = found.samples, len(found.features)
     color, data = None, samples.assign(missing=1 - samples["detected"] / features)
@@ -82,12 +120,12 @@ def _by_sample(results: StudyResults, found: Detection) -> Figure:
         f"({words.called('sample', samples['detected'].idxmin())}) to {high}, with median {middle}."
     )
     caption += " A ring marks what looks like a failed run." * bool(samples["failed"].any())
+    if any((each.kind, each.step) == ("sample", "drop_unmatched") for each in results.excluded):
+        caption += " Samples without metadata are not shown."
     if color is not None and not samples["kept"].all():
         caption += " Samples that cleaning left out are grey."
     alt = f"Dot plot of the number of features with a value in each sample, rising from {low} to {high}."
-    return Figure(
-        "data", "missing", "samples", charts.by_sample(samples, features, color), data, caption, alt
-    )
+    return Figure("data", "missing", "samples", charts.by_sample(samples, color), data, caption, alt)
 
 
 def _by_feature(found: Detection) -> Figure:

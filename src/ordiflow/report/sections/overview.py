@@ -43,7 +43,10 @@ def overview_figures(results: StudyResults) -> list[Figure]:
         )
     indices = ["richness"] if kind == "presence" else list(charts.INDICES)
     indices = [index for index in indices if shown[index].round(9).nunique() > 1]
-    if indices and kind != "expression":
+    # The study's own measures would show the same numbers.
+    is_measured = not rarefied and any(each.method in charts.INDICES for each in results.measures.values())
+    is_panel = any(panel.figure == "diversity" for plan in results.figures.values() for panel in plan.panels)
+    if indices and kind != "expression" and (is_panel or not is_measured):
         figures.append(
             _diversity(shown, indices, total, None if color is None else color[shown.index], source)
         )

@@ -26,11 +26,16 @@ def transform_pieces(settings: Mapping[str, Any]) -> Iterator[Piece]:
     """For a step or an analysis that may have `transform` and `pseudocount`."""
     for name in settings.get("transform", []):
         method = TRANSFORMS[name]
-        # One that has a source is known by its name.
-        named = f"{method.summary[:-1]}: the {method.title}."
-        yield named if method.references else method.summary, method.references
+        if method.references:  # It is known by its name.
+            yield f"We used the {method.title}", method.references
+        yield explanation(method.summary) if method.references else method.summary, ()
         if "pseudocount" in method.options and "pseudocount" in settings:
             yield f"The pseudocount was {settings['pseudocount']:g}.", ()
+
+
+def explanation(summary: str) -> str:
+    """To follow a method's name."""
+    return f": {summary[0].lower()}{summary[1:]}"
 
 
 def derived_sentence(name: str, definition: Mapping[str, Any]) -> str:
@@ -45,9 +50,9 @@ def derived_sentence(name: str, definition: Mapping[str, Any]) -> str:
 def _sentence(step: str, value: Any) -> str:
     match step:
         case "keep_samples" | "keep_features":
-            return f"Only {_selection(step.removeprefix('keep_'), value)} were kept."
+            return f"Only {_selection(step.removeprefix('keep_'), value)} kept."
         case "drop_samples" | "drop_features":
-            return f"{words.capital(_selection(step.removeprefix('drop_'), value))} were removed."
+            return f"{words.capital(_selection(step.removeprefix('drop_'), value))} removed."
         case "drop_unmatched":
             lacking = "metadata" if value == "samples" else "a tip in the tree"
             return f"{words.capital(value)} without {lacking} were removed."
@@ -90,8 +95,9 @@ def _sentence(step: str, value: Any) -> str:
 def _selection(kind: str, selection: Any) -> str:
     if isinstance(selection, Mapping):
         conditions = (f"{column} {_condition(selector)}" for column, selector in selection.items())
-        return f"{kind} whose {' and whose '.join(conditions)}"
-    return f"the {kind} named {words.names(selection, 10)}"
+        return f"{kind} whose {' and whose '.join(conditions)} were"
+    one = len(selection) == 1
+    return f"the {kind[:-1] if one else kind} named {words.names(selection, 10)} {'was' if one else 'were'}"
 
 
 def _condition(selector: Any) -> str:

@@ -20,12 +20,20 @@ from ordiflow.report.sections.verdicts import (
     rests_on_f2,
     rows_of,
 )
-from ordiflow.report.words import capital, count, fixed, listing, number, p_number, percent, plural
+from ordiflow.report.words import count, fixed, listing, number, p_number, percent, plural
 
 _CENTERS = {"median": "spatial median", "centroid": "centroid"}
 # More groups than this make a dispersion plot taller than a page.
 _MOST_GROUPS = 45
 _MOST_PAIRS = 4
+# The Methods give each of these once, however many tests it holds for.
+EXPLANATIONS = _UNITS, _F2, _SPREAD = (
+    "what differs between units was tested among their centroids, and what varies within them against the "
+    "variation there.",
+    "unlike F, it does not assume equal spread.",
+    "its F compares the distances to the groups' centres, and its p the mean distances within groups, which "
+    "do not depend on the groups' sizes.",
+)
 
 
 def test_blocks(results: StudyResults, name: str, remarks: Iterable[str] = ()) -> list[Block]:
@@ -42,7 +50,8 @@ def test_blocks(results: StudyResults, name: str, remarks: Iterable[str] = ()) -
         blocks.append(
             Details("The same test on the other distances", [_sensitivity(test.sensitivity)], "supplement")
         )
-    if "p_vegan" in test.table and len(compared := test.table.dropna(subset="p_vegan")):
+    compared = test.table.reindex(columns=["term", "stratum", "p", "p_vegan"]).dropna(subset="p_vegan")
+    if compared["p"].ne(compared["p_vegan"]).any():
         blocks.append(Details("The ordinary test, for comparison", [_ordinary(compared)], "supplement"))
     return blocks
 
@@ -61,25 +70,16 @@ def how_tested(results: StudyResults, name: str) -> str:
     if "axes" in settings:
         sentences.append(f"The first {count(settings['axes'], 'axis', 'axes')} entered the test.")
     if nested := nesting(Design(settings.get("unit"))):
-        sentences.append(
-            f"The unit of sampling was the {nested}: what differs between units was tested "
-            "among their centroids, and what varies within them against the variation there."
-        )
+        sentences.append(f"The unit of sampling was the {nested}: {_UNITS}")
     for scheme in dict.fromkeys(map(how_permuted, rows)):
         terms = [row.term for row in rows if how_permuted(row) == scheme]
         subject = "P-values" if len(terms) == len(rows) else f"For {listing(dict.fromkeys(terms))}, p-values"
         sentences.append(f"{subject} came from {scheme}.")
     if any(map(rests_on_f2, rows)):
-        sentences.append(
-            "P-values rest on F₂, which sets a term against a sandwich estimate of its own noise, and so "
-            "assumes neither equal spread nor uncorrelated repeats."
-        )
+        sentences.append(f"They rest on the sandwich statistic F₂: {_F2}")
     if len(spreads := _spread_tests(test)):
-        sentences.append(
-            f"Spread was compared by PERMDISP: F is that of the distances to the groups' "
-            f"{_CENTERS[spreads['center'].iloc[0]]}s, and p that of the mean distance within groups, which "
-            "does not depend on their sizes."
-        )
+        center = _CENTERS[spreads["center"].iloc[0]]
+        sentences.append(f"Spread was compared by PERMDISP, with {center}s: {_SPREAD}")
     if test.pairwise is not None:
         sentences.append("Pairwise p-values were adjusted by Holm's method.")
     return " ".join(sentences)
@@ -92,6 +92,10 @@ def _remarks(test: TestResult) -> Iterator[str]:
         yield f"Together the terms explain {percent(figures['model_r2'])} of the variation{joint}."
     if test.pairwise is not None:
         yield from _differing_pairs(test.pairwise.dropna(subset="p"))
+    if "p_vegan" in test.table:
+        both = test.table.dropna(subset=["p", "p_vegan"])
+        if terms := listing(both["term"][(both["p"] <= ALPHA) != (both["p_vegan"] <= ALPHA)].unique()):
+            yield f"For {terms}, the ordinary test of vegan gives the other verdict, but it assumes more."
     yield from left_out(test)
     if figures.get("sensitivity_skipped"):
         yield f"Above {MANY_SAMPLES:,} samples, the other distances are tried only with sensitivity: true."
@@ -113,8 +117,13 @@ def _differing_pairs(pairs: pd.DataFrame) -> Iterator[str]:
 
 def term_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
     """The columns that say what a row is about."""
-    has_strata = "stratum" in table and table["stratum"].ne("samples").any()
-    return {"Term": table["term"]} | ({"Tested": table["stratum"]} if has_strata else {})
+    has_strata = "stratum" in table and table["stratum"].dropna().ne("samples").any()
+    return {"Term": table["term"]} | ({"Tested": table["stratum"].map(_tested_in)} if has_strata else {})
+
+
+def _tested_in(stratum: str) -> str:
+    side, _, unit = stratum.partition(" ")
+    return {"between": f"between {unit} units", "within": f"within each {unit}"}.get(side, "among samples")
 
 
 def intervals(effects: pd.DataFrame) -> dict[str, pd.Series]:
@@ -131,7 +140,7 @@ def _statistics(test: TestResult, name: str) -> DataTable:
         others = "all terms that do not contain it" if order == "marginal" else "those above it"
         caption = [f"Each term is adjusted for {others}."]
     if len(table) == 1:
-        caption = [f"{capital(method.title)}."]
+        caption = [f"The result of {'the ' * ('test' in method.title.split())}{method.title}."]
     if rows_of(test, "axis"):
         caption.append("Each axis is tested after those before it.")
     if method.share_of:
@@ -143,7 +152,7 @@ def _statistics(test: TestResult, name: str) -> DataTable:
     columns[method.statistic] = table["statistic"]
     if any(map(rests_on_f2, table.itertuples())):
         columns["F₂"] = table["f2"]
-        caption.append("Where there is an F₂, p is that of F₂, which does not assume equal spread.")
+        caption.append("The p-values rest on F₂, which unlike F does not assume equal spread.")
     columns["p"] = table["p"].map(p_number)
     if (table["p"].notna() & (table["smallest_p"] >= ALPHA)).any():
         columns["Smallest possible p"] = table["smallest_p"].map(p_number)
@@ -205,23 +214,28 @@ def _spread_figures(results: StudyResults, name: str) -> Iterator[Figure]:
     test = results.tests[name]
     for position, row in enumerate(_spread_tests(test).drop_duplicates("term", keep="last").itertuples(), 1):
         spread = about(test.spread, row).drop(columns="term")
-        if test.dispersion is not None:  # a group of one has no spread
-            spread = spread[spread["group"].duplicated(keep=False) & (row.p <= ALPHA)]
+        column, shows = "distance", f"distance to its group's {_CENTERS[row.center]}"
+        title = f"Distance to the group's {_CENTERS[row.center]}"
+        if test.dispersion is not None:  # It is the evidence for a finding, which gives these means.
+            spread = spread[spread["to_others"].notna() & (row.p <= ALPHA)]
+            column, shows = "to_others", "mean distance to the others of its group"
+            title = "Mean distance within the group"
         if not 0 < spread["group"].nunique() <= _MOST_GROUPS:
             continue
         side, _, unit = row.stratum.partition(" ")
-        center, what = _CENTERS[row.center], unit if side == "between" else "sample"
-        means = spread.groupby("group", sort=False)["distance"].mean().round(12)
+        what = unit if side == "between" else "sample"
+        means = spread.groupby("group", sort=False)[column].mean().round(12)
         yield Figure(
             "tests",
             name,
             "dispersion" if position == 1 else f"dispersion-{position}",
-            spread_chart(spread, row.term, center, results.samples.get(row.term)),
+            spread_chart(
+                spread.assign(distance=spread[column]), row.term, title, results.samples.get(row.term)
+            ),
             spread,
-            f"Spread within each level of {row.term}. A point is one {what}'s distance to its group's "
-            f"{center}, over all axes; the bar is the group's mean.",
-            f"Distances to the group centre by {row.term}: the mean is lowest in {means.idxmin()} and "
-            f"highest in {means.idxmax()}.",
+            f"Spread within each level of {row.term}. A point is one {what}'s {shows}, over all axes; the "
+            "bar is the group's mean.",
+            f"Spread by {row.term}: the mean is lowest in {means.idxmin()} and highest in {means.idxmax()}.",
         )
 
 

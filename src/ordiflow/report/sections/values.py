@@ -50,7 +50,7 @@ def values_figure(kind: str, analysis: str, shown: Values, what: str, room: Room
     if shown.subject is not None:
         data.insert(1, "line", shown.subject + 1, allow_duplicates=True)
     is_grouped = shown.groups is not None and along is not None and shown.groups.name != along.name
-    layout = ", from the lowest" if along is None or shown.layout == "ranked" else f" by {along.name}"
+    layout = ", from the lowest" if along is None or shown.layout == "ranked" else f", by {along.name}"
     if color is not None and (along is None or color.name != along.name):
         layout += f", coloured by {color.name}"
     if shown.facet is not None:

@@ -4,11 +4,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from ordiflow.catalogue.measures import MEASURES
 from ordiflow.catalogue.tests import TESTS
 from ordiflow.model.findings import Place
 from ordiflow.model.inference import ALPHA, TestResult
 from ordiflow.model.results import StudyResults
 from ordiflow.report.parts import part
+from ordiflow.report.sections.losses import with_reasons
 from ordiflow.report.titles import ordination_name
 from ordiflow.report.words import (
     capital,
@@ -96,6 +98,11 @@ def full_verdicts(results: StudyResults, name: str) -> list[str]:
     return sentences
 
 
+def focus_first(results: StudyResults, term: str) -> bool:
+    """A sorting key. What a study is coloured by is its question, and other terms are only allowed for."""
+    return term not in results.settings["plot"].get("color", [])[:1]
+
+
 def rows_of(test: TestResult, *scopes: str) -> list[Row]:
     """A row is about a term, unless its `scope` says the whole model or an axis."""
     return [row for row in test.table.itertuples() if _scope(row) in scopes]
@@ -108,10 +115,7 @@ def about(table: pd.DataFrame, row: Row) -> pd.DataFrame:
 
 
 def left_out(test: TestResult) -> list[str]:
-    return [
-        f"The test left out {count(len(dropped.ids), dropped.kind)} (reason: {dropped.reason})."
-        for dropped in test.excluded
-    ]
+    return [f"The test left out {with_reasons(test.excluded)}."] if test.excluded else []
 
 
 def how_permuted(row: Row) -> str:
@@ -143,7 +147,9 @@ def where(test: TestResult, row: Row) -> str:
 
 def untested(test: TestResult, row: Row) -> str:
     subject = "model" if _scope(row) == "model" else f"term {row.term}"
-    return f"The {subject} was not tested{where(test, row)}: {row.note}."
+    has_share = TESTS[test.method].share_of and getattr(row, "r2", 0) > 0
+    holds = f" holds {percent(row.r2)} of the variation, but" if has_share else ""
+    return f"The {subject}{holds} was not tested{where(test, row)}: {row.note}."
 
 
 def _claim(results: StudyResults, name: str, row: Row) -> str:
@@ -177,12 +183,22 @@ def _effect(results: StudyResults, name: str, row: Row) -> str:
     in_model = {*test.table["term"], *row.adjusted_for.split(", ")} - {row.term}
     outer, inner = ([each for each in columns if (each in in_model) == wanted] for wanted in (True, False))
     subject = _filled(TESTS[test.method].subject, results, name, row)
+    if is_measure := test.parameters.get("response") in results.measures:
+        subject = measure_name(results, test.parameters["response"])
     if not inner:
         on = "" if subject == "the samples" else f" on {subject.removeprefix('the values of ')}"
         return f"the effect of {columns[0]}{on} depends on {listing(columns[1:])}"
     is_number = any(each in results.samples and results.samples[each].dtype.kind == "f" for each in inner)
     within = f" within {listing(outer)}" if outer else ""
-    return f"{subject} {'change with' if is_number else 'differ by'} {listing(inner)}{within}"
+    verb = f"change{'s' * is_measure} with" if is_number else f"differ{'s' * is_measure} by"
+    return f"{subject} {verb} {listing(inner)}{within}"
+
+
+def measure_name(results: StudyResults, name: str) -> str:
+    """The Shannon index, with the config's name where the method alone would not tell which."""
+    methods = [each.method for each in results.measures.values()]
+    method = results.measures[name].method
+    return f"the {MEASURES[method].title}" + f" “{name}”" * (methods.count(method) > 1)
 
 
 def _headline(results: StudyResults, name: str, row: Row) -> str:
@@ -232,7 +248,7 @@ def _other_distances(test: TestResult, row: Row, *, same: bool) -> list[str]:
     if test.sensitivity is None:
         return []
     others = about(test.sensitivity, row).dropna(subset="same_verdict")
-    return list(others["distance"][others["same_verdict"].astype(bool) == same])
+    return [f"“{each}”" for each in others["distance"][others["same_verdict"].astype(bool) == same]]
 
 
 def _survival(test: TestResult, row: Row) -> str:
