@@ -7,7 +7,9 @@ from scipy.spatial.distance import pdist
 
 import ordiflow as of
 from ordiflow.ordination.monotone import fit_monotone
+from ordiflow.ordination.placement import relocate, targets_of
 from ordiflow.ordination.search import Search, standardised
+from ordiflow.ordination.stress import Pairs
 
 DUNE = frames("dune")[0]
 BRAY = of.distance(DUNE, "bray")
@@ -54,10 +56,30 @@ def test_shaking_throws_the_sample_that_fits_worst(lost, monkeypatch):
     places = np.random.default_rng(1).normal(size=(60, 2))
     search = Search.of(of.distance(pd.DataFrame(places), "euclidean"), 2, seed=1)
     places[lost] = -3 * places[lost] / np.linalg.norm(places[lost])
-    monkeypatch.setattr("ordiflow.ordination.search.minimise", lambda points, *_: points)
+    monkeypatch.setattr("ordiflow.ordination.search.minimise", lambda points, *_: (0, points))
     start = standardised(places.T.copy())
-    moved = ~np.isclose(search._shaken(start, 0), start).all(axis=0)
+    moved = ~np.isclose(search._shaken(start, 0).points, start).all(axis=0)
     assert moved[lost] and moved.sum() == 5
+
+
+def test_a_sample_caught_on_the_wrong_side_is_brought_home():
+    rng = np.random.default_rng(1)
+    places = rng.normal(size=(200, 2)) * [1, 0.2]
+    places[7] = 0, 2
+    points = places.T.copy()
+    targets = targets_of(points, Pairs.of(of.distance(pd.DataFrame(places), "euclidean")))
+    points[1, 7] = -2
+    moved = relocate(points, targets, np.stack([np.full((2, 200), 0.8), points]))
+    assert np.abs(moved - places.T).max() < 0.1
+
+
+@pytest.mark.parametrize(("method", "dimensions"), [("bray", 1), ("jaccard_binary", 3)])
+def test_stress_is_true_among_many_samples_with_large_blocks_of_ties(method, dimensions):
+    table = pd.DataFrame(np.random.default_rng(3).poisson(0.3, (300, 20)))
+    distances = of.distance(table[table.any(axis=1)], method)
+    result = of.nmds(distances, dimensions, starts=2, compare_dimensions=False)
+    assert_close(result.stress, stress_of(result.samples, distances))
+    assert result.stress < stress_of(of.pcoa(distances, dimensions).samples, distances)
 
 
 def test_axes_are_principal_and_the_fit_is_described():
@@ -75,10 +97,11 @@ def test_axes_are_principal_and_the_fit_is_described():
     assert "axes" not in result.tables() and len(result.features) == 30 and not result.findings
 
 
-def test_order_threads_and_rounding_error_change_nothing(monkeypatch):
+@pytest.mark.parametrize("samples", [60, 130])
+def test_order_threads_and_rounding_error_change_nothing(samples, monkeypatch):
     rng = np.random.default_rng(1)
     # Noise has many local minima, and these distances many ties.
-    table = pd.DataFrame(rng.poisson(0.5, (60, 30))).rename(index="s{}".format)
+    table = pd.DataFrame(rng.poisson(0.5, (samples, 30))).rename(index="s{}".format)
     frame = of.distance(table, "bray").to_frame()
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     first = of.nmds(frame)
@@ -100,10 +123,12 @@ def test_a_disconnected_sample_is_named():
     assert without.stress == pytest.approx(0.1690512, abs=1e-7) and not without.findings
 
 
-def test_two_far_groups_collapse_but_a_true_plane_does_not():
-    points = np.random.default_rng(2).normal(size=(30, 8))
-    assert not of.nmds(of.distance(pd.DataFrame(points[:, :2]), "euclidean")).findings
-    points[:15] += 10
+@pytest.mark.parametrize("samples", [30, 150])
+def test_two_far_groups_collapse_but_a_true_plane_does_not(samples):
+    points = np.random.default_rng(2).normal(size=(samples, 8))
+    plane = of.nmds(of.distance(pd.DataFrame(points[:, :2]), "euclidean"))
+    assert not plane.findings and (plane.fit.by_dimensions.loc[2:] < 1e-4).all()
+    points[: samples // 2] += 10
     assert codes(of.nmds(of.distance(pd.DataFrame(points), "euclidean"))) == ["collapsed_solution"]
 
 
@@ -122,5 +147,11 @@ def test_monotone_regression_is_scipys(size, levels, spread):
     values = ranks / levels + rng.lognormal(0, spread, size)
     _, starts, counts = np.unique(ranks, return_index=True, return_counts=True)
     order, fitted = np.lexsort((values, ranks)), np.empty(size)
-    fit_monotone(values, np.column_stack([starts, starts + counts]), fitted)
-    assert_close(fitted[order], isotonic_regression(values[order]).x)
+    ties, best = np.column_stack([starts, starts + counts]), isotonic_regression(values[order]).x
+    fit_monotone(values, ties, True, fitted)
+    assert_close(fitted[order], best)
+    # The quick fit rises too, so it is never the better one.
+    fit_monotone(values, ties, False, fitted)
+    assert (np.diff(fitted[np.lexsort((fitted, ranks))]) >= -1e-12 * values.max()).all()
+    excess = (((values - fitted) ** 2).sum() - ((values[order] - best) ** 2).sum()) / (values**2).sum()
+    assert -1e-12 < excess < (1e-4 if (size, spread) == (5000, 0.1) else 1)

@@ -6,39 +6,94 @@ from numpy.typing import NDArray
 from ordiflow.model.table import Floats
 from ordiflow.parallel import kernel
 
-_CHUNK = 32
+# The sums of consecutive blocks of values, and where they end.
+Blocks = tuple[Floats, NDArray[np.intp]]
+
+_CHUNK, _PER_BIN, _MOST_BINS = 32, 6, 1024
 
 
-@kernel()
-def fit_monotone(values: Floats, ties: NDArray[np.intp], fitted: Floats) -> None:
-    """Fill in the nearest rising sequence. Within each run of `ties`, the values may come in any order."""
-    for k in range(len(values)):
-        fitted[k] = values[k]
-    for run in range(len(ties)):
-        _sort(fitted[ties[run, 0] : ties[run, 1]])
-    _make_rising(fitted)
+@kernel(error_model="numpy")
+def fit_monotone(values: Floats, ties: NDArray[np.intp], exact: bool, fitted: Floats) -> None:
+    """Fill in the nearest rising sequence. Within each run of `ties`, the values may come in any order.
+
+    Unless `exact`, it steps up only between chunks of values, which saves sorting the runs. The fit is then
+    still a rising one, and among many values its misfit is hardly larger.
+    """
+    if exact:
+        for k in range(len(values)):
+            fitted[k] = values[k]
+        for run in range(len(ties)):
+            _sort(fitted[ties[run, 0] : ties[run, 1]])
+        sums, ends = _split(fitted, *_coarse_blocks(fitted, ties[:0]))
+    else:
+        ties = ties[ties[:, 1] - ties[:, 0] > _CHUNK]
+        sums, ends = _coarse_blocks(values, ties)
+    start = 0
+    for i in range(len(sums)):
+        fitted[start : ends[i]] = sums[i] / (ends[i] - start)
+        start = ends[i]
     # Sorted, a run is pooled only at its two ends, so its fit is its own values, clipped.
     for run in range(len(ties)):
-        start, end = ties[run, 0], ties[run, 1]
-        low, high = fitted[start], fitted[end - 1]
-        for k in range(start, end):
-            fitted[k] = min(max(values[k], low), high)
+        own, fit = values[ties[run, 0] : ties[run, 1]], fitted[ties[run, 0] : ties[run, 1]]
+        low, high = fit[0], fit[-1]
+        for k in range(len(own)):
+            fit[k] = min(max(own[k], low), high)
 
 
 @kernel(fastmath={"reassoc"}, error_model="numpy")
-def _make_rising(values: Floats) -> None:
-    """The fit steps up only where the running sum touches its lower convex hull.
+def _coarse_blocks(values: Floats, ties: NDArray[np.intp]) -> Blocks:
+    """The fit to chunks of the values, and within each run of ties to bins of their sizes."""
+    room = len(values) // _PER_BIN + len(ties) + 2
+    sums, ends = np.empty(room), np.empty(room, dtype=np.intp)
+    count = done = 0
+    for run in range(len(ties) + 1):
+        start, end = (ties[run, 0], ties[run, 1]) if run < len(ties) else (len(values), len(values))
+        while done < start:
+            chunk = values[done : min(done + _CHUNK, start)]
+            total = 0.0
+            for k in range(len(chunk)):
+                total += chunk[k]
+            done += len(chunk)
+            sums[count], ends[count] = total, done
+            count += 1
+        if end > start:
+            for size, total in _binned(values[start:end], min((end - start) // _PER_BIN, _MOST_BINS)):
+                done += int(size)
+                sums[count], ends[count] = total, done
+                count += size > 0
+    return _pool(sums[:count], ends[:count])
 
-    The hull of whole chunks lies above that one, so it rules out most places, and cheaply.
+
+@kernel(error_model="numpy")
+def _binned(values: Floats, bins: int) -> Floats:
+    """The number and the sum of the values in each of these equal bins."""
+    low, per_unit = _scale(values, bins)
+    table = np.zeros((bins, 2))
+    for k in range(len(values)):
+        slot = np.uint32((values[k] - low) * per_unit)
+        table[slot, 0] += 1
+        table[slot, 1] += values[k]
+    return table
+
+
+@kernel(error_model="numpy")
+def _scale(values: Floats, bins: int) -> tuple[float, float]:
+    """Where equal bins over the values start, and how many there are to a unit."""
+    low = high = values[0]
+    for k in range(len(values)):
+        low, high = min(low, values[k]), max(high, values[k])
+    return low, (bins - 0.5) / max(high - low, 1e-100)
+
+
+@kernel(error_model="numpy")
+def _split(values: Floats, coarse_sums: Floats, coarse_ends: NDArray[np.intp]) -> Blocks:
+    """The exact fit, which steps up only where the running sum touches its lower convex hull.
+
+    The hull of a coarse fit lies above that one, so it rules out most places, and cheaply.
     """
     sums, ends = np.empty(len(values)), np.empty(len(values), dtype=np.intp)
-    chunks = (len(values) + _CHUNK - 1) // _CHUNK
-    coarse_sums, coarse_ends = np.empty(chunks), np.empty(chunks, dtype=np.intp)
-    for i in range(chunks):
-        coarse_sums[i] = values[i * _CHUNK : (i + 1) * _CHUNK].sum()
-        coarse_ends[i] = min((i + 1) * _CHUNK, len(values))
     count = start = 0
-    for i in range(_pool(coarse_sums, coarse_ends)):
+    for i in range(len(coarse_sums)):
         block = values[start : coarse_ends[i]]
         level, excess, total = coarse_sums[i] / len(block), 0.0, 0.0
         for k in range(len(block)):
@@ -48,15 +103,12 @@ def _make_rising(values: Floats) -> None:
                 sums[count], ends[count] = total, start + k + 1
                 count, total = count + 1, 0.0
         start = coarse_ends[i]
-    start = 0
-    for i in range(_pool(sums[:count], ends[:count])):
-        values[start : ends[i]] = sums[i] / (ends[i] - start)
-        start = ends[i]
+    return _pool(sums[:count], ends[:count])
 
 
 @kernel()
-def _pool(sums: Floats, ends: NDArray[np.intp]) -> int:
-    """Pool adjacent violators among blocks with these sums and ends, in place; give how many are left."""
+def _pool(sums: Floats, ends: NDArray[np.intp]) -> Blocks:
+    """Pool adjacent violators, in place."""
     count = 0
     for i in range(len(sums)):
         total, end = sums[i], ends[i]
@@ -68,15 +120,14 @@ def _pool(sums: Floats, ends: NDArray[np.intp]) -> int:
             total += sums[count]
         sums[count], ends[count] = total, end
         count += 1
-    return count
+    return sums[:count], ends[:count]
 
 
 @kernel(error_model="numpy")
 def _sort(values: Floats) -> None:
     """Distances are spread smoothly, so dealing them into equal bins leaves little for insertion to do."""
     if len(values) > 16:
-        low, high = values.min(), values.max()
-        per_unit = (len(values) - 1) / max(high - low, 1e-100)
+        low, per_unit = _scale(values, len(values))
         places, dealt = np.zeros(len(values) + 1, dtype=np.uint32), values.copy()
         for value in dealt:
             places[np.uint32((value - low) * per_unit) + 1] += 1

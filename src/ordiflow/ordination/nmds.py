@@ -14,8 +14,8 @@ from ordiflow.ordination.checks import check_ordination, require_count, require_
 from ordiflow.ordination.distortions import disconnected_in_distances, judge_stress
 from ordiflow.ordination.engine import axis_names, place_features
 from ordiflow.ordination.orientation import signs
-from ordiflow.ordination.search import Search, standardised
-from ordiflow.ordination.stress import Pairs, measure, sample_stresses
+from ordiflow.ordination.search import Search, same_shape, standardised
+from ordiflow.ordination.stress import Pairs, regress, sample_stresses
 from ordiflow.parallel import map_threads
 
 _SHEPARD_PAIRS = 5000
@@ -59,17 +59,26 @@ def nmds(
     require_count("dimensions", dimensions)
     require_count("starts", starts, 0)
     require_samples(n, max(3, dimensions + 1), "the distances")
-    require_differences(given, "nmds", bool(given.values.any()))
+    require_differences(given, "nmds", given.pairs.largest > 0)
     compare = n <= MANY_SAMPLES if compare_dimensions is None else compare_dimensions
     ordered, most = given.in_id_order(), min(max(4, dimensions + 1), n - 1)
     search = Search.of(ordered, most, seed)
-    stress, points, repeats = search.best(dimensions, starts)
+    best, ends = search.explore(dimensions, starts)
     others = [k for k in range(1, most + 1) if compare and k != dimensions]
-    stresses = [stress, *map_threads(partial(search.stress_near, points), others)]
-    by_dimensions = pd.Series(stresses, pd.Index([dimensions, *others], name="dimensions"), name="stress")
-    points = _principal_axes(points, ordered)
-    by_sample = pd.Series(sample_stresses(points, search.pairs), ordered.samples, name="stress")
-    fit = Stress(_shepard(points, search.pairs, ordered), by_sample.reindex(ids), by_dimensions.sort_index())
+    tasks = [partial(search.polish, best), *(partial(search.estimate, best, k) for k in others)]
+    polished, *estimates = map_threads(lambda task: task(), tasks)
+    points, pairs = _principal_axes(polished.points, ordered), search.pairs._replace(exact=True)
+    mapped, fitted = regress(points, pairs)
+    by_sample = pd.Series(sample_stresses(pairs, mapped, fitted), ordered.samples, name="stress")
+    stress = float(np.sqrt((by_sample**2).sum()))
+    by_dimensions = pd.Series(
+        [stress, *(estimate.stress for estimate in estimates)],
+        pd.Index([dimensions, *others], name="dimensions"),
+        name="stress",
+    ).sort_index()
+    # A map serves in more dimensions too.
+    by_dimensions.loc[dimensions:] = by_dimensions.loc[dimensions:].cummin()
+    fit = Stress(_shepard(ordered, pairs, mapped, fitted), by_sample.reindex(ids), by_dimensions)
     samples = pd.DataFrame(points.T, ordered.samples, axis_names("NMDS", dimensions)).reindex(ids)
     return Ordination(
         "nmds",
@@ -80,7 +89,7 @@ def nmds(
         statistics={
             "stress": stress,
             "starts": starts + 1,
-            "best_found": repeats,
+            "best_found": max(1, sum(same_shape(points, end.points) for end in ends)),
             "dimensions_compared": compare,
         },
         fit=fit,
@@ -99,13 +108,11 @@ def _principal_axes(points: Floats, distances: Distances) -> Floats:
     """Rotated, and scaled so that distances and dissimilarities have the same sum of squares."""
     points = standardised(points)
     points = np.linalg.svd(points, full_matrices=False)[0].T @ points
-    size = np.linalg.norm(distances.values) / (np.sqrt(2) * points.shape[1])
+    size = np.linalg.norm(distances.condensed()) / points.shape[1]
     return np.asarray(points * signs(points.T, distances.samples)[:, None] * size)
 
 
-def _shepard(points: Floats, pairs: Pairs, given: Distances) -> pd.DataFrame:
-    distances, fitted = np.empty((2, len(pairs.first)))
-    measure(points, pairs, distances, fitted)
+def _shepard(given: Distances, pairs: Pairs, distances: Floats, fitted: Floats) -> pd.DataFrame:
     shown = np.linspace(0, len(fitted) - 1, min(len(fitted), _SHEPARD_PAIRS)).round().astype(int)
-    observed = given.values[pairs.first[shown], pairs.second[shown]]
+    observed = given.pairs.at(pairs.first[shown], pairs.second[shown])
     return pd.DataFrame({"dissimilarity": observed, "distance": distances[shown], "fitted": fitted[shown]})
