@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import DTypeLike
 
+from ordiflow.inference import wide
 from ordiflow.inference.centroids import compared_points
 from ordiflow.inference.hypotheses import Hypothesis
 from ordiflow.inference.one_way import within_groups
@@ -144,22 +145,27 @@ def _test_family(
 
 def _verdicts(
     family: Sequence[Hypothesis], space: Space, total: float, added_noise: float = 0
-) -> tuple[dict[Hypothesis, Row], _Forms]:
-    first, stratum, permuted = family[0], family[0].stratum, PermutedSums(family, space)
+) -> tuple[dict[Hypothesis, Row], _Forms | None]:
+    first, stratum = family[0], family[0].stratum
     # Places that differ in weight are not alike, whatever their labels.
     orders = stratum.shuffler.orders(np.arange(stratum.size) if stratum.is_weighted else first.labels)
-    precision = Precision.quickest(total, space, orders)
-    excess = [excess_scatter(each, permuted.residuals) for each in family]
 
     def fractions(sums: Floats) -> Floats:
         sums[:, 1:, 0] += added_noise / first.sandwich.contrasts.shape[1]
         explained, unbiased, positive = sums.transpose(1, 0, 2)
         return np.array([explained - unbiased + positive, positive])
 
-    sums, forms = permuted(orders, precision.dtype)
+    if wide.is_wide(first):
+        residuals, shared, precision = Residuals.of(space, first.sandwich.model), None, Precision(total)
+        sums = np.array([wide.verdict_sums(each, residuals, orders) for each in family])
+    else:
+        permuted, precision = PermutedSums(family, space), Precision.quickest(total, space, orders)
+        sums, forms = permuted(orders, precision.dtype)
+        residuals, shared = permuted.residuals, _Forms(forms, precision)
+    excess = [excess_scatter(each, residuals) for each in family]
     f2 = precision.ratios(fractions(sums), lambda close: fractions(permuted(close).sums), orders, excess)
     rows = [_verdict_row(*each, orders) for each in zip(f2, excess, strict=True)]
-    return dict(zip(family, rows, strict=True)), _Forms(forms, precision)
+    return dict(zip(family, rows, strict=True)), shared
 
 
 def _ordinary(trials: Sequence[Trial], space: Space, total: float, shared: _Forms | None) -> dict[Trial, Row]:
@@ -171,7 +177,11 @@ def _ordinary(trials: Sequence[Trial], space: Space, total: float, shared: _Form
     in_play = np.array([[own_total - trial.removed(space)] for trial in trials])
 
     def fractions(some: Orders, forms: Floats | None = None) -> Floats:
-        explained, fitted = refitted_sums(trials, space, some, forms).transpose(1, 0, 2)
+        if all(wide.is_wide(each.hypothesis) and not each.holds_reduced for each in trials):
+            found = np.array([wide.ordinary_sums(each, space, some) for each in trials])
+        else:
+            found = refitted_sums(trials, space, some, forms)
+        explained, fitted = found.transpose(1, 0, 2)
         return np.array([explained, in_play - fitted])
 
     forms, precision = shared or (None, Precision(total))

@@ -91,7 +91,7 @@ def _enclosed(column: str, samples: pd.DataFrame) -> Iterator[tuple[str, bool]]:
         if 2 * len(values) <= len(known) or (values != np.rint(values)).any():
             continue
         groups = pd.factorize(values)[0]
-        sizes, levels = np.bincount(groups), np.count_nonzero(np.bincount(labels))
+        sizes, levels = np.bincount(groups), len(pd.unique(labels))
         if 1 < levels <= len(sizes) and np.median(sizes) >= 2 and is_constant_within(labels, groups):
             yield name, len(sizes) > levels
 
