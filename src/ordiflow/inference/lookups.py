@@ -11,6 +11,7 @@ import numpy as np
 from llvmlite import ir
 from numba import void
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from ordiflow.inference.permutations import Codes, Orders
 from ordiflow.model.table import Floats
@@ -58,7 +59,7 @@ def sums_within(squares: Squares, mean: float, groups: Codes, orders: Orders) ->
     return np.vstack([of_batch(batch) for batch in batches]) + mean * sizes * (sizes - 1) / 2
 
 
-def _work_array(rows: int) -> Floats:
+def _work_array(rows: int) -> NDArray[np.float32]:
     """A row that straddles cache lines would be read at half the speed."""
     raw = np.empty(4 * rows * _WIDTH + _CACHE_LINE, np.uint8)
     return raw[-raw.ctypes.data % _CACHE_LINE :][: 4 * rows * _WIDTH].view(np.float32).reshape(rows, _WIDTH)
@@ -72,7 +73,7 @@ def _deal(dealt: Codes, places: Codes, orders: Codes, groups: Codes) -> None:
 
 
 @kernel(fastmath={"reassoc", "nsz"})
-def _strips(matrix: Any, subsets: Codes, dealt: Codes, groups: int, part: int, work: Floats) -> Floats:
+def _strips(matrix: Any, subsets: Codes, dealt: Codes, groups: int, part: int, work: Any) -> Floats:
     """What this part's strips of columns add: the pairs of their samples with all earlier ones."""
     found = np.zeros((len(dealt), groups))
     for left in range(part * _WIDTH, len(matrix[1]), _PARTS * _WIDTH):
