@@ -164,7 +164,7 @@ ORDINATIONS = by_name(
         check="ordination.nmds:check",
         writes=("samples", "sample_stress", "dimensions"),
         may_write=("features",),
-        cost=Cost(matrices=7, seconds_per_pair=8e-5, holds_squares=True),
+        cost=Cost(matrices=7, seconds_per_pair=2e-5, holds_squares=True),
     ),
     _constrained(
         "rda",

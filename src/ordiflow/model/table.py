@@ -97,14 +97,18 @@ class Table:
         """The values that are held: all of a dense table, the non-zero ones of a sparse table."""
         return np.asarray(self.values.data if self.is_sparse else self.values)
 
-    @cached_property
+    @property
     def has_gaps(self) -> bool:
-        return bool(np.isnan(self.stored.min(initial=0)))
+        return bool(np.isnan(self._lowest_or_gap))
 
     @cached_property
     def lowest(self) -> float:
         """The most negative value, or 0."""
-        return float(np.fmin.reduce(self.stored, axis=None, initial=0))
+        return float(np.nanmin(self.stored, initial=0) if self.has_gaps else self._lowest_or_gap)
+
+    @cached_property
+    def _lowest_or_gap(self) -> float:
+        return float(self.stored.min(initial=0))
 
     @cached_property
     def scale(self) -> float:

@@ -6,16 +6,17 @@ Both kinds offer the same inner products, which is all that partialling, constra
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ordiflow.model.distances import Distances
 from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import Floats
 from ordiflow.ordination.squares import Squares
 from ordiflow.ordination.squares import symmetric_times as symmetric_times
+from ordiflow.parallel import map_threads
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 DENSE_CELLS = 2**23
 # A table is best held sparse if it has more cells than this, and less than this share of them is not zero.
 _SMALL_CELLS, _FEW = 2**20, 0.3
+# That share is judged on this many lines. Bands of this many cells are made sparse within the cache.
+_GLIMPSED_LINES, _BAND_CELLS = 64, 2**19
 # What it costs to make a cell dense, and then to multiply it, in multiplications of a sparse product.
 _TO_FILL_A_CELL, _IF_DENSE = 10, 0.05
 
@@ -101,14 +104,29 @@ class TableCloud:
 
     def split(self, count: int) -> "Iterator[TableCloud]":
         """The points on this many runs of their coordinates, whose inner products add up to the cloud's."""
-        for start, end in pairwise(np.linspace(0, len(self.right), count + 1).astype(int)):
-            yield TableCloud(self.values[:, start:end], self.left, self.right[start:end])
+        return (self.part(number, count) for number in range(count))
+
+    def part(self, number: int, count: int) -> "TableCloud":
+        run = slice(len(self.right) * number // count, len(self.right) * (number + 1) // count)
+        return TableCloud(self.values[:, run], self.left, self.right[run])
+
+    def scaled(self, rows: Floats, columns: Floats) -> "TableCloud":
+        """Each cell times the factors of its row and its column."""
+        if isinstance(self.values, np.ndarray):
+            values = self.values * columns
+            values *= rows[:, None]
+        else:
+            values = self.values.tocsr()
+            factors = columns[values.indices] * np.repeat(rows, np.diff(values.indptr))
+            values = _holding(values, values.data * factors)
+        return TableCloud(values, self.left * rows[:, None], self.right * columns[:, None])
 
     def squared_norms(self) -> Floats:
         if isinstance(self.values, np.ndarray):
             return _row_products(self.values, self.values)
         crossed = self.left @ (self.right.T @ self.right) - 2 * (self.values @ self.right)
-        return np.asarray(self.values.power(2).sum(axis=1) + _row_products(self.left, crossed)).clip(0)
+        squares = _holding(self.values, self.values.data**2) @ np.ones(len(self.right))
+        return np.asarray(squares + _row_products(self.left, crossed)).clip(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,17 +205,27 @@ def _sparse_if_few(values: Floats) -> "Floats | csr_array":
     """Several times faster than SciPy's conversion, as it reads the cells in their order in memory."""
     by_columns = values.flags.f_contiguous
     lines = values.T if by_columns else values
-    filled = lines != 0
-    if np.count_nonzero(filled) > _FEW * values.size:
+    glimpse = lines[:: 1 + len(lines) // _GLIMPSED_LINES]
+    if np.count_nonzero(glimpse) > _FEW * glimpse.size:
         return values
     from scipy.sparse import csr_array
 
-    cells, edges = np.flatnonzero(filled), np.arange(len(lines) + 1) * lines.shape[1]
-    starts = np.searchsorted(cells, edges)
-    data = lines.take(cells)
-    cells -= np.repeat(edges[:-1], np.diff(starts))
-    sparse = csr_array((data, cells.astype(np.int32), starts.astype(np.int32)), lines.shape)
+    bands = np.array_split(lines, min(len(lines), 1 + values.size // _BAND_CELLS))
+    data, places, counts = map(np.concatenate, zip(*map_threads(_filled_cells, bands), strict=True))
+    sparse = csr_array((data, places, np.append(0, counts).cumsum(dtype=np.int32)), lines.shape)
     return sparse.T if by_columns else sparse
+
+
+def _filled_cells(lines: Floats) -> tuple[Floats, NDArray[np.int32], NDArray[np.intp]]:
+    """Their values, their places in the lines, and how many each line has."""
+    cells, edges = np.flatnonzero(lines != 0), np.arange(len(lines) + 1) * lines.shape[1]
+    counts = np.diff(np.searchsorted(cells, edges))
+    return lines.take(cells), (cells - np.repeat(edges[:-1], counts)).astype(np.int32), counts
+
+
+def _holding(matrix: "csr_array", data: Floats) -> "csr_array":
+    """Other values in the same cells. SciPy's own arithmetic would check and copy the cells too."""
+    return type(matrix)((data, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def _row_products(a: Floats, b: Floats) -> Floats:

@@ -105,7 +105,8 @@ def _leading_of_table(cloud: TableCloud, k: int) -> tuple[Floats, Floats]:
         return extremes(partial(symmetric_times, cloud.gram()), cloud.size, k)[:2]
     if dense or stored < _WORTH_THREADS or thread_count() == 1:
         return extremes(cloud.gram_times, cloud.size, k)[:2]
-    parts = list(cloud.split(thread_count()))  # SciPy's sparse products use one core each
+    # SciPy's sparse products use one core each.
+    parts = map_threads(partial(cloud.part, count=thread_count()), range(thread_count()))
 
     def product(vector: Floats) -> Floats:
         return np.asarray(np.sum(map_threads(lambda part: part.gram_times(vector), parts), axis=0))

@@ -16,7 +16,7 @@ from ordiflow.parallel import without_blas_threads
 Product = Callable[[Floats], Floats]
 
 _ROUNDING = 1e-15
-_CHECK_EVERY = 8
+_CHECK_EVERY = 4
 # Up to this size a step is so short that BLAS threads spend it waiting for each other.
 _ONE_THREAD = 3000
 
@@ -70,7 +70,7 @@ def extremes(product: Product, size: int, k: int, *, lowest: bool = False) -> tu
 def converge(
     product: Product, size: int, rng: np.random.Generator, at_least: int, done: Callable[[Ritz], bool]
 ) -> Ritz:
-    check = at_least + _CHECK_EVERY
+    check = at_least + 2 * _CHECK_EVERY
     with without_blas_threads() if size <= _ONE_THREAD else nullcontext():
         for diagonal, couplings, basis in _tridiagonalise(product, size, rng):
             if len(basis) in (check, size):
@@ -78,7 +78,7 @@ def converge(
                 residuals = np.abs(couplings[-1] * coefficients[-1, ::-1])
                 if done(ritz := Ritz(values[::-1], residuals, coefficients[:, ::-1], basis)):
                     break
-                check += max(_CHECK_EVERY, check // 8)
+                check += max(_CHECK_EVERY, check // 16)
     return ritz
 
 

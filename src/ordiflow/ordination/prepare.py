@@ -58,7 +58,7 @@ def prepare_pca(table: Table, center: Center = "features", scale: bool = False) 
     n, p = table.shape
     cloud, by_sample, by_feature, scales = TableCloud.of(table.values), np.zeros(n), np.zeros(p), np.ones(p)
     if center == "features":
-        by_feature = table.feature_totals() / n
+        by_feature = cloud.transposed.times(np.ones(n)) / n
         cloud = cloud.minus(np.ones((n, 1)), by_feature[:, None])
     elif center == "samples":
         by_sample = table.sample_totals() / p
@@ -67,7 +67,7 @@ def prepare_pca(table: Table, center: Center = "features", scale: bool = False) 
         scales = np.sqrt(cloud.transposed.squared_norms() / (n - 1))
         scales[scales == 0] = 1
         removed = n * float(np.sum((by_feature / scales) ** 2))
-        cloud = replace(_scaled(cloud, np.ones(n), 1 / scales), removed=removed)
+        cloud = replace(cloud.scaled(np.ones(n), 1 / scales), removed=removed)
     centring = Centring(
         pd.Series(by_sample, table.samples.rename("sample")),
         pd.Series(by_feature, table.features.rename("feature")),
@@ -80,10 +80,11 @@ def prepare_ca(table: Table) -> Prepared:
     """The cloud of each cell's part in the table's chi-square, over the grand total."""
     table.require_abundances("correspondence analysis")
     _require_size(table)
-    table, excluded = _drop(table, table.feature_totals() == 0, "ca", "absent from every sample")
     rows, columns = table.sample_totals(), table.feature_totals()
+    table, excluded = _drop(table, columns == 0, "ca", "absent from every sample")
+    columns = columns[columns > 0]
     total = float(rows.sum())
-    cloud = _scaled(TableCloud.of(table.values), rows**-0.5, columns**-0.5)
+    cloud = TableCloud.of(table.values).scaled(rows**-0.5, columns**-0.5)
     cloud = cloud.minus(np.sqrt(rows / total)[:, None], np.sqrt(columns / total)[:, None])
     statistics = {"grand_total": total}
     return Prepared(cloud, table, 1, rows / total, columns / total, statistics=statistics, excluded=excluded)
@@ -114,12 +115,3 @@ def _drop(table: Table, features: Any, step: str, reason: str) -> tuple[Table, t
     return table.take(features=~features), (
         Exclusion(tuple(table.features[features]), "feature", step, reason),
     )
-
-
-def _scaled(cloud: TableCloud, rows: Floats, columns: Floats) -> TableCloud:
-    values = cloud.values * columns
-    if isinstance(values, np.ndarray):
-        values *= rows[:, None]
-    else:
-        values = (values * rows[:, None]).tocsr()
-    return TableCloud(values, cloud.left * rows[:, None], cloud.right * columns[:, None])
