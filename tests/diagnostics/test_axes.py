@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from reference import assert_close, expected, frames
+from reference import ROOT, assert_close, expected, frames
 
 import ordiflow as of
 from ordiflow.diagnostics import resampling
 from ordiflow.io import store
+from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import as_table
 from ordiflow.ordination import clouds
 
@@ -83,7 +84,28 @@ def test_distances_recover_the_rank(rank):
 def test_many_groups_are_not_noise():
     table, _ = frames("globalpatterns")
     found = diagnose(of.distance(table[table.sum().nlargest(200).index], "bray"), method=of.pcoa)
-    assert found.basis == "clumps" and "no_structure" not in codes(found)
+    assert (found.recommended, found.basis) == (4, "features") and "no_structure" not in codes(found)
+
+
+def test_a_few_abundant_clades_hide_no_environments():
+    """The example's table, whose features give axes as large as its own once they are shuffled."""
+    folder = ROOT / "data" / "globalpatterns"
+    study = of.read(folder / "table.tsv.gz", features=folder / "features.tsv.gz", tree=folder / "tree.nwk.gz")
+    totals = pd.Series(study.table.feature_totals(), study.table.features).nlargest(200)
+    phyla = study.features["Phylum"][totals.index].astype(object)
+    kept = totals.index[phyla.isin(totals.groupby(phyla).sum().nlargest(5).index)]
+    table = study.table.take(features=study.table.features.isin(kept))
+    distances = of.distance(table, "unifrac_weighted_normalized", tree=study.tree)
+    for seed in range(4):
+        assert of.diagnose_axes(of.pcoa(distances), distances, seed=seed).recommended == 4
+
+
+def test_a_large_study_is_judged_on_some_of_its_samples(monkeypatch):
+    distances = of.distance(low_rank(900, 40, 3, seed=1), "euclidean")
+    ordination, sizes, square = of.pcoa(distances, 10), [], Pairs.square
+    monkeypatch.setattr(Pairs, "square", lambda pairs: sizes.append(pairs.size) or square(pairs))
+    found = of.diagnose_axes(ordination, distances)
+    assert found.recommended == found.criteria["parallel_analysis"] == 3 and max(sizes) == 300
 
 
 def test_held_out_error_is_that_of_the_plain_formula():

@@ -55,7 +55,37 @@ def test_the_ends_of_a_gradient_in_depth_are_no_outliers():
 def test_abundant_features_make_no_axes_in_a_distance():
     distances = of.distance(counts(USUAL._replace(depth=0), np.random.default_rng(1)), "bray")
     found = of.diagnose_axes(of.pcoa(distances), distances)
-    assert (found.recommended, found.basis) == (0, "shuffles") and found.criteria["parallel_analysis"] > 0
+    assert (found.recommended, found.basis) == (0, "features") and found.criteria["parallel_analysis"] > 0
+
+
+def test_skewed_noise_gets_no_axis_and_many_groups_do():
+    """A slice of benchmarks/calibrate_axes.py."""
+    axes, rng = calibration_of("axes"), np.random.default_rng(1)
+    for shape in (6, 3000), (30, 50), (12, 300):
+        noise = axes.diagnose(*axes.counts(shape, 1.5, 1, 30, rng))
+        assert not any(row["axes"] for row in noise)
+        real = list(axes.diagnose(*axes.counts(shape, 0.5, 0.7, 30, rng, axes.EFFECTS["many"])))
+        assert all(row["axes"] for row in real if row["shown"] > 0.7) and len(real) == len(axes.METHODS)
+
+
+def test_an_axis_of_sequencing_depth_is_named_and_not_counted():
+    table = counts(USUAL._replace(dispersion=0.3, depth=1), np.random.default_rng(1))
+    distances = of.distance(table, "bray")
+    found = of.diagnose_axes(of.pcoa(distances), distances)
+    messages = {finding.code: finding.message for finding in found.findings}
+    assert found.recommended == 0 and "depth_effect" in messages and "totals" in messages["no_structure"]
+
+
+def test_an_axis_of_body_size_is_counted():
+    rng = np.random.default_rng(1)
+    lengths = pd.DataFrame(np.rint(rng.lognormal(5, 0.5, (60, 1)) * rng.lognormal(0, 0.05, (60, 8))))
+    assert of.diagnose_axes(of.pca(lengths), lengths).recommended == 1
+
+
+def test_groups_that_differ_in_depth_too_keep_their_axis():
+    table = counts(USUAL._replace(depth=0), np.random.default_rng(1), "two groups")
+    distances = of.distance(table.mul(1 + 9 * (table.index % 2), axis=0), "bray")
+    assert of.diagnose_axes(of.pcoa(distances), distances).recommended > 0
 
 
 @pytest.mark.parametrize("method", ["NMDS", "CCA"])

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from scipy.special import betainc, chdtri
+from scipy.special import chdtri
 
 from ordiflow.catalogue.transforms import TRANSFORMS
-from ordiflow.diagnostics.associations import associations
+from ordiflow.diagnostics.associations import associations, is_close_link
+from ordiflow.diagnostics.origins import before_transforms
 from ordiflow.distances.pitfalls import euclidean_findings
 from ordiflow.model.diagnostics import are_reads
 from ordiflow.model.distances import Distances
@@ -18,12 +18,12 @@ from ordiflow.model.table import Table
 from ordiflow.transforms.cells import zero_share
 
 
-def no_structure(recommended: int) -> Iterator[Finding]:
+def no_structure(recommended: int, follows_depth: bool) -> Iterator[Finding]:
     if not recommended:
+        causes = "noise and the samples' uneven totals" if follows_depth else "noise"
         message = (
-            "No axis holds more of the variation than noise would give it, so a pattern that follows no "
-            "known group may be chance. Rely on a test, which uses all axes, or try another transform or "
-            "distance."
+            f"No axis shows more than {causes} would give, so a pattern that follows no known group may be "
+            "chance. Rely on a test, which uses all axes, or try another transform or distance."
         )
         yield Finding("no_structure", "note", message)
 
@@ -43,35 +43,34 @@ def close_eigenvalues(retention: pd.DataFrame, recommended: int, units: int) -> 
         yield Finding("close_eigenvalues", "note", message, tuple(close.index))
 
 
-def depth_can_show(ordination: Ordination, data: Table | Distances) -> bool:
-    """Correspondence analysis compares proportions, which depth affects only through what goes unseen."""
-    return not ordination.traits.is_chi_square or isinstance(data, Distances) or zero_share(data) > 0.1
-
-
-def uneven_totals(depth: pd.Series, ids: pd.Index) -> pd.Series | None:
-    """These samples' totals, if they differ enough to matter."""
-    totals = depth.set_axis(depth.index.astype(str)).reindex(ids)
-    low, high = totals.quantile([0.05, 0.95])
-    return totals if high >= 2 * low else None
-
-
 def depth_effect(
-    scores: pd.DataFrame, totals: pd.Series, units: NDArray[np.intp], history: Sequence[str] = ()
+    ordination: Ordination, data: Table | Distances, depth: pd.Series | None, units: pd.Series
 ) -> Iterator[Finding]:
-    """An axis that follows the samples' totals. `history` is what was done to the counts."""
+    """One of the first two axes that follows the samples' totals. `units` is by sample."""
+    table = data if isinstance(data, Table) else data.table
+    if depth is None and table and (counts := before_transforms(table)).is_counts:
+        depth = pd.Series(counts.sample_totals(), counts.samples)
+    # Correspondence analysis compares proportions, which depth affects only through what goes unseen.
+    if depth is None or (ordination.traits.is_chi_square and table and zero_share(table) <= 0.1):
+        return
+    totals = pd.Series(depth).rename(str).reindex(units.index)
+    if not totals.quantile(0.95) >= 2 * totals.quantile(0.05):
+        return
+    scores = ordination.samples.iloc[:, :2].loc[units.index]
     correlations = scores.rank().corrwith(totals.rank())
     axis = correlations.abs().idxmax()
-    rho, link = correlations[axis], associations(scores, totals.rank().to_frame("depth"), units)
-    if link is None or rho**2 <= link.at["depth", "limit"]:
+    rho = correlations[axis]
+    if not is_close_link(rho, len(scores)):
         return
-    if rho**2 >= 0.5 and _is_significant(rho**2, len(scores) - 2):
+    link = associations(scores, totals.rank().to_frame("depth"), units.to_numpy())
+    if link is not None and rho**2 > link.at["depth", "limit"]:
         # Without its sign, since a picture may mirror the axis.
         what = "sequencing depth" if are_reads(totals) else "the samples' total abundance"
         fact = (
             f"{axis} follows {what} (Spearman's |ρ| = {abs(rho):.2f}; totals run from {totals.min():,.0f} to "
             f"{totals.max():,.0f})."
         )
-        level, advice = _about_depth(are_reads(totals), history)
+        level, advice = _about_depth(are_reads(totals), ordination.history)
         yield Finding("depth_effect", level, f"{fact} {advice}", (axis,))
 
 
@@ -102,7 +101,3 @@ def euclidean_faults(ordination: Ordination, data: Table | Distances) -> Iterato
         # Response curves are differences from a control, to which a shared absence adds nothing.
         ignored = "double_zeros" if "curves" in ordination.details else None
         yield from (finding for finding in euclidean_findings(data) if finding.code != ignored)
-
-
-def _is_significant(r2: float, degrees: int) -> bool:
-    return degrees > 0 and bool(betainc(degrees / 2, 0.5, max(1 - r2, 0)) < 0.005)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import betainccinv
+from scipy.special import betainc, betainccinv
 
 from ordiflow.formula import is_category
 from ordiflow.model.table import Floats
@@ -37,6 +37,15 @@ def associations(
         return None
     columns = ["measure", "chance", "limit", *scores.columns]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("column").sort_index()
+
+
+def p_of(correlation: float, n: int) -> float:
+    return float(betainc((n - 2) / 2, 0.5, max(1 - correlation**2, 0))) if n > 2 else 1.0
+
+
+def is_close_link(correlation: float, n: int) -> bool:
+    """Enough so to name the cause of an axis."""
+    return bool(correlation**2 >= 0.5 and p_of(correlation, n) < 0.005)
 
 
 def _by_chance(column: pd.Series, degrees: int, units: NDArray[np.intp]) -> tuple[float, float]:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ordiflow.catalogue.ordinations import ORDINATIONS
 from ordiflow.diagnostics import artefacts
@@ -18,18 +17,18 @@ from ordiflow.diagnostics.stability import (
     bootstrap_rotations,
     with_intervals,
 )
+from ordiflow.diagnostics.thinning import MOST_SAMPLES
 from ordiflow.formula import metadata_for
 from ordiflow.model.design import Design
 from ordiflow.model.diagnostics import AxisDiagnostics
 from ordiflow.model.distances import Distances, DistancesLike, as_distances
 from ordiflow.model.errors import InputError, some
-from ordiflow.model.findings import Finding
 from ordiflow.model.ids import id_order
-from ordiflow.model.limits import MANY_SAMPLES
+from ordiflow.model.limits import LEADING_AXES, MANY_SAMPLES
 from ordiflow.model.ordination import Ordination, require_ordinations
 from ordiflow.model.table import Table, TableLike, as_table
 from ordiflow.ordination.engine import label, solve
-from ordiflow.ordination.prepare import Prepared, prepare_like
+from ordiflow.ordination.prepare import prepare_like
 
 _FEWEST_UNITS = 5
 # How many axes are described: the recommended ones, within these bounds.
@@ -56,7 +55,8 @@ def diagnose_axes(
     samples, design
         The metadata to set against the axes, and the units that resampling keeps whole.
     depth
-        Each sample's total before any transform, to find an axis that follows it.
+        Each sample's total before any transform, to find an axis that follows it. By default, that of the
+        counts behind `data`.
     resample, seed
         Whether to run parallel analysis, cross-validation and the bootstrap: by default, up to 2,000 samples.
 
@@ -74,32 +74,25 @@ def diagnose_axes(
     ids = data.samples[id_order(data.samples)]
     metadata = pd.DataFrame(index=ids) if samples is None else metadata_for(samples, ids)
     units = design.unit_codes(metadata)
-    totals = None if depth is None else artefacts.uneven_totals(pd.Series(depth), ids)
-    of_depth: list[Finding] = []
-    if totals is not None and artefacts.depth_can_show(ordination, data):
-        of_depth += artefacts.depth_effect(
-            ordination.samples.iloc[:, :2].loc[ids], totals, units, ordination.history
-        )
-    # Uneven depth is either named as the cause of an axis, or counted as noise.
-    noisy_depth = None if of_depth else totals
     applies = ordination.traits.is_free and units.max() + 1 >= _FEWEST_UNITS
     if applies and (len(ids) <= MANY_SAMPLES if resample is None else resample):
-        result = _with_resampling(ordination, data.in_id_order(), units, noisy_depth, seed)
+        result = _with_resampling(ordination, data, pd.Series(units, ids), seed)
     else:
         retention, counts = scree(ordination, data)
-        recommended, basis, shuffles = recommend(ordination, data, counts, noisy_depth, seed)
+        recommended, basis, supported = recommend(ordination, data, counts, seed)
         loadings = _loadings(ordination, recommended)
         result = AxisDiagnostics(
-            retention, recommended, basis, counts, loadings, shuffles=shuffles, skipped=bool(applies)
+            retention, recommended, basis, counts, loadings, supported=supported, skipped=bool(applies)
         )
 
     scores = ordination.samples.iloc[:, : described(result.recommended)].loc[ids]
     findings = [*artefacts.euclidean_faults(ordination, data), *arch(ordination)]
     if isinstance(data, Table):
         findings += data.findings
+    of_depth = list(artefacts.depth_effect(ordination, data, depth, pd.Series(units, ids)))
     findings += of_depth
     if applies:
-        findings += artefacts.no_structure(result.recommended)
+        findings += artefacts.no_structure(result.recommended, bool(of_depth))
         findings += artefacts.close_eigenvalues(result.retention, result.recommended, int(units.max()) + 1)
     return replace(result, associations=associations(scores, metadata, units), findings=tuple(findings))
 
@@ -119,33 +112,30 @@ def _fitted_on(ordination: Ordination, data: "TableLike | DistancesLike") -> Tab
 
 
 def _with_resampling(
-    ordination: Ordination,
-    data: Table | Distances,
-    units: NDArray[np.intp],
-    noisy_depth: pd.Series | None,
-    seed: int,
+    ordination: Ordination, data: Table | Distances, units: pd.Series, seed: int
 ) -> AxisDiagnostics:
-    prepared, rng = prepare_like(ordination, data), np.random.default_rng(seed)
-    extended = _with_more_axes(ordination, prepared)
+    extended, rng = _with_more_axes(ordination, data), np.random.default_rng(seed)
     retention, counts = scree(extended, data)
-    more, more_counts = resampled(extended, prepared, units, rng)
+    more, more_counts = resampled(extended, data, units, rng)
     counts |= more_counts
-    recommended, basis, shuffles = recommend(extended, data, counts, noisy_depth, seed)
-    rotations = bootstrap_rotations(extended, data.samples, units, max(recommended, _DESCRIBED[1]), rng)
+    recommended, basis, supported = recommend(extended, data, counts, seed)
+    rotations = bootstrap_rotations(extended, units, max(recommended, _DESCRIBED[1]), rng)
     retention = retention.join([more, axis_stability(extended, rotations)]).rename_axis("axis")
     loadings = _loadings(ordination, recommended)
     if loadings is not None and isinstance(data, Table):
         loadings = with_intervals(loadings, extended, rotations)
     return AxisDiagnostics(
-        retention, recommended, basis, counts, loadings, bootstraps=BOOTSTRAPS, shuffles=shuffles
+        retention, recommended, basis, counts, loadings, bootstraps=BOOTSTRAPS, supported=supported
     )
 
 
-def _with_more_axes(ordination: Ordination, prepared: Prepared) -> Ordination:
-    """The kept axes are judged against the others. Distances need them all, to serve as features."""
-    wanted = SPAN if isinstance(prepared.data, Table) else prepared.cloud.size
+def _with_more_axes(ordination: Ordination, data: Table | Distances) -> Ordination:
+    """The kept axes are judged against the others: in a large study, against a few."""
+    n = len(data.samples)
+    wanted = LEADING_AXES if n > MOST_SAMPLES else SPAN if isinstance(data, Table) else n
     if ordination.statistics["all_axes"] or ordination.samples.shape[1] >= wanted:
         return ordination
+    prepared = prepare_like(ordination, data.in_id_order())
     return label(ordination.method, ordination.parameters, prepared, solve(prepared, wanted))
 
 

@@ -19,7 +19,8 @@ from ordiflow.model.table import Floats
 # For the robust and the orthogonal distance. The classical ones, the most sensitive to a single outlier,
 # get twice as much. That makes 3% in all, which leaves room under 5% for the approximations.
 LEVEL = 0.005
-_SIMULATIONS, _BATCH = 1000, 100
+# The level lies beyond the simulated tables. The tail of their largest tenth leads there, as a power law.
+_SIMULATIONS, _BATCH, _TAIL = 300, 50, 0.1
 
 
 def classical_cutoff(n: int, axes: int, degrees: int) -> float:
@@ -80,7 +81,8 @@ def _simulate(labels: tuple[int, ...], axes: int, seed: int) -> float:
         residuals = from_centers(rng.standard_normal((_BATCH, axes, len(groups))), groups)
         white = np.linalg.inv(pooled_root(residuals, len(groups) - len(set(labels)))) @ residuals
         largest.append(fit_robustly(from_centers(white, groups, np.median)).distance2.max(axis=-1))
-    return float(np.quantile(largest, 1 - LEVEL, method="higher"))
+    logs = np.sort(np.log(largest), axis=None)[-int(_TAIL * _SIMULATIONS) - 1 :]
+    return float(np.exp(logs[0] + (logs[1:] - logs[0]).mean() * np.log(_TAIL / LEVEL)))
 
 
 def _new_observation(n: int, axes: int) -> float:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import betainc
 
-from ordiflow.diagnostics.associations import associations
+from ordiflow.diagnostics.associations import associations, is_close_link, p_of
 from ordiflow.model.detection import Detection
 from ordiflow.model.errors import some
 from ordiflow.model.findings import Finding, Level
@@ -98,11 +97,7 @@ def _with_level(features: pd.DataFrame) -> tuple[float, float] | None:
     if len(features) < MANY_FEATURES or (features[["level", "missing"]].nunique() < 2).any():
         return None
     rho = float(features["level"].rank().corr(features["missing"].rank()))
-    return rho, _p(rho, len(features))
-
-
-def _p(correlation: float, n: int) -> float:
-    return float(betainc((n - 2) / 2, 0.5, max(1 - correlation**2, 0))) if n > 2 else 1.0
+    return rho, p_of(rho, len(features))
 
 
 def failed_runs(found: Detection) -> Iterator[Finding]:
@@ -168,7 +163,7 @@ def detection_effect(found: Detection, scores: pd.DataFrame) -> Iterator[Finding
     if correlations.empty:
         return
     r = correlations[axis := correlations.abs().idxmax()]
-    if r**2 >= 0.5 and _p(r, len(scores)) < 0.005:
+    if is_close_link(r, len(scores)):
         remedy = "set `zero_is_missing: true`, " * found.of_zeros
         message = (
             f"{axis} follows the number of features detected (|r| = {abs(r):.2f}; samples "

@@ -13,8 +13,6 @@ from ordiflow.model.table import Floats
 MOST_STRAYS = 0.2
 # Samples come in clumps if their neighbours are this much nearer than in noise.
 _CLUMPED = 0.6
-# Clumps that no single axis shows are sought on this many.
-CLUMP_AXES = 4
 # A category divides the samples if it explains this much beyond chance, counted in axes.
 _OF_ONE_AXIS, _OF_ALL_AXES = 0.7, 1.2
 # Neighbours are sought among this many samples, evenly spaced in id order.
@@ -40,13 +38,8 @@ def form_groups(cloud: Floats, suspects: NDArray[np.bool_], metadata: pd.DataFra
 def has_clumps(cloud: Floats, seed: int) -> bool:
     """Whether the samples gather in clumps or along a curve, beyond what a Gaussian cloud could do."""
     cloud = _thinned(cloud, _ENOUGH)
-    noise = np.random.default_rng(seed).standard_normal((20, *cloud.shape))
-    return is_clumped(spacing(cloud), [spacing(gaussian) for gaussian in noise])
-
-
-def is_clumped(observed: float, noise: list[float]) -> bool:
-    """Whether this spacing is much tighter than those of noise."""
-    return bool(observed < min(_CLUMPED * np.mean(noise), np.mean(noise) - 2 * np.std(noise)) - 1e-6)
+    noise = [_spacing(each) for each in np.random.default_rng(seed).standard_normal((20, *cloud.shape))]
+    return bool(_spacing(cloud) < min(_CLUMPED * np.mean(noise), np.mean(noise) - 2 * np.std(noise)) - 1e-6)
 
 
 def have_company(cloud: Floats, suspects: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -67,7 +60,7 @@ def _is_divided(cloud: Floats, metadata: pd.DataFrame) -> bool:
     return bool(((shares.max(axis=1) >= _OF_ONE_AXIS) | (shares.sum(axis=1) >= _OF_ALL_AXES)).any())
 
 
-def spacing(cloud: Floats) -> float:
+def _spacing(cloud: Floats) -> float:
     """The typical distance to the nearest neighbour, once the cloud is whitened."""
     white = np.linalg.svd(cloud - cloud.mean(axis=1, keepdims=True), full_matrices=False)[2]
     gaps2 = _distances2(white, white)

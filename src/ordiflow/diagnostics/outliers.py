@@ -10,9 +10,10 @@ from scipy.special import chdtri
 
 from ordiflow.diagnostics import cutoffs
 from ordiflow.diagnostics.groups import form_groups, have_company
+from ordiflow.diagnostics.origins import may_be_gaussian
 from ordiflow.diagnostics.remoteness import allowance_for_depth, in_the_data, off_each_axis
 from ordiflow.diagnostics.robust import Fit, fit_robustly, from_centers, pooled_root
-from ordiflow.diagnostics.tails import may_be_gaussian, stand_apart
+from ordiflow.diagnostics.tails import stand_apart
 from ordiflow.formula import metadata_for
 from ordiflow.model.diagnostics import Outliers
 from ordiflow.model.distances import Distances

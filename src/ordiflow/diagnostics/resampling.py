@@ -10,16 +10,16 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from ordiflow.model.table import Floats
-from ordiflow.ordination.clouds import TableCloud, symmetric_times
-from ordiflow.ordination.decompose import NEGLIGIBLE, lanczos_pays
+from ordiflow.ordination.clouds import TableCloud
+from ordiflow.ordination.decompose import eigen
 
 FOLDS = 5
 # Repeats are fewer for a large table, whose eigenvalues vary little. Work is counted in cells.
-_WORK = 12_000_000
+_WORK = 2_000_000
 # Noise is simulated on no more cells than this, and no more points along the shorter side.
-_CELLS, _SIDE = 500_000, 300
+_CELLS, _SIDE = 150_000, 150
 # With more points than this, each fold of samples meets one fold of features instead of all.
-_FEW_POINTS = 200
+_FEW_POINTS = 30
 
 
 def parallel_analysis(cloud: TableCloud, vectors: Floats, rng: np.random.Generator) -> Floats:
@@ -47,7 +47,7 @@ def _margin(cloud: TableCloud, rng: np.random.Generator) -> float:
     rows, columns = (shorter, _CELLS // shorter) if n <= p else (_CELLS // shorter, shorter)
     values = np.ascontiguousarray(_thinned(_thinned(cloud, rows).transposed, columns).dense().T)
     null = []
-    for _ in range(int(np.clip(_WORK / (values.size * (1 + shorter / 200)), 10, 99))):
+    for _ in range(int(np.clip(_WORK / (values.size * (1 + shorter / 200)), 10, 40))):
         flipped = values * (2 * rng.integers(2, size=values.shape, dtype=np.int8) - 1)
         null.append(np.linalg.eigvalsh(flipped @ flipped.T if n <= p else flipped.T @ flipped)[-1])
     limit = np.mean(null) + stdtrit(len(null) - 1, 0.99) * np.sqrt(1 + 1 / len(null)) * np.std(null, ddof=1)
@@ -79,7 +79,7 @@ def cross_validate(cloud: TableCloud, units: NDArray[np.intp], axes: int, rng: n
     count, errors = int(units.max()) + 1, []
     # The last axis that the remaining units or features have would only learn that the table was centred.
     axes = max(0, min(axes, min(count, p) * (FOLDS - 1) // FOLDS - 1))
-    for _ in range(int(np.clip(_WORK / (100 * n * p), 1, 4))):
+    for _ in range(int(np.clip(min(_WORK / (10 * n * p), 400 / min(n, p)), 1, 4))):
         by_sample, by_feature = (rng.permutation(count) % FOLDS)[units], rng.permutation(p) % FOLDS
         # The prediction is the same for the transposed table.
         wide = (cloud, by_sample, by_feature) if n <= p else (cloud.transposed, by_feature, by_sample)
@@ -102,8 +102,9 @@ def _fold_errors(
 def _block_errors(rest: Floats, held: Floats, test: NDArray[np.bool_], axes: int) -> Floats:
     """From the rows' inner products over the held-out columns, and over the rest."""
     train = ~test
-    values, vectors = _leading(rest[np.ix_(train, train)], axes)
-    scores = rest[np.ix_(test, train)] @ vectors / values
+    found = eigen(rest[train][:, train]).leading(axes)
+    values, vectors = found.values, found.vectors
+    scores = rest[test][:, train] @ vectors / values
     products = held[:, train] @ vectors
     overlap = (scores.T @ scores) * (vectors.T @ products[train])
     gains = np.zeros(axes + 1)
@@ -111,19 +112,6 @@ def _block_errors(rest: Floats, held: Floats, test: NDArray[np.bool_], axes: int
         2 * (scores * products[test]).sum(axis=0) - 2 * np.tril(overlap, -1).sum(axis=1) - np.diag(overlap)
     )
     return np.asarray(np.maximum(np.diag(held)[test].sum() - np.cumsum(gains), 0))
-
-
-def _leading(gram: Floats, axes: int) -> tuple[Floats, Floats]:
-    """Up to `axes` eigenvalues that are clear of zero, with their vectors."""
-    if axes and lanczos_pays(len(gram), axes):
-        from ordiflow.ordination.lanczos import extremes
-
-        values, vectors, _ = extremes(lambda vector: symmetric_times(gram, vector), len(gram), axes)
-    else:
-        values, vectors = np.linalg.eigh(gram)
-        values, vectors = values[::-1], vectors[:, ::-1]
-    count = min(axes, int((values > NEGLIGIBLE * values.max(initial=0)).sum()))
-    return values[:count], vectors[:, :count]
 
 
 def _by_rows(cloud: TableCloud) -> TableCloud:

@@ -6,22 +6,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ordiflow.diagnostics.groups import CLUMP_AXES, has_clumps
+from ordiflow.diagnostics.detection import MANY_FEATURES
+from ordiflow.diagnostics.groups import has_clumps
+from ordiflow.diagnostics.origins import before_transforms, is_from_abundances, may_be_gaussian
 from ordiflow.diagnostics.resampling import cross_validate, parallel_analysis
-from ordiflow.diagnostics.shuffling import shuffle
-from ordiflow.diagnostics.tails import is_from_abundances, may_be_gaussian
-from ordiflow.model.diagnostics import ENOUGH_VARIANCE, MOST_AXES, Basis
+from ordiflow.diagnostics.support import supported_axes
+from ordiflow.diagnostics.thinning import MOST_SAMPLES, some_samples
+from ordiflow.model.diagnostics import ENOUGH_VARIANCE, HIDDEN_AXES, MOST_AXES, Basis, are_reads
 from ordiflow.model.distances import Distances
 from ordiflow.model.ids import id_order
 from ordiflow.model.ordination import Ordination
 from ordiflow.model.table import Floats, Table
 from ordiflow.ordination.clouds import TableCloud
-from ordiflow.ordination.prepare import Prepared
+from ordiflow.ordination.decompose import decompose
+from ordiflow.ordination.prepare import prepare_like
 
 # An eigenvalue this many times the next makes a step in the scree.
 _STEP = 2
-# A real axis may lie this far down, behind the noise of abundant features.
-_HIDDEN = 4
+# A narrow table is resampled on as many samples as have this many cells.
+_CELLS = 200_000
 
 
 def scree(ordination: Ordination, data: Table | Distances) -> tuple[pd.DataFrame, dict[str, int]]:
@@ -57,23 +60,25 @@ def broken_stick(pieces: int, length: float) -> Floats:
 
 
 def resampled(
-    ordination: Ordination, prepared: Prepared, units: NDArray[np.intp], rng: np.random.Generator
+    ordination: Ordination, data: Table | Distances, units: pd.Series, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The criteria that need the data, and the axes that each keeps."""
-    values = ordination.eigenvalues[ordination.samples.columns[:MOST_AXES]]
-    scores, cloud = ordination.samples.loc[prepared.data.samples].to_numpy(), prepared.cloud
+    """The criteria that need the data, and the axes that each keeps. A large study is thinned."""
+    is_narrow = isinstance(data, Table) and data.shape[1] <= MOST_SAMPLES
+    data = data.take(some_samples(data.samples, _CELLS // data.shape[1] if is_narrow else MOST_SAMPLES))
+    cloud = prepare_like(ordination, data.in_id_order()).cloud
+    axes, inertia = (
+        decompose(cloud, MOST_AXES if isinstance(data, Table) else None),
+        cloud.squared_norms().sum(),
+    )
+    values = ordination.eigenvalues[ordination.samples.columns[: min(MOST_AXES, len(axes.values))]]
     if not isinstance(cloud, TableCloud):
-        from scipy.fft import dct
-
-        # Distances have no features. A rotation that spreads each axis over all coordinates supplies them.
-        cloud = TableCloud.of(dct(scores, norm="ortho"))
-    vectors = scores[:, : len(values)]
-    if prepared.sample_weights is not None:
-        vectors = vectors * np.sqrt(prepared.sample_weights)[:, None]
-    limits = parallel_analysis(cloud, vectors / np.linalg.norm(vectors, axis=0), rng) / prepared.divisor
+        cloud = TableCloud.of(_spread_out(axes.vectors * np.sqrt(axes.values)))
+    limits = (
+        parallel_analysis(cloud, axes.vectors[:, : len(values)], rng) / inertia * ordination.total_inertia
+    )
     frame = pd.DataFrame({"parallel_analysis": limits}, values.index)
     counts = {"parallel_analysis": _leading(values.to_numpy() > limits * (1 + 1e-9))}
-    errors = cross_validate(cloud, units, len(values), rng)
+    errors = cross_validate(cloud, pd.factorize(units[data.samples])[0], len(values), rng)
     if errors.shape[1] > 1:
         relative = errors.sum(axis=0)[1:] / errors[:, 0].sum()
         frame["cross_validation"] = pd.Series(relative, values.index[: len(relative)])
@@ -81,39 +86,64 @@ def resampled(
     return frame, counts
 
 
+def _spread_out(coordinates: Floats) -> Floats:
+    """Distances have no features. A rotation that spreads each axis over all coordinates supplies them."""
+    count = coordinates.shape[1]
+    cosines = np.cos(np.outer(np.arange(count) + 0.5, np.arange(count)) * np.pi / count)
+    signs = np.sign(coordinates[np.abs(coordinates).round(9).argmax(axis=0), np.arange(count)])
+    return np.asarray(coordinates * signs @ (cosines / np.linalg.norm(cosines, axis=0)))
+
+
 def recommend(
-    ordination: Ordination,
-    data: Table | Distances,
-    counts: Mapping[str, int],
-    noisy_depth: pd.Series | None,
-    seed: int,
-) -> tuple[int, Basis, int]:
-    """How many axes to read, on what basis, and how many shuffled tables had a say."""
+    ordination: Ordination, data: Table | Distances, counts: Mapping[str, int], seed: int
+) -> tuple[int, Basis, int | None]:
+    """How many axes to read, on what basis, and the last that the features follow, if they had a say."""
     if ordination.constraints:
-        return counts["cumulative"], "constraints", 0
+        return counts["cumulative"], "constraints", None
     if not counts or len(ordination.eigenvalues) == 1:
         most = 2 if ordination.traits.axes == "turnover" else MOST_AXES
-        return min(ordination.samples.shape[1], most), "fitted", 0
+        return min(ordination.samples.shape[1], most), "fitted", None
     count, basis = _by_criteria(ordination, counts)
-    # Many groups, all about as far apart, have the flat scree of noise.
-    leading = ordination.samples.iloc[id_order(ordination.samples.index), :CLUMP_AXES].to_numpy().T
-    clumped = len(leading) > 1 and leading.shape[1] >= 10 and has_clumps(leading, seed)
-    needed = not _is_of_measurements(ordination, data) if count else clumped
-    noise = shuffle(ordination, data, noisy_depth, seed) if needed else None
-    clear = noise.axes(max(count, _HIDDEN)) if noise else count
+    table = data if isinstance(data, Table) else data.table
+    measured = table is None or _is_of_measurements(ordination, table)
+    # The criteria are made for a table of measurements, as it is ordinated.
+    supported = None
+    if table and table.shape[1] > 1 and not table.has_gaps and not (measured and table is data):
+        supported = _supported(ordination, table, max(count, HIDDEN_AXES), measured)
     # Once a table has any structure, the criteria can count its axes. Those of distances they cannot.
-    if clear < count and (not clear or isinstance(data, Distances)):
-        count, basis = clear, "shuffles"
-    if not count and clumped and (noise is None or noise.has_clumps):
+    if supported is not None and (not count or not supported or (table is not data and supported < count)):
+        count, basis = supported, basis if supported == count else "features"
+    # Many groups, all about as far apart, have the flat scree of noise. Skewed values clump by themselves.
+    if not count and measured and not (table and table.levels) and _is_clumped(ordination, seed):
         count, basis = 2, "clumps"
-    return count, basis, len(noise.noise) if noise else 0
+    return count, basis, supported
 
 
-def _is_of_measurements(ordination: Ordination, data: Table | Distances) -> bool:
-    """Only then is it enough to take the features as they are ordinated, as the criteria do."""
-    if isinstance(data, Distances) or ordination.traits.is_chi_square or is_from_abundances(data):
+def _is_of_measurements(ordination: Ordination, table: Table) -> bool:
+    if ordination.traits.is_chi_square or is_from_abundances(table):
         return False
-    return data.kind == "measurements" or may_be_gaussian(data, np.ones(data.shape[0], dtype=bool))
+    return table.kind == "measurements" or may_be_gaussian(table, np.ones(table.shape[0], dtype=bool))
+
+
+def _supported(ordination: Ordination, table: Table, among: int, measured: bool) -> int:
+    scores = ordination.samples.iloc[:, :among]
+    counts = table if measured else before_transforms(table)
+    beyond = supported_axes(scores, counts, beyond_depth=not measured and table.shape[1] > 2)
+    if measured or ordination.traits.is_chi_square or is_from_abundances(table):
+        return beyond
+    # The number of reads is no property of a sample. Its total of anything else, such as body size, may be.
+    totals = pd.Series(counts.sample_totals(), counts.samples)
+    if totals.nunique() == 1 or (counts.is_counts and table.shape[1] >= MANY_FEATURES and are_reads(totals)):
+        return beyond
+    follows = np.flatnonzero(scores.iloc[:, :2].rank().corrwith(totals.rank()) ** 2 >= 0.5) + 1
+    if not len(follows) or follows[0] <= beyond:
+        return beyond
+    return max(beyond, supported_axes(scores.iloc[:, : follows[0]], table, beyond_depth=False))
+
+
+def _is_clumped(ordination: Ordination, seed: int) -> bool:
+    leading = ordination.samples.iloc[id_order(ordination.samples.index), :HIDDEN_AXES].to_numpy().T
+    return len(leading) > 1 and leading.shape[1] >= 10 and has_clumps(leading, seed)
 
 
 def _by_criteria(ordination: Ordination, counts: Mapping[str, int]) -> tuple[int, Basis]:

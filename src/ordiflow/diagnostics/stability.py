@@ -2,28 +2,28 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ordiflow.model.ordination import Ordination
 from ordiflow.model.table import Floats
 
 BOOTSTRAPS = 200
 # A resample's axes lie in the span of the original ones, of which this many are searched.
-SPAN = 50
+SPAN = 25
 
 
 def bootstrap_rotations(
-    ordination: Ordination, ids: pd.Index, units: NDArray[np.intp], axes: int, rng: np.random.Generator
+    ordination: Ordination, units: pd.Series, axes: int, rng: np.random.Generator
 ) -> Floats:
     """Each resample's leading axes as columns, in terms of the original ones. Scales stay fixed."""
+    ids, codes = units.index, units.to_numpy()
     scores = ordination.samples.iloc[:, :SPAN].loc[ids].to_numpy()
     masses = (
         np.ones(len(ids)) if ordination.sample_weights is None else ordination.sample_weights[ids].to_numpy()
     )
     centered = ordination.parameters.get("center", "features") == "features"
-    count, products = units.max() + 1, []
+    count, products = codes.max() + 1, []
     for draws in rng.multinomial(count, np.full(count, 1 / count), BOOTSTRAPS):
-        weights = masses * draws[units]
+        weights = masses * draws[codes]
         moved = scores - centered * weights @ scores / weights.sum()
         products.append((moved.T * weights) @ moved)
     rotations = np.linalg.eigh(products)[1][:, :, ::-1][:, :, :axes]

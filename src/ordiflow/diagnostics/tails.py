@@ -9,9 +9,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
-from ordiflow.catalogue.transforms import TRANSFORMS
 from ordiflow.diagnostics.groups import MOST_STRAYS
 from ordiflow.model.table import Floats, Table
 
@@ -24,22 +22,6 @@ _LEAST_GAP, _LEAST_RICHNESS_GAP = 0.1, 0.4
 # Ranks of fewer features than this agree or differ by chance.
 _FEWEST_RANKED = 15
 _CELLS_AT_ONCE = 2**20
-
-
-def is_from_abundances(table: Table) -> bool:
-    return any(TRANSFORMS[step].needs_abundances for step in table.history if step in TRANSFORMS)
-
-
-def may_be_gaussian(table: Table, ordinary: NDArray[np.bool_]) -> bool:
-    """Measurements of few features, none of which is skewed among the ordinary samples."""
-    n, p = int(ordinary.sum()), table.shape[1]
-    if table.is_counts or is_from_abundances(table) or table.levels or p >= n:
-        return False
-    centered = table.take(ordinary).dense()
-    centered = centered - centered.mean(axis=0)
-    deviations = centered.std(axis=0)
-    skews = ((centered / np.where(deviations > 0, deviations, 1)) ** 3).mean(axis=0) * np.sqrt(n / 6)
-    return bool(max(abs(skews.sum()) / np.sqrt(p) + ndtri(0.01), np.abs(skews).max() + ndtri(0.005 / p)) < 0)
 
 
 def stand_apart(
@@ -71,16 +53,14 @@ def _gap(ascending: Floats, least: float) -> float:
     mean of the spacings below it is an F variable.
     """
     values, n = ascending[::-1], len(ascending)
-    for strays in range(max(int(MOST_STRAYS * n), 1), 0, -1):
-        size = min(int(np.clip(n // 2, *_TAIL)), n - strays - 1)
-        if size < _TAIL[0]:
-            continue
-        scale = (values[strays : strays + size] - values[strays + size]).mean()
-        # Deeper in the tail, chance gaps shrink with the rank. The root leaves room for trying every rank.
-        usual = scale * size * (_LEVEL ** (-1 / size) - 1) / np.sqrt(strays)
-        if values[strays - 1] - values[strays] > usual + least:
-            return float(values[strays])
-    return np.inf
+    strays = np.arange(1, min(max(int(MOST_STRAYS * n), 1), n - 1 - _TAIL[0]) + 1)
+    if not len(strays):
+        return np.inf
+    sizes, sums = np.minimum(np.clip(n // 2, *_TAIL), n - strays - 1), values.cumsum()
+    scales = (sums[strays + sizes - 1] - sums[strays - 1]) / sizes - values[strays + sizes]
+    # Deeper in the tail, chance gaps shrink with the rank. The root leaves room for trying every rank.
+    usual = scales * sizes * (_LEVEL ** (-1 / sizes) - 1) / np.sqrt(strays)
+    return float(values[strays][values[strays - 1] - values[strays] > usual + least].min(initial=np.inf))
 
 
 def _rank_agreement(table: Table, groups: NDArray[np.intp]) -> tuple[Floats, Floats]:
@@ -88,31 +68,36 @@ def _rank_agreement(table: Table, groups: NDArray[np.intp]) -> tuple[Floats, Flo
 
     Also its richness: how many features lie above its lowest value, which stands for absence.
     """
-    sums = np.zeros((groups.max() + 1, table.shape[1]))
-    for rows, ranks, _ in _ranked(table):
-        np.add.at(sums, groups[rows], ranks)
-    agreement, richness = np.empty((2, len(groups)))
-    for rows, ranks, richness[rows] in _ranked(table):
-        others = sums[groups[rows]] - ranks
-        agreement[rows] = (ranks * others).sum(axis=1) / np.maximum(np.linalg.norm(others, axis=1), 1e-9)
-    return agreement, richness
+    ranked, sums = list(_ranked(table)), np.zeros((groups.max() + 1, table.shape[1]))
+    for group, (features, ranks) in zip(groups, ranked, strict=True):
+        sums[group][features] += ranks
+    sums -= sums.mean(axis=1, keepdims=True)
+    products = np.array(
+        [sums[g][features] @ ranks for g, (features, ranks) in zip(groups, ranked, strict=True)]
+    )
+    richness = np.array([len(features) for features, _ in ranked], dtype=float)
+    # Each sample's own ranks are taken out of its group's sum.
+    own = richness > 0
+    others = (sums**2).sum(axis=1)[groups] - 2 * products + own
+    return (products - own) / np.sqrt(np.maximum(others, 1e-9)), richness
 
 
-def _ranked(table: Table) -> Iterator[tuple[slice, Floats, Floats]]:
-    """Blocks of samples, with their centred ranks of unit length, and their richness."""
-    step = 1 + _CELLS_AT_ONCE // table.shape[1]
-    for start in range(0, table.shape[0], step):
-        rows = slice(start, start + step)
-        values = table.take(rows).dense()
-        present = values > values.min(axis=1, keepdims=True)
-        richness = present.sum(axis=1)
-        # Only what is present needs sorting. The absent features share the middle of the lowest ranks.
-        ranks = np.zeros(values.shape)
-        for row, seen, cells in zip(ranks, present, values, strict=True):
-            _, places, ties = np.unique(cells[seen], return_inverse=True, return_counts=True)
-            row[seen] = (ties.cumsum() - ties / 2)[places] + (len(row) - len(places)) / 2
-        ranks -= ranks.mean(axis=1, keepdims=True)
-        yield rows, ranks / np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-9), richness
+def _ranked(table: Table) -> Iterator[tuple[NDArray[np.int32], Floats]]:
+    """Each sample's present features, and their ranks above that of the absent ones, which is their middle.
+
+    Once centred over all features, the ranks would have unit length.
+    """
+    (n, p), step = table.shape, 1 + _CELLS_AT_ONCE // table.shape[1]
+    for start in range(0, n, step):
+        for cells in np.ascontiguousarray(table.take(slice(start, start + step)).dense()):
+            present = np.flatnonzero(cells > cells.min())
+            order = cells[present].argsort()
+            values = cells[present[order]]
+            ranks = (values.searchsorted(values) + values.searchsorted(values, "right") + p - len(values)) / 2
+            yield (
+                present[order].astype(np.int32),
+                ranks / (np.sqrt(ranks @ ranks - ranks.sum() ** 2 / p) or 1),
+            )
 
 
 def _without_trend(values: Floats, richness: Floats) -> Floats:

@@ -71,7 +71,7 @@ def distance(
     pairs = Pairs(DISTANCES[method].load()(table, **arguments))
     findings = (*table.findings, *findings)
     source = None if "samples" in DISTANCES[method].uses else table
-    return Distances(pairs, table.samples, method, parameters, table.history, findings, source, tree)
+    return Distances(pairs, table.samples, method, parameters, table.history, findings, source)
 
 
 def _mean_over_draws(
@@ -104,9 +104,7 @@ def _mean_over_draws(
     drawn = replace(drawn.take(features=slice(-counts.shape[1], None)), features=counts.features)
     last, _, _, findings = _prepare(drawn, name, tree, transform, options)
     parameters["rarefy"], findings = vars(rarefy), (*last.findings, *findings)
-    return Distances(
-        Pairs(sums), last.samples, name, parameters, last.history, findings, last, tree, excluded
-    )
+    return Distances(Pairs(sums), last.samples, name, parameters, last.history, findings, last, excluded)
 
 
 def check(

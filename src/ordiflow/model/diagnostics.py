@@ -11,9 +11,9 @@ from ordiflow.model.detection import Detection
 from ordiflow.model.findings import Finding
 
 DataKind = Literal["measurements", "expression", "counts", "abundances", "presence", "distances"]
-# What a recommendation rests on: the middle criterion, a step in the scree, shuffled tables, samples that
-# come in clumps, the constrained inertia, or only the number of axes that was fitted.
-Basis = Literal["criteria", "step", "shuffles", "clumps", "constraints", "fitted"]
+# What a recommendation rests on: the middle criterion, a step in the scree, the features' ranks, samples
+# that come in clumps, the constrained inertia, or only the number of axes that was fitted.
+Basis = Literal["criteria", "step", "features", "clumps", "constraints", "fitted"]
 Family = Literal["linear", "either", "unimodal", "distance"]
 
 OUTLIER_MEASURES = {
@@ -26,6 +26,8 @@ OUTLIER_MEASURES = {
 ENOUGH_VARIANCE = 0.8
 # Resampling looks at no more axes than this, and no more are recommended.
 MOST_AXES = 15
+# What the criteria miss is sought on this many axes: many groups, or a real axis behind one feature's noise.
+HIDDEN_AXES = 4
 # Responses are close to linear below the first length, and humped above the second (Lepš and Šmilauer).
 SHORT_GRADIENT, LONG_GRADIENT = 3, 4
 # A table with at least this share of zeros is sparse.
@@ -102,8 +104,9 @@ class AxisDiagnostics(Brief):
     # without any link), and the leading axes.
     associations: pd.DataFrame | None = None
     bootstraps: int = 0
-    # How many tables of shuffled features the axes were compared with.
-    shuffles: int = 0
+    # The last axis that the features follow, of those that the criteria keep or that may be hidden. None
+    # where they had no say.
+    supported: int | None = None
     # Resampling applies to this ordination, but was not run.
     skipped: bool = False
     findings: tuple[Finding, ...] = ()
@@ -118,7 +121,7 @@ class AxisDiagnostics(Brief):
             "basis": self.basis,
             "criteria": dict(self.criteria),
             "bootstraps": self.bootstraps,
-            "shuffles": self.shuffles,
+            "supported": self.supported,
             "resampling_skipped": self.skipped,
         }
 

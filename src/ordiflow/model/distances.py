@@ -15,7 +15,6 @@ from ordiflow.model.ids import id_order
 from ordiflow.model.limits import MOST_SAMPLES_WRITTEN, require_scale
 from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import UNSTORED, Floats, Table
-from ordiflow.model.tree import Tree
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +44,6 @@ class Distances:
     findings: tuple[Finding, ...] = ()
     # What they were computed from, after any transform. The diagnostics look at its features.
     table: Table | None = field(default=None, metadata=UNSTORED)
-    tree: Tree | None = field(default=None, metadata=UNSTORED)
     # The samples that had too few reads to be rarefied.
     excluded: tuple[Exclusion, ...] = ()
 

@@ -133,7 +133,7 @@ class Stored:
         ]
 
     def fitted_on(self, name: str) -> Table | Distances:
-        """An ordination's table; or its distances, joined again to the table and the tree behind them."""
+        """An ordination's table; or its distances, joined again to the table behind them."""
         entry = self.settings["ordinations"][name]
         data: Table | Distances = self.inputs(entry)[0]
         if isinstance(data, Table) or data.method not in DISTANCES:
@@ -141,8 +141,7 @@ class Stored:
         method, entry = DISTANCES[data.method], self.settings["distances"][entry["distance"]]
         if "samples" in method.uses or (table := self.table_behind(entry)) is None:
             return data
-        tree = self.prepared("tree") if "tree" in method.uses else None
-        return replace(data, table=transformed(table, entry, method.options), tree=tree)
+        return replace(data, table=transformed(table, entry, method.options))
 
     def run(self, section: str, name: str, seed: int) -> Any:
         """A method is given just what its row declares, so it cannot depend on anything else."""

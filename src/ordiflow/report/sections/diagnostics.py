@@ -26,7 +26,10 @@ _TAILS = (
     "Where the data could have longer tails, an outlier also had to be cut off from the other samples by a "
     "gap, in distance, in the ranking of its features or in richness, wider than their own tail would leave."
 )
-_SHUFFLES = "Axes also had to stand out from those of {count} tables in which each feature was shuffled."
+_RANKS = (
+    "In abundances and distances, an axis also had to explain more of the features' ranks than it would if "
+    "the features were independent, apart from the samples' depth."
+)
 
 
 def diagnostics_blocks(results: StudyResults, name: str) -> list[Block]:
@@ -49,8 +52,8 @@ def methods(results: StudyResults) -> list[Piece]:
     """What ran for any of the ordinations, with its references."""
     criteria = {criterion for axes in results.axes.values() for criterion in axes.criteria}
     pieces = [piece for criterion, piece in _CRITERIA.items() if criterion in criteria]
-    if count := max((axes.shuffles for axes in results.axes.values()), default=0):
-        pieces.append((_SHUFFLES.format(count=count), ()))
+    if any(axes.supported is not None for axes in results.axes.values()):
+        pieces.append((_RANKS, ()))
     if count := max((axes.bootstraps for axes in results.axes.values()), default=0):
         pieces.append((f"Stability was assessed on {count} bootstrap resamples of the sampling units.", ()))
     if judged := [found for found in results.outliers.values() if found.cutoffs]:

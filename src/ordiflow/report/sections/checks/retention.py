@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ordiflow.charts.diagnostics.retention import needs_log, retention_chart
-from ordiflow.model.diagnostics import ENOUGH_VARIANCE, MOST_AXES, AxisDiagnostics
+from ordiflow.model.diagnostics import ENOUGH_VARIANCE, HIDDEN_AXES, MOST_AXES, AxisDiagnostics
 from ordiflow.model.limits import MANY_SAMPLES
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
@@ -28,7 +28,7 @@ _CRITERIA = {
 _BASES = {
     "criteria": "The median of the criteria that allow for noise; of two, the lower",
     "step": "The last clear step in the scree among the axes that cross-validation keeps",
-    "shuffles": "Fewer than the criteria keep: shuffled features give axes as large as the rest",
+    "features": "The last axis that the ranks of the features follow more than chance or depth would give",
     "clumps": "No axis stands out, but the samples form groups",
 }
 
@@ -57,13 +57,16 @@ def _how_many(axes: AxisDiagnostics) -> str:
     if axes.basis == "clumps":
         return "No axis stands out: the samples form several groups, and any two axes show only some of them."
     if not (kept := axes.recommended):
-        return "No axis stands out from noise."
+        of_depth = any(finding.code == "depth_effect" for finding in axes.findings)
+        return f"No axis stands out from noise{', apart from the effect of uneven totals' * of_depth}."
     share = axes.retention["cumulative"].iloc[kept - 1]
     votes = sorted({count for criterion, count in axes.criteria.items() if criterion != "cumulative"})
-    disagree = len(votes) > 1 and axes.basis != "shuffles"
+    disagree = len(votes) > 1 and axes.basis != "features"
     spread = f" (the criteria range from {votes[0]} to {votes[-1]})" if disagree else ""
     subject = f"{words.spelled(kept)} {words.plural(kept, 'axis rises', 'axes rise')}"
-    if kept > 1 and kept == min(len(axes.retention), MOST_AXES) and share < 1 - 1e-9:
+    # Where the criteria see nothing, only a few axes are tried.
+    tried = HIDDEN_AXES if axes.basis == "features" and not votes[0] else MOST_AXES
+    if kept > 1 and kept == min(len(axes.retention), tried) and share < 1 - 1e-9:
         subject = f"At least {subject.lower()}"
     return f"{subject} above noise, with {words.percent(share, 1)} of the variation{spread}."
 
