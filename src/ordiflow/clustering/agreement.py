@@ -7,9 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ordiflow.clustering.indices import memberships
-from ordiflow.clustering.methods import count_distinct, partitions
+from ordiflow.clustering.methods import partitions
+from ordiflow.clustering.space import count_distinct
 from ordiflow.formula import is_category
 from ordiflow.model.clustering import Agreement, Labels
+from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import Floats
 from ordiflow.parallel import map_threads
 
@@ -47,7 +49,7 @@ def agreement_with(labels: Labels, samples: pd.DataFrame) -> dict[str, Agreement
 
 
 def stability(
-    distances: Floats,
+    distances: Pairs,
     method: str,
     labels: Labels,
     units: NDArray[np.intp],
@@ -61,7 +63,7 @@ def stability(
 
     def best_matches(rng: np.random.Generator) -> Floats:
         drawn = np.flatnonzero(np.isin(units, rng.integers(count, size=count)))
-        among = distances[drawn].take(drawn, axis=1)
+        among = distances.take(drawn)
         k = min(members.shape[1], count_distinct(among))
         again = partitions(among, method, [k], rng, starts=10)[0] if k > 1 else np.zeros_like(drawn)
         shared = members[drawn].T @ memberships(again)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ordiflow.model.clustering import Labels
+from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import Floats
 from ordiflow.parallel import kernel
 
@@ -12,8 +13,9 @@ from ordiflow.parallel import kernel
 _GAIN = 1e-12
 
 
-def pam(distances: Floats, ks: Sequence[int], starts: int, rng: np.random.Generator) -> list[Labels]:
+def pam(pairs: Pairs, ks: Sequence[int], starts: int, rng: np.random.Generator) -> list[Labels]:
     """The first start is the classical BUILD. Random ones pay only in small studies."""
+    distances = pairs.square()
     built = _build(distances, max(ks))
     others = min(starts - 1, 10**6 // distances.size)
     return [
@@ -25,9 +27,10 @@ def pam(distances: Floats, ks: Sequence[int], starts: int, rng: np.random.Genera
     ]
 
 
-def kmeans(distances: Floats, ks: Sequence[int], starts: int, rng: np.random.Generator) -> list[Labels]:
+def kmeans(distances: Pairs, ks: Sequence[int], starts: int, rng: np.random.Generator) -> list[Labels]:
     """`distances` must be Euclidean. A move then costs n steps, however many coordinates there are."""
-    squares = distances**2
+    squares = distances.square()
+    squares **= 2
     return [
         _best([_transfer(squares, _spread(squares, rng.random((k, 3)))) for _ in range(starts)]) for k in ks
     ]

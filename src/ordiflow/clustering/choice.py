@@ -12,6 +12,7 @@ from ordiflow.clustering.indices import memberships
 from ordiflow.clustering.separation import MEMBERS, breadth, gaps
 from ordiflow.clustering.space import Space
 from ordiflow.model.clustering import Labels
+from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import Floats
 
 # The bounds on the evidence that each gap needs. Several gaps vouch for each other.
@@ -36,7 +37,7 @@ def choose(space: Space, own: Mapping[int, Labels], ward: Hierarchy, rng: np.ran
     draw = rng.permutation(n)
     some = draw[: 2 * MEMBERS]
     # Samples scattered along a gradient leave wide spaces by chance alone.
-    caution = len(some) / 10 / np.sqrt(max(breadth(distances[np.ix_(some, some)]), 0.05))
+    caution = len(some) / 10 / np.sqrt(max(breadth(distances.at(*np.ix_(some, some))), 0.05))
     scores, best, most = dict.fromkeys(own, 0.0), (1, np.zeros_like(draw)), 1
     for k, theirs in own.items():
         tidy = _tidied(space.points[:, :50], ward.cut(k))
@@ -64,7 +65,7 @@ def _elbow(ward: Hierarchy, k: int) -> float:
 
 
 def _weakest(
-    distances: Floats, labels: Labels, large: NDArray[np.bool_], draw: Labels, needed: float
+    distances: Pairs, labels: Labels, large: NDArray[np.bool_], draw: Labels, needed: float
 ) -> float:
     """The evidence for the weakest gap between large clusters, or for the first that has too little."""
     groups, weakest = [draw[labels[draw] == c] for c in np.flatnonzero(large)], np.inf

@@ -14,8 +14,8 @@ from ordiflow.clustering.checks import require_clusterable
 from ordiflow.clustering.choice import choose
 from ordiflow.clustering.hierarchy import Hierarchy, ward
 from ordiflow.clustering.markers import describe
-from ordiflow.clustering.methods import count_distinct, partitions
-from ordiflow.clustering.space import Space, space_of
+from ordiflow.clustering.methods import partitions
+from ordiflow.clustering.space import Space, count_distinct, space_of
 from ordiflow.clustering.weaknesses import findings_of
 from ordiflow.formula import metadata_for
 from ordiflow.model.clustering import Clustering, Dendrogram, Labels
@@ -84,7 +84,7 @@ def cluster(
         space, cuts, tree if tree and code(row.tree) is ward else ward(space.distances), for_choice
     )
     by_k = pd.DataFrame(
-        dict(zip(cuts, indices.silhouettes(space.distances, list(cuts.values())), strict=True)), space.samples
+        dict(zip(cuts, indices.silhouettes(space, list(cuts.values())), strict=True)), space.samples
     )
     wanted = choice.k if k is None else int(k)
     labels = cuts.get(wanted, np.zeros(len(ids), dtype=np.intp))
@@ -151,7 +151,7 @@ def _dendrogram(space: Space, tree: Hierarchy) -> Dendrogram:
 
 def _clusters(space: Space, labels: Labels, widths: pd.Series | None) -> pd.DataFrame:
     members = indices.memberships(labels)
-    to_own = np.where(members > 0, space.distances @ members, np.inf)
+    to_own = np.where(members > 0, space.totals(members), np.inf)
     medoids = (to_own <= to_own.min(axis=0) * (1 + 1e-11)).argmax(axis=0)
     columns = {
         "size": np.bincount(labels),

@@ -3,8 +3,10 @@
 import numpy as np
 
 from ordiflow.clustering.hierarchy import average
+from ordiflow.clustering.indices import memberships
 from ordiflow.model.clustering import Clustering, Dendrogram, DistanceMap
 from ordiflow.model.distances import Distances
+from ordiflow.ordination.squares import Squares
 
 MOST_CELLS = 100
 
@@ -15,14 +17,13 @@ def distance_map(distances: Distances, clustering: Clustering | None = None) -> 
         dendrogram, linkage = clustering.dendrogram, clustering.method
     else:
         distances = distances.in_id_order()
-        tree = average(distances.values)
+        tree = average(distances.pairs)
         dendrogram, linkage = Dendrogram(distances.samples[tree.leaves], tree.heights, None), "average"
-    order = distances.samples.get_indexer(dendrogram.leaves)
-    starts = np.linspace(0, len(order), min(len(order), MOST_CELLS), endpoint=False).round().astype(int)
-    sizes = np.diff(starts, append=len(order))
-    sums = [
-        np.add.reduceat(distances.values[run].sum(axis=0)[order], starts)
-        for run in np.split(order, starts[1:])
-    ]
+    distances = distances.take(distances.samples.get_indexer(dendrogram.leaves))
+    n = len(distances.samples)
+    starts = np.linspace(0, n, min(n, MOST_CELLS), endpoint=False).round().astype(int)
+    sizes = np.diff(starts, append=n)
+    members = memberships(np.repeat(np.arange(len(starts)), sizes))
+    sums = members.T @ Squares(distances.pairs, quadratic=0, linear=1).times(members)
     pairs = np.outer(sizes, sizes) - np.diag(sizes)  # a sample and itself are no pair
-    return DistanceMap(dendrogram, linkage, starts, np.array(sums) / np.maximum(pairs, 1), distances.history)
+    return DistanceMap(dendrogram, linkage, starts, sums / np.maximum(pairs, 1), distances.history)

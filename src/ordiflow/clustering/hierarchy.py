@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ordiflow.model.clustering import Labels
+from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import Floats
 
 
@@ -25,14 +26,15 @@ class Hierarchy:
         labels[self.leaves] = np.searchsorted(np.sort(self.spaces[: k - 1]), np.arange(len(labels)))
         return labels
 
-    def cophenetic_correlation(self, distances: Floats) -> float | None:
-        """None if the heights or the distances are all equal. Summed by row, to save memory."""
-        n = len(self.leaves)
-        mean = distances.sum() / (n * (n - 1))
-        moments = np.zeros((3, 3))
-        for i, leaf in enumerate(self.leaves[:-1]):
-            in_tree = np.maximum.accumulate(self.heights[i:]) - self.heights.max()
-            pairs = np.array([np.ones(len(in_tree)), in_tree, distances[leaf, self.leaves[i + 1 :]] - mean])
+    def cophenetic_correlation(self, distances: Pairs) -> float | None:
+        """None if the heights or the distances are all equal. Summed by sample, to save memory."""
+        places, heights = self.leaves.argsort(), self.heights - self.heights.max()
+        mean, moments = distances.condensed().mean(), np.zeros((3, 3))
+        for i, (place, run) in enumerate(zip(places, distances.runs(), strict=True)):
+            # Two leaves join at the highest space between them.
+            before, after = (np.maximum.accumulate(side) for side in (heights[:place][::-1], heights[place:]))
+            in_tree = np.concatenate([before[::-1], [0], after])[places[i + 1 :]]
+            pairs = np.array([np.ones(len(run)), in_tree, run - mean])
             moments += pairs @ pairs.T
         squares = moments[1:, 1:] - np.outer(moments[0, 1:], moments[0, 1:]) / moments[0, 0]
         if squares.diagonal().min() <= 1e-20 * moments[0, 0] * mean**2:
@@ -45,13 +47,11 @@ class Hierarchy:
         return float(1 - np.minimum(padded[:-1], padded[1:]).mean() / self.heights.max())
 
 
-def _agglomerate(method: str, distances: Floats, most: int = 0) -> Hierarchy:
+def _agglomerate(method: str, distances: Pairs, most: int = 0) -> Hierarchy:
     """The whole tree, however few cuts are wanted."""
     from scipy.cluster.hierarchy import linkage
-    from scipy.spatial.distance import squareform
 
-    n = len(distances)
-    merges = linkage(squareform(distances, checks=False), method)
+    n, merges = distances.size, linkage(distances.condensed(), method)
     sizes = [1] * n + merges[:, 3].astype(int).tolist()
     starts, spaces = [0] * (2 * n - 1), []
     for step, (left, right) in reversed(list(enumerate(merges[:, :2].astype(int).tolist()))):
@@ -67,11 +67,11 @@ single, complete = partial(_agglomerate, "single"), partial(_agglomerate, "compl
 average, ward = partial(_agglomerate, "average"), partial(_agglomerate, "ward")
 
 
-def divide(distances: Floats, most: int) -> Hierarchy:
+def divide(pairs: Pairs, most: int) -> Hierarchy:
     """DIANA: split the widest group, until there are `most`. A split's height is the group's diameter."""
     from ordiflow.clustering.splinter import splinter, totals_and_diameter
 
-    n = len(distances)
+    n, distances = pairs.size, pairs.square()
     leaves, heights = np.arange(n), np.zeros(n - 1)
     spaces: list[int] = []
     waiting: list[tuple[float, int, int, Floats]] = []

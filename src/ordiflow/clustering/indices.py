@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ordiflow.clustering.space import distances_between
+from ordiflow.clustering.space import Space, distances_between
 from ordiflow.model.clustering import Labels
+from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import Floats
 from ordiflow.parallel import map_threads
 
@@ -15,13 +16,13 @@ def memberships(labels: Labels) -> Floats:
     return np.asarray(labels[:, None] == np.arange(labels.max() + 1), dtype=float)
 
 
-def silhouettes(distances: Floats, partitions: Sequence[Labels]) -> list[Floats]:
+def silhouettes(space: Space, partitions: Sequence[Labels]) -> list[Floats]:
     """Each sample's width; 0 for one that is a cluster by itself."""
     members = [memberships(labels) for labels in partitions]
     ends = np.cumsum([each.shape[1] for each in members])
     widths = []
     for labels, member, totals in zip(
-        partitions, members, np.hsplit(distances @ np.hstack(members), ends[:-1]), strict=True
+        partitions, members, np.hsplit(space.totals(np.hstack(members)), ends[:-1]), strict=True
     ):
         sizes = member.sum(axis=0)
         own = (totals * member).sum(axis=1) / np.maximum(sizes[labels] - 1, 1)
@@ -52,7 +53,7 @@ def calinski_harabasz(within: Floats, ks: Sequence[int], n: int) -> Floats:
 def gap_statistic(
     points: Floats,
     within: Floats,
-    partition: Callable[[Floats, np.random.Generator], list[Labels]],
+    partition: Callable[[Pairs, np.random.Generator], list[Labels]],
     rngs: Sequence[np.random.Generator],
 ) -> tuple[Floats, Floats]:
     """The gap and its standard error, against one uniform cloud in the points' box for each generator."""

@@ -11,11 +11,11 @@ from ordiflow.clustering.hierarchy import Hierarchy
 from ordiflow.clustering.indices import within_squares
 from ordiflow.clustering.space import Space
 from ordiflow.model.clustering import Labels
-from ordiflow.model.table import Floats
+from ordiflow.model.pairs import Pairs
 
 
 def partitions(
-    distances: Floats, method: str, ks: Sequence[int], rng: np.random.Generator, *, starts: int
+    distances: Pairs, method: str, ks: Sequence[int], rng: np.random.Generator, *, starts: int
 ) -> list[Labels]:
     """One for each k, which is at least 2 and at most the number of distinct samples."""
     if (row := CLUSTERINGS[method]).partitions:
@@ -25,7 +25,7 @@ def partitions(
 
 
 def pam_figures(space: Space, labels: Labels, medoids: list[str], tree: None) -> dict[str, Any]:
-    to_medoid = space.distances[space.samples.get_indexer(medoids)[labels], np.arange(len(labels))]
+    to_medoid = space.distances.at(space.samples.get_indexer(medoids)[labels], np.arange(len(labels)))
     return {"medoids": medoids, "objective": float(to_medoid.mean())}
 
 
@@ -35,8 +35,3 @@ def kmeans_figures(space: Space, labels: Labels, medoids: list[str], tree: None)
 
 def divisive_figures(space: Space, labels: Labels, medoids: list[str], tree: Hierarchy) -> dict[str, Any]:
     return {"divisive_coefficient": tree.coefficient()}
-
-
-def count_distinct(distances: Floats) -> int:
-    """The samples that are not at distance 0 from an earlier one."""
-    return sum(bool(row[:i].all()) for i, row in enumerate(distances))

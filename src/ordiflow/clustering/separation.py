@@ -11,6 +11,7 @@ from scipy.special import betainc
 
 from ordiflow.clustering.hierarchy import single
 from ordiflow.model.clustering import Labels
+from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import Floats
 
 # More members than this would make the faintest dip count as a gap.
@@ -29,11 +30,11 @@ def breadth(distances: Floats) -> float:
     return float(second / first) if first else 0.0
 
 
-def gaps(distances: Floats, groups: list[Labels], strays: Labels) -> Iterator[float]:
+def gaps(distances: Pairs, groups: list[Labels], strays: Labels) -> Iterator[float]:
     """The evidence, as −log chance, for a gap between every two groups, the nearest first."""
 
     def apart(pair: tuple[Labels, Labels]) -> float:
-        return float(distances[np.ix_(pair[0][:MEMBERS], pair[1][:MEMBERS])].min())
+        return float(distances.at(*np.ix_(pair[0][:MEMBERS], pair[1][:MEMBERS])).min())
 
     for pair in sorted(combinations(groups, 2), key=apart):
         small, large = sorted(pair, key=len)
@@ -43,25 +44,25 @@ def gaps(distances: Floats, groups: list[Labels], strays: Labels) -> Iterator[fl
             yield abs(np.log(max(_gap_between(distances, *_with_bridges(distances, a, b, strays)), 1e-30)))
 
 
-def _thinned(distances: Floats, small: Labels, large: Labels) -> tuple[Labels, Labels]:
+def _thinned(distances: Pairs, small: Labels, large: Labels) -> tuple[Labels, Labels]:
     """Both at one rate, or the larger would seem to keep away from the gap. Its near side is enough."""
     small, large = small[:MEMBERS], large[: len(large) * MEMBERS // max(len(small), MEMBERS)]
-    near = np.argsort(distances[np.ix_(large, small)].min(axis=1), kind="stable")
+    near = np.argsort(distances.at(*np.ix_(large, small)).min(axis=1), kind="stable")
     return small, large[near[: 2 * MEMBERS]]
 
 
-def _with_bridges(distances: Floats, a: Labels, b: Labels, strays: Labels) -> tuple[Labels, Labels]:
+def _with_bridges(distances: Pairs, a: Labels, b: Labels, strays: Labels) -> tuple[Labels, Labels]:
     """Strays that lie in the gap count towards the nearer side."""
-    to_a, to_b = (distances[np.ix_(strays, side)].min(axis=1) for side in (a, b))
-    between = np.flatnonzero(np.maximum(to_a, to_b) < distances[np.ix_(a, b)].min())[:MEMBERS]
+    to_a, to_b = (distances.at(*np.ix_(strays, side)).min(axis=1) for side in (a, b))
+    between = np.flatnonzero(np.maximum(to_a, to_b) < distances.at(*np.ix_(a, b)).min())[:MEMBERS]
     nearer_a = to_a[between] <= to_b[between]
     return np.append(a, strays[between[nearer_a]]), np.append(b, strays[between[~nearer_a]])
 
 
-def _gap_between(distances: Floats, a: Labels, b: Labels) -> float:
+def _gap_between(distances: Pairs, a: Labels, b: Labels) -> float:
     """The chance of such a gap at one place in an even spread."""
     both = np.append(a, b)
-    among = distances[np.ix_(both, both)]
+    among = distances.at(*np.ix_(both, both))
     first, second = np.split(_unbent(among), [len(a)])
     line = np.median(second, axis=0) - np.median(first, axis=0)
     # With a third axis to choose from, noise alone would open a gap.
@@ -79,7 +80,7 @@ def _unbent(distances: Floats) -> Floats:
     """Three principal coordinates: of shortest paths, if these straighten an arch, whose ends would crowd."""
     options = [_coordinates(distances)]
     if np.median(np.partition(distances, 1)[:, 1]) <= _DIFFUSE * np.median(distances):
-        longest = _STEP * single(distances).heights.max()
+        longest = _STEP * single(Pairs.of(distances)).heights.max()
         paths = np.where(distances <= longest, distances, np.inf)
         for via in paths:
             np.minimum(paths, via + via[:, None], out=paths)

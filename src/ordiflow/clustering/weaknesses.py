@@ -8,7 +8,7 @@ import pandas as pd
 from ordiflow.catalogue.clusterings import CLUSTERINGS
 from ordiflow.clustering.agreement import cross_table, rand_indices
 from ordiflow.clustering.choice import Choice
-from ordiflow.clustering.space import Space
+from ordiflow.clustering.space import Space, twins
 from ordiflow.model.clustering import UNSTABLE, Clustering, Labels
 from ordiflow.model.errors import some
 from ordiflow.model.findings import Finding
@@ -63,11 +63,11 @@ def _unstable(clusters: pd.DataFrame, title: str) -> Iterator[Finding]:
 
 
 def _identical(space: Space) -> Iterator[Finding]:
-    if len(twins := space.samples[[np.count_nonzero(row) < len(row) - 1 for row in space.distances]]):
+    if len(alike := space.samples[np.any(twins(space.distances), axis=0)]):
         yield Finding(
             "identical_samples",
             "note",
-            f"{len(twins):,} samples are each identical to another ({some(twins)}), which makes clusters "
+            f"{len(alike):,} samples are each identical to another ({some(alike)}), which makes clusters "
             "look tighter. If they are copies, leave them out with `drop_samples`.",
-            tuple(twins),
+            tuple(alike),
         )
