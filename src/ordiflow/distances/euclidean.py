@@ -5,7 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ordiflow.distances.tiles import Tile, assemble, difference, is_small, pair_sums, ratio
+from ordiflow.distances.tiles import (
+    WIDTH,
+    WIDTH_FOR_BLAS,
+    Tile,
+    assemble,
+    difference,
+    is_small,
+    pair_sums,
+    ratio,
+)
 from ordiflow.model.limits import MOST_SAMPLES_SQUARED
 from ordiflow.model.table import Floats, Table
 from ordiflow.transforms import simple
@@ -100,7 +109,7 @@ def _from_squares(table: Table, formula: Formula, *, centre_samples: bool = Fals
     size, features = table.shape
     if is_small(size, features):
         return _directly(table, formula)
-    products, lengths = _products(table)
+    products, lengths, width = _products(table)
     offsets = table.sample_totals() / np.sqrt(features) if centre_samples else None
 
     def definition(a: Floats, b: Floats) -> Floats:
@@ -112,7 +121,7 @@ def _from_squares(table: Table, formula: Formula, *, centre_samples: bool = Fals
             shared += (offsets[rows, None] - offsets[columns]) ** 2
         return formula(difference(whole, shared, rows, columns, table.values, definition), whole)
 
-    return assemble(size, tile)
+    return assemble(size, tile, width)
 
 
 def _directly(table: Table, formula: Formula) -> Floats:
@@ -126,16 +135,20 @@ def _directly(table: Table, formula: Formula) -> Floats:
     return assemble(len(lengths), tile)
 
 
-def _products(table: Table) -> tuple[Tile, Floats]:
-    """Tiles of the samples' products, and each sample's with itself."""
+def _products(table: Table) -> tuple[Tile, Floats, int]:
+    """Tiles of the samples' products, each sample's with itself, and the best width of a tile."""
     if table.is_sparse:
         from ordiflow.distances.kernels import products, shared_sums
 
-        return shared_sums(products, table.values), sums_of_squares(table, axis=1)
+        return shared_sums(products, table.values), sums_of_squares(table, axis=1), WIDTH
     values = table.dense()
     if len(values) > MOST_SAMPLES_SQUARED:
-        return (lambda rows, columns: values[rows] @ values[columns].T), sums_of_squares(table, axis=1)
+        return (
+            (lambda rows, columns: values[rows] @ values[columns].T),
+            sums_of_squares(table, axis=1),
+            WIDTH_FOR_BLAS,
+        )
     from scipy.linalg.blas import dsyrk
 
     matrix = (dsyrk(1.0, values) if values.flags.f_contiguous else dsyrk(1.0, values.T, trans=1)).T
-    return (lambda rows, columns: matrix[rows, columns]), matrix.diagonal().copy()
+    return (lambda rows, columns: matrix[rows, columns]), matrix.diagonal().copy(), WIDTH

@@ -16,7 +16,9 @@ Definition: TypeAlias = Callable[[Floats, Floats], Floats]
 
 # A tile fits in a core's own cache.
 WIDTH, HEIGHT = 64, 1024
-_UPPER = np.tri(WIDTH, dtype=bool).T
+# BLAS needs wider ones, to repay packing their rows.
+WIDTH_FOR_BLAS = 256
+_UPPER = np.tri(WIDTH_FOR_BLAS, dtype=bool).T
 # A difference this much smaller than its operands has lost four of its digits.
 _CANCELLED = 1e-4
 _CELLS_AT_ONCE = 2**18
@@ -28,17 +30,17 @@ def is_small(samples: int, features: int) -> bool:
     return features <= _FEW_FEATURES or samples**2 * features <= _FEW_TERMS
 
 
-def assemble(size: int, tile: Tile) -> Floats:
+def assemble(size: int, tile: Tile, width: int = WIDTH) -> Floats:
     """The condensed form of the symmetric matrix whose lower triangle the tiles give."""
     condensed, offsets = np.empty(size * (size - 1) // 2), row_offsets(size)
 
     def fill_strip(left: int) -> None:
-        columns = slice(left, min(left + WIDTH, size))
+        columns = slice(left, min(left + width, size))
         for top in range(left, size, HEIGHT):
             values = np.ascontiguousarray(tile(slice(top, min(top + HEIGHT, size)), columns))
             _place(values, top, left, condensed, offsets)
 
-    map_threads(fill_strip, range(0, size, WIDTH))
+    map_threads(fill_strip, range(0, size, width))
     return condensed
 
 

@@ -1,6 +1,6 @@
 """A symmetric matrix with a zero diagonal, of which only the pairs above the diagonal are held."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from math import isqrt
@@ -84,6 +84,9 @@ class Pairs(Brief):
         size, places = self.size, self.places
         if places is None:
             return (self.stored[at + i + 1 : at + size] for i, at in enumerate(self.offsets.tolist()))
+        if self.stored_size <= min(2 * size, MOST_SAMPLES_SQUARED):
+            square = Pairs(self.stored).square()
+            return (square[place].take(places[i + 1 :]) for i, place in enumerate(places.tolist()))
         if (np.diff(places) > 0).all():
             return (self.stored[at + places[i + 1 :]] for i, at in enumerate(self.offsets[places]))
         return (self.at(i, np.arange(i + 1, size)) for i in range(size))
@@ -99,13 +102,20 @@ class Pairs(Brief):
 
     def square(self) -> Floats:
         """A new array."""
-        if self.places is not None and self.stored_size <= min(2 * self.size, MOST_SAMPLES_SQUARED):
-            return Pairs(self.stored).square()[np.ix_(self.places, self.places)]
+        return mirrored(self.upper(np.positive))
+
+    def upper(self, of: Callable[..., Floats]) -> Floats:
+        """A square with `of(pairs, out=…)` above the diagonal, and zeros elsewhere."""
         square = np.zeros((self.size, self.size))
         for i, run in enumerate(self.runs()):
-            square[i, i + 1 :] = run
-        for top in range(0, self.size, _BAND):
-            band, below = slice(top, top + _BAND), slice(top + _BAND, None)
-            square[band, band] += square[band, band].T
-            square[below, band] = square[band, below].T
+            of(run, out=square[i, i + 1 :])
         return square
+
+
+def mirrored(upper: Floats) -> Floats:
+    """In place: the upper triangle is copied into the empty lower one."""
+    for top in range(0, len(upper), _BAND):
+        band, below = slice(top, top + _BAND), slice(top + _BAND, None)
+        upper[band, band] += upper[band, band].T
+        upper[below, band] = upper[band, below].T
+    return upper

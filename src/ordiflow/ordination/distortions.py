@@ -76,10 +76,10 @@ def _disconnected(ids: tuple[str, ...], effect: str) -> tuple[Finding, ...]:
 
 def disconnected_in_distances(distances: Distances) -> tuple[Finding, ...]:
     """Samples that share nothing are at the distance's bound: 1, or √2 for chord and Hellinger."""
-    bound = distances.values.max()
+    bound = distances.pairs.largest
     if not np.isclose(bound, [1, np.sqrt(2)], rtol=1e-9).any():
         return ()
-    links = distances.values < bound * (1 - 1e-12)
+    links = distances.pairs.square() < bound * (1 - 1e-12)
     hub = links.sum(axis=1).argmax()
     if links[hub].all():
         return ()

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ordiflow.model.limits import MOST_SAMPLES_SQUARED
-from ordiflow.model.pairs import Pairs
+from ordiflow.model.pairs import Pairs, mirrored
 from ordiflow.model.table import Floats
 
 
@@ -39,38 +39,32 @@ class Squares:
         return np.where(rows == columns, 0, self._of(self.pairs.at(rows, columns)))
 
     def dense(self) -> Floats:
-        """Never write to it: a small one is kept."""
-        return self._held if self._is_small else self._formed()
+        """A new array."""
+        return mirrored(self.pairs.upper(self._of))
 
     def times(self, vectors: Floats) -> Floats:
-        if self._is_small:
-            return symmetric_times(self._held, vectors)
-        return self._condensed_times(vectors, is_half=False)
+        if not self._is_small:
+            return self._condensed_times(vectors, is_half=False)
+        if vectors.ndim == 1:
+            return symmetric_times(self._upper, vectors)
+        return self._upper @ vectors + self._upper.T @ vectors
 
     def half_times(self, vectors: Floats) -> Floats:
         """The product of a matrix that, with its transpose, adds up to this one: half the work, if large."""
-        return self.times(vectors) / 2 if self._is_small else self._condensed_times(vectors, is_half=True)
+        return self._upper @ vectors if self._is_small else self._condensed_times(vectors, is_half=True)
 
     @property
     def _is_small(self) -> bool:
         return self.may_be_held and self.pairs.size <= MOST_SAMPLES_SQUARED
 
     @cached_property
-    def _held(self) -> Floats:
-        return self._formed()
+    def _upper(self) -> Floats:
+        return self.pairs.upper(self._of)
 
-    def _formed(self) -> Floats:
-        square = self._of(self.pairs.square())
-        np.fill_diagonal(square, 0)
-        return square
-
-    def _of(self, distances: Floats) -> Floats:
-        """It may overwrite them."""
+    def _of(self, distances: Floats, out: Floats | None = None) -> Floats:
         if (self.quadratic, self.linear, self.constant) == (1, 0, 0):
-            return np.square(distances, out=distances)
-        distances *= self.quadratic * distances + self.linear
-        distances += self.constant
-        return distances
+            return np.square(distances, out=out)
+        return np.add(distances * (self.quadratic * distances + self.linear), self.constant, out=out)
 
     def _condensed_times(self, vectors: Floats, is_half: bool) -> Floats:
         from ordiflow.ordination.condensed import product
@@ -89,9 +83,10 @@ class Squares:
 
 
 def symmetric_times(matrix: Floats, vectors: Floats) -> Floats:
-    """With one vector, the time goes into reading the matrix, so only half of it is read."""
+    """With one vector, the time goes into reading the matrix, so only its upper triangle is read."""
     if vectors.ndim > 1:
         return matrix @ vectors
     from scipy.linalg.blas import dsymv
 
-    return np.asarray(dsymv(1.0, matrix if matrix.flags.f_contiguous else matrix.T, vectors))
+    by_rows = not matrix.flags.f_contiguous
+    return np.asarray(dsymv(1.0, matrix.T if by_rows else matrix, vectors, lower=by_rows))
