@@ -34,6 +34,7 @@ from ordiflow.model.findings import Finding, Level
 from ordiflow.model.inference import ALPHA, TestResult
 from ordiflow.model.limits import require_square_fits
 from ordiflow.model.table import Floats
+from ordiflow.parallel import without_blas_threads
 
 Center = Literal["median", "centroid"]
 
@@ -187,7 +188,8 @@ def _chosen(center: Center | None, setup: Setup) -> Center:
 
 def _tables(spreads: Sequence[_Spread], setup: Setup) -> tuple[pd.DataFrame, pd.DataFrame]:
     everyone = np.ones(len(setup.ids), bool)
-    table = result_table(row for each in spreads for row in each.test(everyone))
+    with without_blas_threads():
+        table = result_table(row for each in spreads for row in each.test(everyone))
     return table, pd.concat([each.frame(setup.samples) for each in spreads], ignore_index=True)
 
 
