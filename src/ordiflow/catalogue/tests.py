@@ -159,15 +159,15 @@ TESTS = by_name(
         "test of each feature",
         "inference.features.per_feature:per_feature",
         "A linear model was fitted to each feature. Its terms were tested against sandwich estimates of "
-        "their noise, moderated across features, and p-values were adjusted for the false discovery rate "
-        "within each term.",
+        "their noise, moderated across features. The p-values came from the F distribution, and were "
+        "adjusted for the false discovery rate within each term.",
         in_r='anova(lm(x[, i] ~ formula)) for F and the effects, and p.adjust(p, "BH")',
         references=("smyth2004", "bell2002", "benjamini1995"),
         options={
             "formula": _FORMULA,
             "terms": _TERMS,
             **_COMMON,
-            "permutations": Option(Count, 999, "Not used: p-values come from the F distribution."),
+            "permutations": Option(Count | None, None, "Has no effect: p comes from the F distribution."),
         },
         check="inference.features.per_feature:check",
         writes=("result", "features", "effects", "leading"),

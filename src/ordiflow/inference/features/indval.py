@@ -187,11 +187,11 @@ class _Statistics:
     """
 
     def __init__(self, hypothesis: Hypothesis, groups: Codes, table: Table) -> None:
-        self.stratum, self.sandwich = hypothesis.stratum, hypothesis.sandwich
+        self.stratum, sandwich = hypothesis.stratum, hypothesis.sandwich
         self.means = (groups == np.arange(groups.max() + 1)[:, None]) / np.bincount(groups)[:, None]
         self.by_feature = table.sparse().T.tocsr() if table.is_sparse else table.dense().T.copy()
-        model = self.sandwich.model
-        self.model, self.beside = model.T, self.sandwich.beside(self.sandwich.positive, model).T
+        self.model, self.beside = sandwich.model.T, sandwich.beside(sandwich.positive, sandwich.model).T
+        self.own, self.clusters = sandwich.adjusted.T / np.sqrt(sandwich.coverage), sandwich.clusters.members
 
     def parts(self) -> tuple[Floats, Floats]:
         """Specificity and fidelity: (group, feature)."""
@@ -201,11 +201,20 @@ class _Statistics:
 
     def permuted(self, orders: Codes, features: Codes) -> Floats:
         """The indicator value and F₂: (statistic, order, feature)."""
-        clusters, places = self.sandwich.clusters, inverse(orders)
-        means, model, beside = (each.take(places, axis=1) for each in (self.means, self.model, self.beside))
-        on_blocks = np.empty((len(orders), len(clusters.rows)))
-        np.put_along_axis(on_blocks, clusters.after(orders), self.sandwich.positive, axis=1)
-        step = max(_CELLS_AT_ONCE // max(len(clusters.rows), len(orders) * len(means)), 1)
+        places, has_clusters = inverse(orders), self.stratum.has_clusters
+        means, model, beside, own = (
+            each.take(places, axis=1) for each in (self.means, self.model, self.beside, self.own)
+        )
+        sums_per_order = len(means) * (self.stratum.clusters.max() + 1 if has_clusters else 1)
+        step = max(_CELLS_AT_ONCE // max(self.stratum.size, len(orders) * sums_per_order), 1)
+
+        def in_clusters(points: Floats) -> Floats:
+            """The noise, were the points residuals. No order takes a sample out of its cluster."""
+            if not has_clusters:
+                return np.asarray(np.square(own).sum(axis=0) @ np.square(points))
+            weights = own.reshape(-1, len(points)).T
+            scores = np.concatenate([weights[each].mT @ points[each] for each in self.clusters])
+            return np.asarray(np.square(scores).reshape(-1, len(orders), points.shape[1]).sum(axis=0))
 
         def of_some(start: int) -> Floats:
             amounts, present = self._observations(features[start : start + step])
@@ -213,8 +222,7 @@ class _Statistics:
             points = self.stratum.within_cells(amounts)
             fitted = np.tensordot(model, points, 1)
             explained = np.square(fitted).sum(axis=0)
-            noise = on_blocks @ (points[clusters.rows] * points[clusters.columns])
-            noise += (fitted * np.tensordot(beside, points, 1)).sum(axis=0)
+            noise = in_clusters(points) + (fitted * np.tensordot(beside, points, 1)).sum(axis=0)
             share = explained / (explained + noise.clip(0) + 1e-20 * np.square(amounts).sum(axis=0))
             return np.array([values.max(axis=0), share])
 

@@ -38,7 +38,7 @@ def per_feature(
     formula: str,
     *,
     terms: TermOrder = "marginal",
-    permutations: int = 999,
+    permutations: int | None = None,
     seed: int = 1,
     design: Design = NO_DESIGN,
     missing: Missing = "error",
@@ -57,7 +57,7 @@ def per_feature(
     terms
         Adjust each term for all terms that do not contain it ("marginal"), or for those before it.
     permutations
-        Taken as by every test, and not used: no number of them would give a q fine enough.
+        Has no effect. p comes from the F distribution, since no number of them gives a q fine enough.
     seed
         For the simulation that checks the moderation, and for thinning counts to equal depth.
     design
