@@ -76,9 +76,10 @@ def test_an_axis_of_sequencing_depth_is_named_and_not_counted():
     assert found.recommended == 0 and "depth_effect" in messages and "totals" in messages["no_structure"]
 
 
-def test_an_axis_of_body_size_is_counted():
+@pytest.mark.parametrize("features", [8, 40])
+def test_an_axis_of_body_size_is_counted(features):
     rng = np.random.default_rng(1)
-    lengths = pd.DataFrame(np.rint(rng.lognormal(5, 0.5, (60, 1)) * rng.lognormal(0, 0.05, (60, 8))))
+    lengths = pd.DataFrame(np.rint(rng.lognormal(5, 0.5, (60, 1)) * rng.lognormal(0, 0.05, (60, features))))
     assert of.diagnose_axes(of.pca(lengths), lengths).recommended == 1
 
 

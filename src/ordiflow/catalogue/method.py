@@ -175,7 +175,7 @@ class ClusteringMethod(Method):
     check: str = "clustering.checks:check_clustering"
     writes: tuple[str, ...] = ("labels", "validity", "clusters")
     may_write: tuple[str, ...] = ("agreement", "markers", "dendrogram")
-    cost: Cost = Cost(matrices=4, holds_squares=True)
+    cost: Cost = Cost(matrices=2, holds_squares=True)
 
 
 Row = TypeVar("Row", bound=Method)

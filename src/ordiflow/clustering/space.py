@@ -56,7 +56,7 @@ def distances_between(points: Floats) -> Pairs:
         both = norms[top : top + _BAND, None] + norms[top:]
         squares = both - 2 * points[top : top + _BAND] @ points[top:].T
         squares[squares < 1e-14 * both] = 0
-        above = squares[~np.tri(*squares.shape, dtype=bool)]
+        above = squares[np.arange(len(squares))[:, None] < np.arange(n - top)]
         condensed[at : (at := at + len(above))] = np.sqrt(above)
     return Pairs(condensed)
 

@@ -73,28 +73,29 @@ def diagnose_axes(
     data = _fitted_on(ordination, data)
     ids = data.samples[id_order(data.samples)]
     metadata = pd.DataFrame(index=ids) if samples is None else metadata_for(samples, ids)
-    units = design.unit_codes(metadata)
-    applies = ordination.traits.is_free and units.max() + 1 >= _FEWEST_UNITS
+    units = pd.Series(design.unit_codes(metadata), ids)
+    applies = bool(ordination.traits.is_free and units.nunique() >= _FEWEST_UNITS)
     if applies and (len(ids) <= MANY_SAMPLES if resample is None else resample):
-        result = _with_resampling(ordination, data, pd.Series(units, ids), seed)
+        result = _with_resampling(ordination, data, units, seed)
     else:
         retention, counts = scree(ordination, data)
         recommended, basis, supported = recommend(ordination, data, counts, seed)
         loadings = _loadings(ordination, recommended)
         result = AxisDiagnostics(
-            retention, recommended, basis, counts, loadings, supported=supported, skipped=bool(applies)
+            retention, recommended, basis, counts, loadings, supported=supported, skipped=applies
         )
 
-    scores = ordination.samples.iloc[:, : described(result.recommended)].loc[ids]
+    scores = ordination.samples.iloc[:, : _described(result.recommended)].loc[ids]
     findings = [*artefacts.euclidean_faults(ordination, data), *arch(ordination)]
     if isinstance(data, Table):
         findings += data.findings
-    of_depth = list(artefacts.depth_effect(ordination, data, depth, pd.Series(units, ids)))
+    of_depth = list(artefacts.depth_effect(ordination, data, depth, units))
     findings += of_depth
     if applies:
         findings += artefacts.no_structure(result.recommended, bool(of_depth))
-        findings += artefacts.close_eigenvalues(result.retention, result.recommended, int(units.max()) + 1)
-    return replace(result, associations=associations(scores, metadata, units), findings=tuple(findings))
+        findings += artefacts.close_eigenvalues(result.retention, result.recommended, units.nunique())
+    links = associations(scores, metadata, units.to_numpy())
+    return replace(result, associations=links, findings=tuple(findings))
 
 
 def _fitted_on(ordination: Ordination, data: "TableLike | DistancesLike") -> Table | Distances:
@@ -140,8 +141,8 @@ def _with_more_axes(ordination: Ordination, data: Table | Distances) -> Ordinati
 
 
 def _loadings(ordination: Ordination, recommended: int) -> pd.DataFrame | None:
-    return None if ordination.features is None else ordination.top_loadings(axes=described(recommended))
+    return None if ordination.features is None else ordination.top_loadings(axes=_described(recommended))
 
 
-def described(recommended: int) -> int:
+def _described(recommended: int) -> int:
     return int(np.clip(recommended, *_DESCRIBED))

@@ -1,13 +1,16 @@
 """What kind of values lie behind an ordination, which decides what its noise looks like."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from ordiflow.catalogue.transforms import TRANSFORMS
+from ordiflow.model.diagnostics import are_reads
 from ordiflow.model.table import Table
 
 _CELLS_AT_ONCE = 2**20
+_FEWEST_SEQUENCED = 20
 
 
 def before_transforms(table: Table) -> Table:
@@ -21,6 +24,13 @@ def before_transforms(table: Table) -> Table:
 
 def is_from_abundances(table: Table) -> bool:
     return any(TRANSFORMS[step].needs_abundances for step in table.history if step in TRANSFORMS)
+
+
+def is_sequenced(table: Table) -> bool:
+    """Large counts of many features, some far commoner than most. Marks and lengths are more alike."""
+    totals = table.feature_totals()
+    is_skewed = len(totals) >= _FEWEST_SEQUENCED and totals.max() >= 10 * np.median(totals)
+    return bool(table.is_counts and is_skewed and are_reads(pd.Series(table.sample_totals())))
 
 
 def may_be_gaussian(table: Table, ordinary: NDArray[np.bool_]) -> bool:

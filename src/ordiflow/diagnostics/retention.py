@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ordiflow.diagnostics.detection import MANY_FEATURES
 from ordiflow.diagnostics.groups import has_clumps
-from ordiflow.diagnostics.origins import before_transforms, is_from_abundances, may_be_gaussian
+from ordiflow.diagnostics.origins import before_transforms, is_from_abundances, is_sequenced, may_be_gaussian
 from ordiflow.diagnostics.resampling import cross_validate, parallel_analysis
 from ordiflow.diagnostics.support import supported_axes
 from ordiflow.diagnostics.thinning import MOST_SAMPLES, some_samples
-from ordiflow.model.diagnostics import ENOUGH_VARIANCE, HIDDEN_AXES, MOST_AXES, Basis, are_reads
+from ordiflow.model.diagnostics import ENOUGH_VARIANCE, HIDDEN_AXES, MOST_AXES, Basis
 from ordiflow.model.distances import Distances
 from ordiflow.model.ids import id_order
 from ordiflow.model.ordination import Ordination
@@ -63,19 +62,17 @@ def resampled(
     ordination: Ordination, data: Table | Distances, units: pd.Series, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, dict[str, int]]:
     """The criteria that need the data, and the axes that each keeps. A large study is thinned."""
-    is_narrow = isinstance(data, Table) and data.shape[1] <= MOST_SAMPLES
-    data = data.take(some_samples(data.samples, _CELLS // data.shape[1] if is_narrow else MOST_SAMPLES))
-    cloud = prepare_like(ordination, data.in_id_order()).cloud
-    axes, inertia = (
-        decompose(cloud, MOST_AXES if isinstance(data, Table) else None),
-        cloud.squared_norms().sum(),
-    )
+    width = data.shape[1] if isinstance(data, Table) else np.inf
+    most = int(_CELLS / width) if width <= MOST_SAMPLES else MOST_SAMPLES
+    data = data.take(some_samples(data.samples, most)).in_id_order()
+    cloud = prepare_like(ordination, data).cloud
+    axes = decompose(cloud, MOST_AXES if isinstance(cloud, TableCloud) else None)
     values = ordination.eigenvalues[ordination.samples.columns[: min(MOST_AXES, len(axes.values))]]
+    # Noise gets the same share of the inertia in the whole study.
+    scale = ordination.total_inertia / cloud.squared_norms().sum()
     if not isinstance(cloud, TableCloud):
         cloud = TableCloud.of(_spread_out(axes.vectors * np.sqrt(axes.values)))
-    limits = (
-        parallel_analysis(cloud, axes.vectors[:, : len(values)], rng) / inertia * ordination.total_inertia
-    )
+    limits = scale * parallel_analysis(cloud, axes.vectors[:, : len(values)], rng)
     frame = pd.DataFrame({"parallel_analysis": limits}, values.index)
     counts = {"parallel_analysis": _leading(values.to_numpy() > limits * (1 + 1e-9))}
     errors = cross_validate(cloud, pd.factorize(units[data.samples])[0], len(values), rng)
@@ -110,8 +107,10 @@ def recommend(
     supported = None
     if table and table.shape[1] > 1 and not table.has_gaps and not (measured and table is data):
         supported = _supported(ordination, table, max(count, HIDDEN_AXES), measured)
-    # Once a table has any structure, the criteria can count its axes. Those of distances they cannot.
-    if supported is not None and (not count or not supported or (table is not data and supported < count)):
+    # Once a table has any structure, the criteria can count its axes. Those of distances they cannot, nor
+    # can the broken stick by itself.
+    can_count = table is data and "parallel_analysis" in counts
+    if supported is not None and (not count or not supported or (supported < count and not can_count)):
         count, basis = supported, basis if supported == count else "features"
     # Many groups, all about as far apart, have the flat scree of noise. Skewed values clump by themselves.
     if not count and measured and not (table and table.levels) and _is_clumped(ordination, seed):
@@ -129,11 +128,10 @@ def _supported(ordination: Ordination, table: Table, among: int, measured: bool)
     scores = ordination.samples.iloc[:, :among]
     counts = table if measured else before_transforms(table)
     beyond = supported_axes(scores, counts, beyond_depth=not measured and table.shape[1] > 2)
-    if measured or ordination.traits.is_chi_square or is_from_abundances(table):
-        return beyond
     # The number of reads is no property of a sample. Its total of anything else, such as body size, may be.
     totals = pd.Series(counts.sample_totals(), counts.samples)
-    if totals.nunique() == 1 or (counts.is_counts and table.shape[1] >= MANY_FEATURES and are_reads(totals)):
+    is_even = ordination.traits.is_chi_square or is_from_abundances(table) or totals.nunique() == 1
+    if measured or is_even or is_sequenced(counts):
         return beyond
     follows = np.flatnonzero(scores.iloc[:, :2].rank().corrwith(totals.rank()) ** 2 >= 0.5) + 1
     if not len(follows) or follows[0] <= beyond:

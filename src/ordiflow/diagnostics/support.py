@@ -19,7 +19,7 @@ from ordiflow.model.table import Floats, Table
 
 # A wide table is looked at on fewer samples, down to this many, and no more cells than this are ranked.
 _FEWEST_SAMPLES, _CELLS = 100, 150_000
-# A feature needs this share of the samples, and two, off its commonest extreme.
+# A feature needs this share of the samples, and two, above its lowest value and below its highest.
 _RAREST = 0.05
 # Among fewer features than this, what chance gives is found by shuffling.
 _FEW_FEATURES = 24
@@ -50,7 +50,8 @@ def supported_axes(scores: pd.DataFrame, table: Table, *, beyond_depth: bool) ->
     shared = [_alike_in(prevalence[:size]) if beyond_depth else np.empty((size, 0)) for size in sizes]
     along_depth = _unit(_ranks(depths[:, None])[:, 0]) * (depths.max() > 2 * depths.min())
 
-    axes, last, found, subsets = scores.to_numpy().T, 0, np.empty((len(values), 0)), []
+    axes, last, found = scores.to_numpy().T, 0, np.empty((len(values), 0))
+    subsets: list[_Subset] = []
     for number, axis in enumerate(axes - axes.mean(axis=1, keepdims=True), 1):
         subsets = subsets or [_Subset(ranks[:, : len(each)], each, found.shape[1]) for each in shared]
         axis = _unit(axis - found @ (axis @ found))
