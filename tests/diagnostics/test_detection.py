@@ -11,6 +11,7 @@ import ordiflow as of
 from ordiflow.diagnostics.detection import detection_effect, missing_by_column
 from ordiflow.diagnostics.overview import overview
 from ordiflow.model.plot import Plot
+from ordiflow.model.results import Size
 from ordiflow.report.sections.missing import by_group, missing_blocks
 
 FILLED = [{"transform": "log2"}, {"impute": "half_minimum"}]
@@ -36,6 +37,7 @@ def section(study, seen, findings=()):
         overview=seen, samples=study.samples, findings=findings, plot=Plot(color=("group",)), merged={}
     )
     results.settings, results.excluded = {"clean": [], "tables": {}}, study.excluded
+    results.input = Size(len(seen.detection.samples), 0, 0)
     paragraph, by_sample, folded = missing_blocks(results)
     figures = [by_sample, *folded.blocks]
     assert all(figure.chart.to_dict() for figure in figures)

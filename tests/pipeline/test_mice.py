@@ -17,7 +17,9 @@ def test_the_mice_config(tmp_path):
     project = Project(tmp_path)
     project.run()
 
-    published, ours = (project.table(f"baseline/tests/{name}/result.tsv") for name in ("published", "source"))
+    published, ours = (
+        project.table(f"baseline/tests/source/{name}.tsv") for name in ("sensitivity", "result")
+    )
     assert list(published["r2"]) == pytest.approx([0.5547353, 0.3457831], abs=1e-7)
     assert list(ours["r2"]) == pytest.approx(list(published["r2"]), abs=0.005)
     assert ours.loc["vendor", ["stratum", "df_residual"]].tolist() == ["between unique_cage", 17]

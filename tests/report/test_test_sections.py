@@ -61,6 +61,12 @@ def test_the_ordinary_p_is_in_the_supplement_alone():
     assert "0.013" not in " ".join(blocks[0].items)
 
 
+def test_pairs_that_are_too_small_to_differ_are_not_said_to_be_alike():
+    pairs = ROWS.assign(first="a", second="b", p=1 / 35, p_adjusted=3 / 35, smallest_p=1 / 35)
+    remarks = section.test_blocks(results_of(TEST.adding(pairwise=pairs), SAMPLES), "t")[1].text
+    assert "none can be shown to differ" in remarks and "cannot be below 0.086" in remarks
+
+
 def test_a_result_keeps_any_table_through_the_store(tmp_path):
     store.save(tmp_path / "test.store", TEST.adding(anything=ROWS))
     loaded = store.load(tmp_path / "test.store")

@@ -79,10 +79,8 @@ def volcano_chart(
     pixels = np.column_stack([(frame["effect"] / reach + 1) / 2, 1 - frame["height"] / top]) * size
     frame = frame.assign(x=pixels[:, 0], y=pixels[:, 1]).reset_index(drop=True)
     found = frame[frame["found"]]
-    longest = max(map(text_width, found["name"].head(_MOST_NAMED)), default=0)
-    named = found.groupby(found["effect"] > 0).head(
-        int(np.clip(room.width // (longest + 30), 1, _MOST_NAMED))
-    )
+    usual = np.median([*map(text_width, found["name"].head(_MOST_NAMED))] or [0])
+    named = found.groupby(found["effect"] > 0).head(int(np.clip(room.width // (usual + 30), 1, _MOST_NAMED)))
     names = _names(named, np.delete(pixels, named.index, axis=0), size)
     return alt.layer(points, *names).properties(width=size[0], height=size[1])
 

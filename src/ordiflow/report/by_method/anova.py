@@ -78,8 +78,8 @@ def _extremes(results: StudyResults, name: str, samples: pd.DataFrame) -> Iterat
         if row.p <= ALPHA and 1 < len(ends) == samples[row.term].nunique() - 1:
             means = pd.Series([0, *effects["effect"]], [ends[0][1], *(level for level, _ in ends)])
             yield (
-                f"It is highest for {row.term} {means.idxmax()} and lowest for {row.term} {means.idxmin()}, "
-                f"with a difference of {words.number(means.max() - means.min())}."
+                f"The mean is highest for {row.term} {means.idxmax()} and lowest for {row.term} "
+                f"{means.idxmin()}, with a difference of {words.number(means.max() - means.min())}."
             )
 
 

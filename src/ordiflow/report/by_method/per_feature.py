@@ -210,7 +210,7 @@ def _figures(results: StudyResults, name: str, row: Row, position: int) -> Itera
         levels = _level_of(features, row).astype(column.dtype).rename(row.term)
     centred = values.assign(value=values["value"] - values.groupby("feature")["value"].transform("mean"))
     chart = effects_chart(features, title + scale * (levels is None), levels)
-    subject = _selection(test, row, len(features))
+    subject = _selection(test, row, features)
     yield Figure(
         "tests",
         name,
@@ -234,7 +234,7 @@ def _volcano(
     name: str, figure: str, features: pd.DataFrame, title: str, meaning: str, room: Room | None = None
 ) -> Figure:
     is_found = features["q"] <= ALPHA
-    named = ", and the clearest on each side are named" * bool(is_found.any())
+    named = ", and the clearest are named" * bool(is_found.any())
     return Figure(
         "tests",
         name,
@@ -247,13 +247,14 @@ def _volcano(
     )
 
 
-def _selection(test: TestResult, row: Row, shown: int) -> str:
+def _selection(test: TestResult, row: Row, shown: pd.DataFrame) -> str:
     if not row.discoveries:
         return f"No feature has q ≤ {ALPHA} for {row.term}; these come closest."
     found = f"{count(row.discoveries, 'feature')} with q ≤ {ALPHA} for {row.term}{where(test, row)}"
-    if shown == row.discoveries:
+    if len(shown) == row.discoveries:
         return f"The {found}."
-    return f"Of the {found}, the clearest {shown} are shown{', from each level in turn' * bool(row.df > 1)}."
+    in_turn = ", from each level in turn" * (shown["contrast"].nunique() > 1)
+    return f"Of the {found}, the clearest {len(shown)} are shown{in_turn}."
 
 
 def _course(

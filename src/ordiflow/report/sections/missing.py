@@ -120,7 +120,8 @@ def _by_sample(results: StudyResults, found: Detection) -> Figure:
         f"({words.called('sample', samples['detected'].idxmin())}) to {high}, with median {middle}."
     )
     caption += " A ring marks what looks like a failed run." * bool(samples["failed"].any())
-    if any((each.kind, each.step) == ("sample", "drop_unmatched") for each in results.excluded):
+    unread = sum(len(each.ids) for each in results.excluded if each.kind == "sample" and each.totals)
+    if len(samples) < results.input.samples - unread:
         caption += " Samples without metadata are not shown."
     if color is not None and not samples["kept"].all():
         caption += " Samples that cleaning left out are grey."

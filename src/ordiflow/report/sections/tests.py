@@ -106,9 +106,14 @@ def _differing_pairs(pairs: pd.DataFrame) -> Iterator[str]:
         if len(tested) == 1:
             continue
         clear = tested[tested["p_adjusted"] <= ALPHA]
-        among = f"Of {count(len(tested), 'pair')} of {term} that were compared"
+        among = f"Of {count(len(tested), 'pair')} of levels of {term}"
         named = "; ".join(f"{first} and {second}" for first, second in clear[["first", "second"]].to_numpy())
-        if clear.empty:
+        if (floor := tested["smallest_p"].min() * len(tested)) > ALPHA:
+            yield (
+                f"{among}, none can be shown to differ: the groups are so small that an adjusted p cannot "
+                f"be below {p_number(min(floor, 1))}."
+            )
+        elif clear.empty:
             yield f"{among}, none differs clearly after adjusting for their number."
         else:
             verb = f"{len(clear):,} {plural(len(clear), 'differs', 'differ')} clearly"
