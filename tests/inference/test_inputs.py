@@ -81,6 +81,8 @@ def test_a_group_of_one_is_tested_and_named():
     samples = SAMPLES.assign(Use=SAMPLES["Use"].mask(SAMPLES.index == "7", "Fallow"))
     result = of.permanova(BRAY, samples, "Use", pairwise=True)
     assert result.table["p"].notna().all()
+    ((_, evidence),) = next(each.tables for each in result.findings if each.code == "group_of_one")
+    assert dict(evidence.to_numpy()) == samples["Use"].value_counts().to_dict()
     assert result.dispersion["p"].notna().all()
     assert [(each.subjects, "Fallow" in each.message) for each in result.findings[:1]] == [(("7",), True)]
 

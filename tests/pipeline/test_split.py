@@ -69,14 +69,15 @@ def test_the_page_says_where_an_effect_is_clear_and_where_it_could_not_be(finish
     }
     table = across_levels({level: part.tests for level, part in parts.items()})
     cover, blocks = comparison_page("Trial", parts.items(), table)
-    assert cover.headline == "The effect of arm is clear at 1 of 3 levels: day 1."
+    assert cover.headline.startswith("The effect of arm is clear at 1 of 3 levels: day 1. Its R² runs from ")
     assert to_svg(spec(main_figure(blocks).chart)).count('fill-opacity="0"') == 2
     table = table.assign(
         p=[0.1, 0.1, np.nan], p_adjusted=[0.2, 0.2, np.nan], smallest_p_adjusted=[0.2, 0.01, np.nan]
     )
     assert comparison_page("Trial", parts.items(), table)[0].headline == (
         "There is no clear effect of arm at any of 2 levels. With so few arrangements, no effect could be "
-        "clear at day -1 after the adjustment. It could not be tested at day 2."
+        "clear at day -1 after the adjustment. It could not be tested at day 2. Its R² runs from 0.10 (day -1) "
+        "to 0.89 (day 1)."
     )
 
 

@@ -144,10 +144,13 @@ def _groups_of_one(grouping: Grouping, layout: Layout) -> Iterator[Finding]:
         what = stratum.unit or "sample"
         message = (
             f"In '{term.label}', {'each of ' * (len(names) > 1)}{some(names)} has only one {what} "
-            f"({some(ids)}). The test cannot tell such a level from what is special about that {what}, and "
-            "assumes that it varies like the others. Add replicates, or merge or drop the level."
+            f"(sample{'s' * (len(ids) > 1)} {some(ids)}). The test cannot tell such a level from what is "
+            f"special about that {what}, and assumes that it varies like the others. Add replicates, or "
+            "merge or drop the level."
         )
-        yield Finding("group_of_one", "warning", message, tuple(ids), kind="tests")
+        counts = pd.DataFrame({"Level": levels.cat.categories, "Replicates": sizes})
+        evidence = f"The replicates of each level of {term.label}. Each is one {what}.", counts
+        yield Finding("group_of_one", "warning", message, tuple(ids), kind="tests", tables=(evidence,))
 
 
 def undeclared_units(setup: Setup, model: Model) -> Iterator[Finding]:

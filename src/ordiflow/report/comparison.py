@@ -39,7 +39,7 @@ def comparison_page(
         pd.DataFrame(levels, columns=[column, "Report", "Samples", "Warnings"]),
         "Each level has its own report, with its methods and the warnings that qualify its tests.",
     )
-    everything = DataTable(table, "Every test at every level, as in tests.tsv.")
+    everything = DataTable(table, "Every test at every level.")
     blocks: list[Block] = [
         Paragraph(method),
         *tests,

@@ -30,7 +30,6 @@ _SHOWN_BY = {
     "failed_run": (_DETECTED,),
     "few_permutations": (_RESULT,),
     "few_permutations note": ("table-tests-{}-pairs",),
-    "group_of_one": ("table-audit",),
     "missing_level": (SAMPLES_TABLE,),
     "negative_eigenvalues": ("table-ordinations-{}-eigenvalues",),
     "no_clusters": (_CLUSTER_INDICES,),
