@@ -17,7 +17,7 @@ import ordiflow as of
 from ordiflow.pipeline.config.schema import StudyKeys
 from ordiflow.pipeline.config.text import read_text
 from ordiflow.pipeline.plots import Features, Plots
-from ordiflow.report import build
+from ordiflow.report import build, vega
 from ordiflow.report.document import Paragraph
 from ordiflow.report.draft import Cover
 from ordiflow.report.paper.panels import figure_of
@@ -63,7 +63,8 @@ def plots(count=COUNT, **more):
 def report(base, count=COUNT):
     figure = biplot_figure(replace(study(count), plot=plots(count).study), "main", "")
     folder, blocks = base / f"explorer-{count}", [figure, *[Paragraph("More of the page.")] * 30]
-    build.draw(Cover("Explorer"), blocks, folder)
+    with vega.started() as drawer:
+        build.draw(Cover("Explorer"), blocks, folder, drawer)
     (folder / "report.html").write_bytes(build.render(folder, "html"))
     return folder / "report.html"
 

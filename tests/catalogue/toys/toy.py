@@ -63,7 +63,7 @@ def column_means(samples, formula, response, seed):
 
 
 def rings(distances, ks, starts, rng):
-    ranks = distances[0].argsort().argsort()
+    ranks = distances.square()[0].argsort().argsort()
     return [ranks * k // len(ranks) for k in ks]
 
 
