@@ -22,6 +22,7 @@ def results_of(ordination, data, samples, *, overview=None, tests=None, labels=N
         },
         "plot": Plot(**plot),
         "plots": {},
+        "figures": {},
         "measures": {},
         "outliers": {},
         "samples": metadata_for(samples, ordination.samples.index),

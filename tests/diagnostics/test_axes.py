@@ -6,9 +6,8 @@ import pytest
 from reference import ROOT, assert_close, expected, frames
 
 import ordiflow as of
-from ordiflow.diagnostics import resampling
+from ordiflow.diagnostics import resampling, retention
 from ordiflow.io import store
-from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import as_table
 from ordiflow.ordination import clouds
 
@@ -102,8 +101,10 @@ def test_a_few_abundant_clades_hide_no_environments():
 
 def test_a_large_study_is_judged_on_some_of_its_samples(monkeypatch):
     distances = of.distance(low_rank(900, 40, 3, seed=1), "euclidean")
-    ordination, sizes, square = of.pcoa(distances, 10), [], Pairs.square
-    monkeypatch.setattr(Pairs, "square", lambda pairs: sizes.append(pairs.size) or square(pairs))
+    ordination, sizes, prepare = of.pcoa(distances, 10), [], retention.prepare_like
+    monkeypatch.setattr(
+        retention, "prepare_like", lambda fit, data: sizes.append(len(data.samples)) or prepare(fit, data)
+    )
     found = of.diagnose_axes(ordination, distances)
     assert found.recommended == found.criteria["parallel_analysis"] == 3 and max(sizes) == 300
 

@@ -86,7 +86,7 @@ def test_the_pairs_that_differ_are_named():
     pairs = results.tests["t"].pairwise
     pairs["p_adjusted"] = [0.01, *[0.5] * 5]
     assert section.test_blocks(results, "t")[1].text == (
-        "Of 6 pairs of Management that were compared, 1 differs clearly: BF and HF."
+        "Of 6 pairs of levels of Management, 1 differs clearly: BF and HF."
     )
 
 

@@ -76,8 +76,8 @@ def test_the_page_says_where_an_effect_is_clear_and_where_it_could_not_be(finish
     )
     assert comparison_page("Trial", parts.items(), table)[0].headline == (
         "There is no clear effect of arm at any of 2 levels. With so few arrangements, no effect could be "
-        "clear at day -1 after the adjustment. It could not be tested at day 2. Its R² runs from 0.10 (day -1) "
-        "to 0.89 (day 1)."
+        "clear at day -1 after the adjustment. It could not be tested at day 2. Its R² runs from 0.10 "
+        "(day -1) to 0.89 (day 1)."
     )
 
 

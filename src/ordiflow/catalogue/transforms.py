@@ -23,6 +23,8 @@ class Transform(Method):
     makes_profiles: bool = False
     # Without making profiles, it allows for how deeply each sample was counted.
     evens_depth: bool = False
+    # The name of the Euclidean distance between the samples that it gives, if that has one.
+    distance: str = ""
 
 
 _DENSE = Cost(dense=True)
@@ -52,6 +54,7 @@ TRANSFORMS = by_name(
         "Values were replaced by the square roots of their shares of the sample's total.",
         'decostand(x, "hellinger")',
         ("legendre2001",),
+        distance="Hellinger distance",
     ),
     _profile(
         "chord",
@@ -60,6 +63,7 @@ TRANSFORMS = by_name(
         "Each sample was scaled to a sum of squares of one.",
         'decostand(x, "normalize")',
         ("legendre2001",),
+        distance="chord distance",
     ),
     _profile(
         "chi_square",

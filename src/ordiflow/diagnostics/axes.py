@@ -85,7 +85,7 @@ def diagnose_axes(
             retention, recommended, basis, counts, loadings, supported=supported, skipped=applies
         )
 
-    scores = ordination.samples.iloc[:, : _described(result.recommended)].loc[ids]
+    scores = ordination.samples.iloc[:, : described(result.recommended)].loc[ids]
     findings = [*artefacts.euclidean_faults(ordination, data), *arch(ordination)]
     if isinstance(data, Table):
         findings += data.findings
@@ -141,8 +141,8 @@ def _with_more_axes(ordination: Ordination, data: Table | Distances) -> Ordinati
 
 
 def _loadings(ordination: Ordination, recommended: int) -> pd.DataFrame | None:
-    return None if ordination.features is None else ordination.top_loadings(axes=_described(recommended))
+    return None if ordination.features is None else ordination.top_loadings(axes=described(recommended))
 
 
-def _described(recommended: int) -> int:
+def described(recommended: int) -> int:
     return int(np.clip(recommended, *_DESCRIBED))

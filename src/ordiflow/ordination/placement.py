@@ -51,14 +51,14 @@ def settle(start: Floats, targets: Targets, tolerance: float, sweeps: int) -> Fl
     """Move each sample in turn, until a sweep lowers the misfit by less than this share of it."""
     points = (start / targets.unit).astype(np.float32, order="C")
     _settle(points, targets, tolerance, sweeps)
-    return points.astype(float) * targets.unit
+    return np.multiply(points, targets.unit, dtype=np.float64)
 
 
 def relocate(start: Floats, targets: Targets, places: Floats) -> Floats:
     """Let each sample set off alone from each of its other `places`, and stay wherever it fits best."""
     points = (start / targets.unit).astype(np.float32, order="C")
     _relocate(points, targets, (places / targets.unit).astype(np.float32, order="C"))
-    return points.astype(float) * targets.unit
+    return np.multiply(points, targets.unit, dtype=np.float64)
 
 
 @kernel(error_model="numpy")
@@ -129,4 +129,4 @@ def _move(points: Singles, i: int, targets: Targets, speed: Singles, work: Singl
     for axis in range(dimensions):
         speed[axis] = work[n + axis] + (_MOMENTUM * speed[axis] if onward > 0 else 0)
         points[axis, i] += speed[axis]
-    return misfit, squares
+    return float(misfit), float(squares)

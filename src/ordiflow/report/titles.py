@@ -69,8 +69,9 @@ def kept_distance(results: StudyResults, name: str) -> str:
     ordination = results.ordinations[name]
     if ordination.traits.is_chi_square:
         return "chi-square distance"
-    is_hellinger = tuple(ordination.history[-1:]) == ("hellinger",) and not ordination.parameters.get("scale")
-    return "Hellinger distance" if is_hellinger else "Euclidean distance"
+    last = TRANSFORMS.get(ordination.history[-1]) if ordination.history else None
+    is_scaled = ordination.parameters.get("scale")
+    return last.distance if last and last.distance and not is_scaled else "Euclidean distance"
 
 
 def ordinated(results: StudyResults, name: str) -> str:

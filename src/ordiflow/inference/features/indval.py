@@ -195,9 +195,11 @@ class _Statistics:
 
     def parts(self) -> tuple[Floats, Floats]:
         """Specificity and fidelity: (group, feature)."""
-        pooling = self.stratum.pooling
-        means = self.means if pooling is None else self.means @ pooling
-        return _shares((self.by_feature @ means.T).T), ((self.by_feature > 0) @ means.T).T
+        # Dividing last keeps a perfect indicator's fidelity at exactly 1.
+        members, pooling = np.sign(self.means), self.stratum.pooling
+        weights, sizes = members if pooling is None else members @ pooling, members.sum(axis=1, keepdims=True)
+        amounts, present = ((each @ weights.T).T / sizes for each in (self.by_feature, self.by_feature > 0))
+        return _shares(amounts), present
 
     def permuted(self, orders: Codes, features: Codes) -> Floats:
         """The indicator value and F₂: (statistic, order, feature)."""
