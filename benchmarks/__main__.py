@@ -11,19 +11,20 @@ from tempfile import TemporaryDirectory
 
 os.environ.setdefault("OMP_NUM_THREADS", "2")
 
+import ordiflow as of
 from benchmarks import large, methods, projects
 from benchmarks.entries import Entries
-from benchmarks.race import Race, header, row
+from benchmarks.race import Race, header, row, timed
 from benchmarks.simulate import global_patterns, simulate
 
 
 def table(title: str, folder: Path, races: Iterable[Race]) -> None:
     races = [race for race in races if _peers_are_installed(race)]
     job_seconds = projects.as_jobs(folder, {race.work: race.job for race in races if race.job})
-    header(title, "Work", "Fastest peer", "Peer, s", "API, s", "Times as fast", "Goal", "As a job, s")
+    header(title, "Work", "Fastest peer", "Peer, s", "API, s", "Times as fast", "As a job, s")
     for race in races:
         peer, theirs, ours = race.run()
-        row(race.work, peer, theirs, ours, theirs / ours, race.goal, job_seconds.get(race.work, ""))
+        row(race.work, peer, theirs, ours, theirs / ours, job_seconds.get(race.work, ""))
 
 
 def python_peers(folder: Path) -> None:
@@ -46,6 +47,14 @@ def further_methods(folder: Path) -> None:
 def clustering(folder: Path) -> None:
     simulate(2000, 5000).write(folder)
     table("Clustering 2,000 samples", folder, Entries(folder).clustering())
+
+
+def sparse_nmds(folder: Path) -> None:
+    header("NMDS of 2,000 × 500, 20 starts", "Non-zero", "Stress", "API, s")
+    for filled in 0.12, 0.02, 0.01:
+        table = simulate(2000, 500, filled).table
+        seconds, fit = timed(partial(of.nmds, of.distance(table, "bray"), starts=20, seed=1))
+        row(f"{filled:.0%}", fit.stress, seconds)
 
 
 def shapes(folder: Path) -> None:
@@ -92,6 +101,7 @@ SUITES = {
     "small": projects.small,
     "demo": projects.demo,
     "shapes": shapes,
+    "sparse": sparse_nmds,
     "methods": further_methods,
     "large": partial(large.large, samples=10_000),
     "largest": partial(large.large, samples=20_000),

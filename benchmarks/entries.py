@@ -45,35 +45,28 @@ def _by_margins(x: np.ndarray) -> np.ndarray:
 
 
 _euclidean = partial(pairwise_distances, metric="euclidean")
-# Method: the goal, and each peer's way from a dense array to the distances.
-DISTANCES: dict[str, tuple[float, dict[str, Callable[[np.ndarray], np.ndarray]]]] = {
-    "bray": (30, {"SciPy": lambda x: pdist(x, "braycurtis")}),
-    "jaccard_binary": (30, {"SciPy": lambda x: pdist(x > 0, "jaccard")}),
-    "jaccard_quantitative": (30, {"SciPy": _ruzicka}),
-    "sorensen": (2, {"SciPy": lambda x: pdist(x > 0, "dice")}),
-    "manhattan": (
-        2,
-        {
-            "SciPy": lambda x: pdist(x, "cityblock"),
-            "scikit-learn": lambda x: pairwise_distances(csr_matrix(x), metric="manhattan"),
-        },
-    ),
-    "gower": (
-        2,
-        {
-            "SciPy": lambda x: pdist(_by_ranges(x), "cityblock"),
-            "scikit-learn": lambda x: pairwise_distances(csr_matrix(_by_ranges(x)), metric="manhattan"),
-        },
-    ),
-    "euclidean": (1, {"scikit-learn": _euclidean}),
-    "chord": (1, {"scikit-learn": lambda x: _euclidean(_unit_rows(x, 2))}),
-    "hellinger": (1, {"scikit-learn": lambda x: _euclidean(np.sqrt(_unit_rows(x)))}),
-    "chi_square": (1, {"scikit-learn": lambda x: _euclidean(_by_margins(x))}),
-    "aitchison": (1, {"scikit-learn": lambda x: _euclidean(_clr(x))}),
-    "correlation": (
-        1,
-        {"scikit-learn": lambda x: pairwise_distances(x - x.mean(axis=1, keepdims=True), metric="cosine")},
-    ),
+# Each peer's way from a dense array to the distances.
+DISTANCES: dict[str, dict[str, Callable[[np.ndarray], np.ndarray]]] = {
+    "bray": {"SciPy": lambda x: pdist(x, "braycurtis")},
+    "jaccard_binary": {"SciPy": lambda x: pdist(x > 0, "jaccard")},
+    "jaccard_quantitative": {"SciPy": _ruzicka},
+    "sorensen": {"SciPy": lambda x: pdist(x > 0, "dice")},
+    "manhattan": {
+        "SciPy": lambda x: pdist(x, "cityblock"),
+        "scikit-learn": lambda x: pairwise_distances(csr_matrix(x), metric="manhattan"),
+    },
+    "gower": {
+        "SciPy": lambda x: pdist(_by_ranges(x), "cityblock"),
+        "scikit-learn": lambda x: pairwise_distances(csr_matrix(_by_ranges(x)), metric="manhattan"),
+    },
+    "euclidean": {"scikit-learn": _euclidean},
+    "chord": {"scikit-learn": lambda x: _euclidean(_unit_rows(x, 2))},
+    "hellinger": {"scikit-learn": lambda x: _euclidean(np.sqrt(_unit_rows(x)))},
+    "chi_square": {"scikit-learn": lambda x: _euclidean(_by_margins(x))},
+    "aitchison": {"scikit-learn": lambda x: _euclidean(_clr(x))},
+    "correlation": {
+        "scikit-learn": lambda x: pairwise_distances(x - x.mean(axis=1, keepdims=True), metric="cosine")
+    },
 }
 
 
@@ -105,21 +98,19 @@ class Entries:
                     lambda: pd.read_csv(file, sep="\t", index_col=0), lambda frame: frame.to_numpy().sum()
                 )
             },
-            goal=1,
         )
 
     def distances(self) -> Iterator[Race]:
-        for method, (goal, calls) in DISTANCES.items():
+        for method, calls in DISTANCES.items():
             peers = {name: _peer(partial(call, self.array), _condensed) for name, call in calls.items()}
-            yield self._distance(method, peers, goal)
-        for method, name, goal in ("weighted_normalized", "Weighted", 8), ("unweighted", "Unweighted", 3):
+            yield self._distance(method, peers)
+        for method, name in ("weighted_normalized", "Weighted"), ("unweighted", "Unweighted"):
             options = {"tree": self.study.tree, "root": "full_tree"}
             yield Race(
                 f"{name} UniFrac",
                 partial(of.distance, self.frame, f"unifrac_{method}", **options),
                 lambda distances: distances.condensed(),
                 {"Striped UniFrac": partial(self._striped, method)},
-                goal,
                 ("distance", {"method": f"unifrac_{method}"}),
                 # On GlobalPatterns this peer is 3e-9 from scikit-bio, which we match to 1e-14.
                 partial(equal, rtol=1e-7),
@@ -136,7 +127,6 @@ class Entries:
                     lambda: PCA(10, svd_solver="arpack").fit(table.to_numpy()).explained_variance_
                 )
             },
-            2,
             ("ordination", {"method": "pca", "transform": "hellinger", "axes": 10}),
         )
         yield Race(
@@ -144,7 +134,6 @@ class Entries:
             lambda: of.pcoa(self.bray, axes=10),
             lambda fit: fit.eigenvalues,
             {"scikit-bio": _peer(lambda: skbio.stats.ordination.pcoa(matrix, "eigh", dimensions=10).eigvals)},
-            2,
             ("ordination", {"method": "pcoa", "distance": "bray", "axes": 10}),
         )
 
@@ -165,7 +154,6 @@ class Entries:
                     lambda: peer.permanova(matrix, self.samples, "group", 999, seed=1)["test statistic"]
                 )
             },
-            2,
             ("test", {"method": "permanova", "distance": "bray", "formula": "group"}),
         )
         yield Race(
@@ -173,7 +161,6 @@ class Entries:
             lambda: of.mantel(self.bray, other, permutations=999, seed=1),
             _statistic,
             {"scikit-bio": _peer(lambda: peer.mantel(matrix, other_matrix, permutations=999, seed=1)[0])},
-            3,
             ("test", {"method": "mantel", "distances": ["bray", "bray"]}),
         )
 
@@ -182,13 +169,12 @@ class Entries:
             return {"vegan": partial(in_r, self.folder, task)}
 
         for method in "canberra", "kulczynski", "horn":
-            yield self._distance(method, vegan(method), 2, lambda distances: distances.condensed().mean())
+            yield self._distance(method, vegan(method), lambda distances: distances.condensed().mean())
         yield Race(
             "CA, 10 axes",
             lambda: of.ca(self.frame, axes=10),
             lambda fit: fit.eigenvalues.iloc[0],
             vegan("ca"),
-            5,
             ("ordination", {"method": "ca", "axes": 10}),
         )
         yield Race(
@@ -196,7 +182,6 @@ class Entries:
             lambda: of.nmds(self.bray, starts=20, seed=1),
             lambda fit: fit.stress,
             vegan("nmds"),
-            5,
             ("ordination", {"method": "nmds", "distance": "bray"}),
             no_higher,
         )
@@ -205,7 +190,6 @@ class Entries:
             lambda: of.permanova(self.bray, self.samples, THREE_TERMS, permutations=999, seed=1),
             _statistic,
             vegan("permanova"),
-            50,
             ("test", {"method": "permanova", "distance": "bray", "formula": THREE_TERMS}),
         )
         table = self.hellinger
@@ -214,7 +198,6 @@ class Entries:
             lambda: of.constraints(of.rda(table, self.samples, THREE_TERMS), table, self.samples, seed=1),
             _statistic,
             vegan("rda"),
-            50,
         )
 
     def clustering(self) -> Iterator[Race]:
@@ -225,19 +208,17 @@ class Entries:
                 partial(of.cluster, self.bray, method, seed=1),
                 lambda found: found.k,
                 {"our NMDS": nmds},
-                1,
                 ("clustering", {"method": method, "distance": "bray"}),
                 agree=lambda ours, _: ours >= 1,
             )
 
-    def _distance(self, method: str, peers: dict[str, Any], goal: float, value: Any = None) -> Race:
+    def _distance(self, method: str, peers: dict[str, Any], value: Any = None) -> Race:
         value = value or (lambda distances: distances.condensed())
         return Race(
             method,
             partial(of.distance, self.frame, method),
             value,
             peers,
-            goal,
             ("distance", {"method": method}),
         )
 

@@ -32,7 +32,6 @@ def rarefaction(study: Callable[[], Simulated], folder: Path) -> Iterator[Race]:
         partial(of.distance, made.table.to_frame(), "bray", rarefy=rarefy),
         lambda distances: distances.condensed().mean(),
         {"vegan": partial(_in_r, folder, "avgdist")},
-        100,
         ("distance", {"method": "bray", "rarefy": rarefy}),
         partial(equal, rtol=1e-3),  # the draws differ
     )
@@ -49,7 +48,6 @@ def field(study: Callable[[], Simulated], sets: list[str], folder: Path) -> Iter
         partial(of.rda, table, samples, **selection, design=_ALONE),
         lambda fit: fit.statistics["adjusted_r2"],
         {"vegan": partial(_in_r, folder, "selection")},
-        50,
         ("ordination", {"method": "rda", "transform": "hellinger", **selection}),
     )
     named = dict(zip("abcd", sets, strict=False))
@@ -58,7 +56,6 @@ def field(study: Callable[[], Simulated], sets: list[str], folder: Path) -> Iter
         partial(of.partition, table, samples, named, design=_ALONE),
         lambda test: test.table.query("scope == 'term'")["statistic"].sum(),
         {"vegan": partial(_in_r, folder, "partition")},
-        50,
         ("test", {"method": "partition", "transform": "hellinger", "sets": named}),
     )
 
@@ -79,17 +76,16 @@ def features(folder: Path) -> Iterator[Race]:
         return sum(permutation_test(pair, difference, n_resamples=999).statistic for pair in pairs)
 
     part = f"timed on {_FEATURES} features and scaled"
-    for work, peer, race, goal in (
-        (f"a loop of permutation_test, {part}", "SciPy", scaled(partial(timed, in_scipy)), 50),
-        (f"a loop of lm, {part}", "R", scaled(partial(_in_r, folder, "lm")), 5),
-        ("lmFit, eBayes and topTable", "limma", partial(_in_r, folder, "limma"), 2),
+    for work, peer, race in (
+        (f"a loop of permutation_test, {part}", "SciPy", scaled(partial(timed, in_scipy))),
+        (f"a loop of lm, {part}", "R", scaled(partial(_in_r, folder, "lm"))),
+        ("lmFit, eBayes and topTable", "limma", partial(_in_r, folder, "limma")),
     ):
         yield Race(
             f"per_feature, against {work}",
             partial(of.per_feature, logs, made.samples, "arm", design=_ALONE),
             lambda test: test.features.set_index("feature")["effect"][some].sum(),
             {peer: race},
-            goal,
             ("test", {"method": "per_feature", "transform": "log1p", "formula": "arm"}),
         )
 
@@ -114,7 +110,6 @@ def pls(study: Callable[[], Simulated], folder: Path) -> Iterator[Race]:
         ours,
         lambda fit: fit.statistics["q2"],
         {"scikit-learn": _scaled(1000 / _PERMUTATIONS, partial(timed, in_scikit_learn))},
-        10,
         ("ordination", {"method": "pls", "transform": "hellinger", "response": "ph"}),
     )
 

@@ -47,7 +47,6 @@ class Race:
     # What to compare of our result.
     value: Callable[[Any], Any]
     peers: dict[str, Callable[[], Timed]]
-    goal: float
     # The same work as a job of the workflow: its rule, and its entry in the config.
     job: tuple[str, dict[str, Any]] | None = None
     agree: Callable[[Any, Any], bool] = equal
