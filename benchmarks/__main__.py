@@ -1,10 +1,10 @@
 """Usage: python -m benchmarks [SUITE...]. Prints Markdown tables; stops if a result is not the peer's."""
 
 import os
-import shutil
+import subprocess
 import sys
 from collections.abc import Iterable
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +16,13 @@ from benchmarks import large, methods, projects
 from benchmarks.entries import Entries
 from benchmarks.race import Race, header, row, timed
 from benchmarks.simulate import global_patterns, simulate
+
+_PROBES = {
+    "R": "command -v Rscript",
+    "vegan": "Rscript -e 'library(vegan)'",
+    "limma": "Rscript -e 'library(limma)'",
+    "Striped UniFrac": "command -v ssu",
+}
 
 
 def table(title: str, folder: Path, races: Iterable[Race]) -> None:
@@ -86,11 +93,15 @@ def shapes(folder: Path) -> None:
 
 
 def _peers_are_installed(race: Race) -> bool:
-    programs = {"vegan": "Rscript", "R": "Rscript", "limma": "Rscript", "Striped UniFrac": "ssu"}
-    absent = [programs[peer] for peer in race.peers if peer in programs and not shutil.which(programs[peer])]
+    absent = [peer for peer in race.peers if peer in _PROBES and not _works(_PROBES[peer])]
     if absent:
         print(f"Skipping {race.work}: {absent[0]} is not installed.", file=sys.stderr)
     return not absent
+
+
+@cache
+def _works(command: str) -> bool:
+    return not subprocess.run(command, shell=True, capture_output=True).returncode
 
 
 SUITES = {

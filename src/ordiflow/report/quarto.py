@@ -18,12 +18,15 @@ _OLDEST = (1, 9)
 # conda-forge's build finds its parts through variables that activating its environment would set.
 _CONDA_PARTS = {
     "QUARTO_DENO": "bin/deno",
+    "QUARTO_DENO_DOM": "lib/deno_dom.so",
     "QUARTO_PANDOC": "bin/pandoc",
     "QUARTO_ESBUILD": "bin/esbuild",
     "QUARTO_TYPST": "bin/typst",
     "QUARTO_DART_SASS": "bin/sass",
     "QUARTO_SHARE_PATH": "share/quarto",
 }
+# A render is over before V8's optimiser or its collector's threads could pay off.
+_SHORT_RUN = {"QUARTO_DENO_V8_OPTIONS": "--no-opt,--min-semi-space-size=32,--single-threaded-gc"}
 _OWN_COPY = (
     "Install Quarto from https://quarto.org and put it on PATH, or set `formats: []` to skip the reports."
 )
@@ -55,7 +58,7 @@ def run(arguments: Sequence[str], folder: Path) -> None:
     private = {f"XDG_{kind}": str(folder / ".home") for kind in ("CACHE_HOME", "DATA_HOME", "RUNTIME_DIR")}
     # Deno does without its cache of compiled code if it cannot write there.
     private["DENO_DIR"] = str(cache_folder() / "deno")
-    _call([program, *arguments], "Quarto failed", _environment(program) | private, folder)
+    _call([program, *arguments], "Quarto failed", _SHORT_RUN | _environment(program) | private, folder)
 
 
 def compile_scss(text: str, path: Path) -> str:
