@@ -12,7 +12,8 @@ from ordiflow.catalogue.kinds import ANALYSES
 from ordiflow.catalogue.method import Cost
 from ordiflow.inference.audit import audit
 from ordiflow.io import archive, store
-from ordiflow.model.limits import MOST_SAMPLES_IN_SQUARES, MOST_SAMPLES_SQUARED
+from ordiflow.model import limits
+from ordiflow.model.limits import MOST_SAMPLES_SQUARED
 from ordiflow.model.request import Request
 from ordiflow.pipeline import sizing
 
@@ -84,10 +85,18 @@ def test_samples_that_were_left_out_are_not_stored(bray, tmp_path):
     ("section", "name"),
     [("ordinations", "nmds"), ("tests", "anosim"), ("tests", "mantel"), ("clusterings", "pam")],
 )
-def test_the_check_refuses_square_matrices_past_their_limit(section, name):
-    samples = pd.DataFrame(index=range(MOST_SAMPLES_IN_SQUARES + 1))
-    with pytest.raises(of.InputError, match="the limit is 20,000 samples"):
-        Request(ANALYSES[section][name], {}, samples).check()
+def test_the_check_refuses_square_matrices_that_do_not_fit_in_memory(section, name, monkeypatch):
+    monkeypatch.setattr(limits, "machine_mb", lambda: 8192)
+    with pytest.raises(of.InputError, match=r"30,000 samples .* this machine has 8\."):
+        Request(ANALYSES[section][name], {}, pd.DataFrame(index=range(30_000))).check()
+
+
+def test_a_machine_with_the_memory_takes_square_matrices_of_any_size(monkeypatch):
+    monkeypatch.setattr(limits, "machine_mb", lambda: 512 * 1024)
+    assert (
+        Request(ANALYSES["clusterings"]["pam"], {"max_k": 5}, pd.DataFrame(index=range(50_000))).check()
+        is None
+    )
 
 
 def test_jobs_on_50000_samples_ask_for_their_matrix_and_for_the_cores(tmp_path):

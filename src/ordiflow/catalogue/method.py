@@ -32,7 +32,7 @@ class Cost:
     seconds_per_pair: float = 4e-6
     # It fills in the zeros of a sparse table.
     dense: bool = False
-    # It cannot work on condensed distances, and so takes fewer samples than they do.
+    # It cannot work on the stored distances, so its matrices must fit in memory.
     holds_squares: bool = False
 
 

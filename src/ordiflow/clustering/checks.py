@@ -2,7 +2,7 @@
 
 from ordiflow.catalogue.clusterings import CLUSTERINGS
 from ordiflow.model.errors import InputError, suggestion
-from ordiflow.model.limits import require_square_fits
+from ordiflow.model.limits import require_memory
 from ordiflow.model.request import Request
 
 
@@ -14,7 +14,7 @@ def check_clustering(request: Request) -> None:
 def require_clusterable(method: str, n_samples: int, k: int | None, max_k: int) -> None:
     if method not in CLUSTERINGS:
         raise InputError(f"there is no clustering method '{method}'. {suggestion(method, CLUSTERINGS)}")
-    require_square_fits(n_samples, method)
+    require_memory(n_samples, CLUSTERINGS[method].cost.matrices, method)
     if n_samples < 3:
         raise InputError(
             f"clustering needs at least 3 samples, and there are {n_samples}. Loosen the filters."

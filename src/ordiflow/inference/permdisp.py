@@ -32,7 +32,7 @@ from ordiflow.model.distances import DistancesLike, as_distances
 from ordiflow.model.errors import require_choice
 from ordiflow.model.findings import Finding, Level
 from ordiflow.model.inference import ALPHA, TestResult
-from ordiflow.model.limits import require_square_fits
+from ordiflow.model.limits import require_memory
 from ordiflow.model.table import Floats
 from ordiflow.parallel import without_blas_threads
 
@@ -40,6 +40,7 @@ Center = Literal["median", "centroid"]
 
 # Spatial medians need every axis. Above this, finding those would cost far more than the test.
 _MEDIANS_UP_TO = 300
+_MATRICES_FOR_MEDIANS = 5
 _NO_SPREAD = "the groups are too small or too uniform for their spread to be compared"
 
 
@@ -182,7 +183,7 @@ def _chosen(center: Center | None, setup: Setup) -> Center:
     center = center or ("median" if len(setup.ids) <= _MEDIANS_UP_TO else "centroid")
     require_choice("center", center, Center)
     if center == "median":
-        require_square_fits(len(setup.ids), "permdisp with `center: median`")
+        require_memory(len(setup.ids), _MATRICES_FOR_MEDIANS, "permdisp with `center: median`")
     return center
 
 

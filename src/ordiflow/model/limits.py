@@ -1,5 +1,7 @@
 """Sizes at which the defaults change, or input is refused."""
 
+import os
+
 from ordiflow.model.errors import InputError
 
 # Above this many samples, an ordination holds its leading axes only, and costly extras run on request.
@@ -11,7 +13,7 @@ MOST_SAMPLES_WRITTEN = 1000
 MOST_SCORES_WRITTEN = 250_000
 # Up to this many samples, a square matrix is quicker than the condensed form, and takes under 70 MiB.
 MOST_SAMPLES_SQUARED = 3000
-# Above this many, the methods that hold square matrices are refused: each would pass 3 GiB.
+# Above this many, a square matrix passes 3 GiB, and a method is refused if its own do not fit in memory.
 MOST_SAMPLES_IN_SQUARES = 20_000
 # Above this many, distances are refused: the pairs alone would pass 9 GiB.
 MOST_SAMPLES_COMPARED = 50_000
@@ -28,10 +30,15 @@ def require_scale(largest: float, source: str) -> None:
         )
 
 
-def require_square_fits(samples: int, method: str) -> None:
-    if samples > MOST_SAMPLES_IN_SQUARES:
+def machine_mb() -> int:
+    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**20
+
+
+def require_memory(samples: int, matrices: float, method: str) -> None:
+    needed, here = matrices * samples**2 / 2**27, machine_mb() / 2**10
+    if samples > MOST_SAMPLES_IN_SQUARES and needed > here:
         raise InputError(
-            f"{method} holds several matrices of samples by samples, and with {samples:,} samples each would "
-            f"take {samples**2 / 2**27:.1f} GiB; the limit is {MOST_SAMPLES_IN_SQUARES:,} samples. Split the "
-            f"study with `split_by`, or use pcoa and permanova, which take {MOST_SAMPLES_COMPARED:,}."
+            f"{method} holds matrices of samples by samples. With {samples:,} samples they would take about "
+            f"{needed:.0f} GiB, and this machine has {here:.0f}. Use a larger machine, split the study with "
+            "`split_by`, or use pcoa and permanova, which need far less."
         )

@@ -9,7 +9,7 @@ import pandas as pd
 from ordiflow.catalogue.method import REQUIRED, Method, code
 from ordiflow.model.design import Design
 from ordiflow.model.errors import InputError, require_choice, require_known
-from ordiflow.model.limits import require_square_fits
+from ordiflow.model.limits import require_memory
 from ordiflow.model.table import Table
 from ordiflow.model.tree import Tree
 
@@ -31,7 +31,7 @@ class Request:
 
     def check(self) -> Any:
         if self.method.cost.holds_squares:
-            require_square_fits(len(self.samples), self.method.name)
+            require_memory(len(self.samples), self.method.cost.matrices, self.method.name)
         if self.table is not None:
             require_values(self.table, self.method)
         return code(self.method.check)(self)

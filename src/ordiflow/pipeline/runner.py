@@ -16,9 +16,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, ProgressColumn, Task, TimeElapsedColumn
 from rich.text import Text
 
+from ordiflow.model.limits import machine_mb
 from ordiflow.pipeline.failures import refusals, without_traceback
 from ordiflow.pipeline.layout import JobId
-from ordiflow.pipeline.sizing import machine_mb
 from ordiflow.resources import ROOT
 
 # The workflow holds a lock that the system frees, so Snakemake's own would only be in the way after a kill.

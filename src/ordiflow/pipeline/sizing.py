@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,6 +16,7 @@ _LIBRARIES_MB, _DRAWING_MB, _LARGE_MB = 600, 1400, 4096
 # A sample has values on the branches above its features too, and a place in each permutation of a batch.
 _FOR_BRANCHES, _FOR_PERMUTATIONS = 3, 3000
 _MOST_THREADS = 8
+_AS_LARGE_AS_TEXT = (".tsv", ".csv", ".txt", ".biom")
 _SHARE_OF_A_DRAW = 0.1
 
 
@@ -29,9 +29,9 @@ class Size(NamedTuple):
 
 
 def reading(files: Iterable[str]) -> Size:
-    """From the files' sizes. Anything but plain text may be packed ten to one."""
+    """From the files' sizes. Any other format may be packed ten to one."""
     paths = [path for path in map(Path, files) if path.exists()]
-    text = sum(path.stat().st_size * (1 if path.suffix in (".tsv", ".csv", ".txt") else 10) for path in paths)
+    text = sum(path.stat().st_size * (1 if path.suffix in _AS_LARGE_AS_TEXT else 10) for path in paths)
     return Size(1, _LIBRARIES_MB + _megabytes(3 * text), 10 + math.ceil(text / 2**27))
 
 
@@ -55,10 +55,6 @@ def computing(extent: Path, settings: Any, cost: Cost) -> Size:
     # Short jobs are done sooner side by side. A large one takes the cores, so that two never share a laptop.
     is_heavy = seconds > 15 or megabytes > _LARGE_MB
     return Size(_MOST_THREADS if is_heavy else 1, megabytes, 10 + math.ceil(seconds / 60), seconds)
-
-
-def machine_mb() -> int:
-    return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**20
 
 
 def drawing(extent: Path) -> Size:
