@@ -11,6 +11,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from ordiflow.distances.euclidean import euclidean
+from ordiflow.model.matrices import with_stored
 from ordiflow.model.table import Floats, Table
 from ordiflow.transforms.compositional import observed_log_ratios
 
@@ -40,7 +41,7 @@ def _completed(known: csr_array) -> tuple[Floats, Floats]:
     left, right = left * np.sqrt(n), right * np.sqrt(p)
     core = _best_core(known, left, right)
     for step in range(_STEPS):
-        misfit = _filled(known, _products(known, left @ core, right) - known.data)
+        misfit = with_stored(known, _products(known, left @ core, right) - known.data)
         if step and np.sqrt(np.mean(misfit.data**2)) < _TOLERANCE:
             break
         # Gradients, less what would only mix the factors among themselves.
@@ -77,7 +78,7 @@ def _best_core(known: csr_array, left: Floats, right: Floats) -> Floats:
     left_pairs, right_pairs = (
         (each[:, :, None] * each[:, None]).reshape(len(each), -1) for each in (left, right)
     )
-    normal = (left_pairs.T @ (_filled(known, np.ones(known.nnz)) @ right_pairs)).reshape((rank,) * 4)
+    normal = (left_pairs.T @ (with_stored(known, np.ones(known.nnz)) @ right_pairs)).reshape((rank,) * 4)
     normal = normal.transpose(0, 2, 1, 3).reshape(rank**2, rank**2)
     return np.asarray(
         np.linalg.lstsq(normal, (left.T @ (known @ right)).ravel(), 1e-12)[0].reshape(rank, rank)
@@ -101,7 +102,3 @@ def _products(known: csr_array, left: Floats, right: Floats) -> Floats:
     for of_samples, of_features in zip(left.T, right.T, strict=True):
         total += np.repeat(of_samples, sizes) * of_features[known.indices]
     return total
-
-
-def _filled(known: csr_array, values: Floats) -> csr_array:
-    return csr_array((values, known.indices, known.indptr), known.shape)

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from ordiflow.model.matrices import dense
 from ordiflow.model.pairs import row_offsets
 from ordiflow.model.table import Floats
 from ordiflow.parallel import kernel, map_threads
@@ -81,9 +82,5 @@ def difference(
     step = 1 + _CELLS_AT_ONCE // values.shape[1]
     for start in range(0, len(near), step):
         i, j = np.divmod(near[start : start + step], gaps.shape[1])
-        gaps[i, j] = definition(_dense(values[i + rows.start]), _dense(values[j + columns.start]))
+        gaps[i, j] = definition(dense(values[i + rows.start]), dense(values[j + columns.start]))
     return gaps
-
-
-def _dense(values: Any) -> Floats:
-    return values if isinstance(values, np.ndarray) else np.asarray(values.toarray())

@@ -11,6 +11,7 @@ from ordiflow.inference.permutations import Codes, members_of
 from ordiflow.model.distances import Distances
 from ordiflow.model.errors import some
 from ordiflow.model.findings import Finding
+from ordiflow.model.matrices import dense
 from ordiflow.model.table import Floats, Table
 
 # A group is known by this many members at most, so that the work grows in step with the samples.
@@ -49,10 +50,8 @@ def _measure(places: Table | Distances) -> Callable[[Codes, Codes], Floats]:
     norms = (points * points).sum(axis=1)
 
     def between(rows: Codes, columns: Codes) -> Floats:
-        others = points[columns] if isinstance(points, np.ndarray) else points[columns].toarray()
-        return np.asarray(
-            np.sqrt(np.maximum(norms[:, None] + norms[columns] - 2 * (points @ others.T), 0))[rows]
-        )
+        squares = norms[:, None] + norms[columns] - 2 * (points @ dense(points[columns]).T)
+        return np.asarray(np.sqrt(np.maximum(squares, 0))[rows])
 
     return between
 

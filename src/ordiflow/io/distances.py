@@ -11,8 +11,8 @@ from ordiflow.io.source import SourceLike, as_sources
 from ordiflow.io.text.cells import grid_numbers, refuse_words
 from ordiflow.io.text.grid import Grid, find_grid, split_cells
 from ordiflow.io.text.lines import Lines, read_lines
-from ordiflow.io.text.numbers import dense
 from ordiflow.model.distances import Distances, as_distances
+from ordiflow.model.matrices import dense
 from ordiflow.model.table import Floats
 
 

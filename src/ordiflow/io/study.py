@@ -18,8 +18,8 @@ from ordiflow.io.source import Source, SourceLike, as_sources
 from ordiflow.io.tables.extras import Described
 from ordiflow.io.tables.raw import RawTable, TableError, evidently_abundances, labelled
 from ordiflow.io.tables.read import TABLE_OPTIONS, read_tables, refuse_bad_ids
-from ordiflow.io.text.numbers import stored
 from ordiflow.model.errors import InputError, some
+from ordiflow.model.matrices import stored
 from ordiflow.model.mismatch import explain_mismatch
 from ordiflow.model.study import Study
 from ordiflow.model.table import Kind, Table

@@ -14,6 +14,7 @@ from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Finding
 from ordiflow.model.ids import id_order
 from ordiflow.model.limits import LARGEST_SCALE, require_scale
+from ordiflow.model.matrices import dense, stored
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -95,7 +96,7 @@ class Table:
     @property
     def stored(self) -> Floats:
         """The values that are held: all of a dense table, the non-zero ones of a sparse table."""
-        return np.asarray(self.values.data if self.is_sparse else self.values)
+        return stored(self.values)
 
     @property
     def has_gaps(self) -> bool:
@@ -122,7 +123,7 @@ class Table:
         return self.kind == "abundances" and self.lowest == 0 and all((b == np.rint(b)).all() for b in blocks)
 
     def dense(self) -> Floats:
-        return self.values if isinstance(self.values, np.ndarray) else np.asarray(self.values.toarray())
+        return dense(self.values)
 
     def sparse(self) -> "csr_array":
         from scipy.sparse import csr_array

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordiflow.model.distances import Distances
+from ordiflow.model.matrices import with_stored
 from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import Floats
 from ordiflow.ordination.squares import Squares
@@ -118,14 +119,14 @@ class TableCloud:
         else:
             values = self.values.tocsr()
             factors = columns[values.indices] * np.repeat(rows, np.diff(values.indptr))
-            values = _holding(values, values.data * factors)
+            values = with_stored(values, values.data * factors)
         return TableCloud(values, self.left * rows[:, None], self.right * columns[:, None])
 
     def squared_norms(self) -> Floats:
         if isinstance(self.values, np.ndarray):
             return _row_products(self.values, self.values)
         crossed = self.left @ (self.right.T @ self.right) - 2 * (self.values @ self.right)
-        squares = _holding(self.values, self.values.data**2) @ np.ones(len(self.right))
+        squares = with_stored(self.values, self.values.data**2) @ np.ones(len(self.right))
         return np.asarray(squares + _row_products(self.left, crossed)).clip(0)
 
 
@@ -221,11 +222,6 @@ def _filled_cells(lines: Floats) -> tuple[Floats, NDArray[np.int32], NDArray[np.
     cells, edges = np.flatnonzero(lines != 0), np.arange(len(lines) + 1) * lines.shape[1]
     counts = np.diff(np.searchsorted(cells, edges))
     return lines.take(cells), (cells - np.repeat(edges[:-1], counts)).astype(np.int32), counts
-
-
-def _holding(matrix: "csr_array", data: Floats) -> "csr_array":
-    """Other values in the same cells. SciPy's own arithmetic would check and copy the cells too."""
-    return type(matrix)((data, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def _row_products(a: Floats, b: Floats) -> Floats:

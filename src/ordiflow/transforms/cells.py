@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ordiflow.model.errors import InputError, some
+from ordiflow.model.matrices import with_stored
 from ordiflow.model.table import Floats, Table
 
 # Values that differ by less than this share of their size differ only by rounding.
@@ -71,10 +72,7 @@ def as_measurements(table: Table, values: Floats) -> Table:
 
 
 def _with_stored(table: Table, stored: Floats) -> Table:
-    old = table.values
-    if isinstance(old, np.ndarray):
-        return replace(table, values=stored)
-    return replace(table, values=type(old)((stored, old.indices, old.indptr), shape=old.shape))
+    return replace(table, values=with_stored(table.values, stored))
 
 
 def are_intensities(table: Table) -> bool:

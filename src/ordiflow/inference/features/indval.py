@@ -21,6 +21,7 @@ from ordiflow.model.design import Design
 from ordiflow.model.errors import InputError
 from ordiflow.model.findings import Finding
 from ordiflow.model.inference import TestResult
+from ordiflow.model.matrices import dense
 from ordiflow.model.request import Request
 from ordiflow.model.table import Floats, Table, TableLike, as_table
 from ordiflow.parallel import map_threads
@@ -232,8 +233,7 @@ class _Statistics:
 
     def _observations(self, features: Codes) -> list[Floats]:
         """Their amounts, and their presence."""
-        rows, pooling = self.by_feature[features], self.stratum.pooling
-        values = (rows if isinstance(rows, np.ndarray) else rows.toarray()).T
+        values, pooling = dense(self.by_feature[features]).T, self.stratum.pooling
         return [each if pooling is None else pooling @ each for each in (values, np.sign(values))]
 
 

@@ -11,8 +11,8 @@ from ordiflow.io.tables.columns import as_in_file, plain, read_columns, sample_n
 from ordiflow.io.tables.raw import RawTable
 from ordiflow.io.text.grid import Grid
 from ordiflow.io.text.lines import Lines
-from ordiflow.io.text.numbers import stored
 from ordiflow.model.errors import InputError, some
+from ordiflow.model.matrices import stored
 
 _ID, _LEVEL = "taxonomy_id", "taxonomy_lvl"
 _OF_A_SAMPLE = re.compile(r"(?P<sample>.+)[_ ](?P<kind>num|frac)", re.IGNORECASE)

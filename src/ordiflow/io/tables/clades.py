@@ -10,8 +10,8 @@ from ordiflow.io.metadata.lineage import RANK_OF_PREFIX
 from ordiflow.io.tables.feature_names import are_unmistakable
 from ordiflow.io.tables.raw import RawTable
 from ordiflow.io.text.lines import Lines
-from ordiflow.io.text.numbers import known_sums
 from ordiflow.model.errors import InputError, require_known, some
+from ordiflow.model.matrices import known_sums
 
 _CLADE = re.compile(r"(?P<parent>[a-z]__.*)(?P<mark>[|;]) ?(?P<prefix>[a-z])__[^|;]*")
 # All that a profile with no hits, or of a single rank, may hold.

@@ -10,8 +10,8 @@ import numpy as np
 from ordiflow.io.tables.extras import LABEL, OF_SAMPLES, TOTAL, named_unlike
 from ordiflow.io.tables.feature_names import FEW_FEATURES, REMAINDER, is_feature_name
 from ordiflow.io.tables.raw import Axis, RawTable, ask, evidently_abundances, may_be_abundances
-from ordiflow.io.text.numbers import cells_where, stored
 from ordiflow.model.errors import some
+from ordiflow.model.matrices import cells_where, stored
 
 # A longer run at an edge is part of the data, such as the commonest species of a sorted table.
 _LONGEST_RUN = 12

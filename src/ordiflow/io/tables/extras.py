@@ -19,8 +19,9 @@ from ordiflow.io.tables.raw import (
     evidently_abundances,
     may_be_abundances,
 )
-from ordiflow.io.text.numbers import known_sums, to_number
+from ordiflow.io.text.numbers import to_number
 from ordiflow.model.errors import require_known, some
+from ordiflow.model.matrices import known_sums
 
 # For the table's rows and its columns: the metadata's columns that they must not repeat, by name.
 Described = Mapping[Axis, Mapping[str, Sequence[str]]]

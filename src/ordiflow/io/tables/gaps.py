@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ordiflow.io.tables.raw import Axis, RawTable, TableError
-from ordiflow.io.text.numbers import cells_where, dense, stored
 from ordiflow.model.errors import InputError, some
+from ordiflow.model.matrices import cells_where, dense, stored
 
 POLICIES = ("error", "zero", "keep", "drop_samples", "drop_features")
 

@@ -12,8 +12,9 @@ from ordiflow.io.tables.extras import TOTAL
 from ordiflow.io.tables.raw import AXES, RawTable, labelled
 from ordiflow.io.text.cells import grid_numbers, refuse_words
 from ordiflow.io.text.grid import Grid
-from ordiflow.io.text.numbers import compact, dense
+from ordiflow.io.text.numbers import compact
 from ordiflow.model.errors import InputError, some
+from ordiflow.model.matrices import dense
 from ordiflow.model.mismatch import spelt_alike
 
 

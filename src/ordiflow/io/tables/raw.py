@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.io.source import Source
-from ordiflow.io.text.numbers import dense, known_sums, stored
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Exclusion, Finding, Level
+from ordiflow.model.matrices import dense, known_sums, stored
 from ordiflow.model.table import Floats, Kind
 from ordiflow.model.tree import Tree
 

@@ -24,9 +24,10 @@ from ordiflow.io.tables.programs import STRANDS, of_one_sample, read_delimited
 from ordiflow.io.tables.raw import Axis, RawTable, TableError, labelled
 from ordiflow.io.text.grid import find_grid
 from ordiflow.io.text.lines import Lines, lines_of_frame, read_lines
-from ordiflow.io.text.numbers import DECIMAL_MARKS, compact, dense, stored
+from ordiflow.io.text.numbers import DECIMAL_MARKS, compact
 from ordiflow.model.errors import InputError, some, suggestion
 from ordiflow.model.findings import Exclusion
+from ordiflow.model.matrices import dense, stored
 
 _CHOICES: dict[str, tuple[Any, ...]] = {
     "samples_in": ("rows", "columns"),

@@ -14,10 +14,11 @@ from ordiflow.io.tables.feature_names import after_taxa
 from ordiflow.io.tables.raw import RawTable, labelled
 from ordiflow.io.text.cells import grid_numbers, refuse_words
 from ordiflow.io.text.grid import ROW_NUMBER, Grid, is_id_name, is_running_number
-from ordiflow.io.text.numbers import LARGE_CELLS, MISSING, cells_where, dense, is_number, is_word
+from ordiflow.io.text.numbers import LARGE_CELLS, MISSING, is_number, is_word
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Level
 from ordiflow.model.ids import id_order
+from ordiflow.model.matrices import cells_where, dense
 
 # What programs write beside the counts, often as numbers or lists of numbers.
 _ANNOTATION = re.compile(

@@ -11,15 +11,9 @@ import numpy as np
 
 from ordiflow.io.source import Source
 from ordiflow.io.text.grid import Grid, split_cells
-from ordiflow.io.text.numbers import (
-    MISSING,
-    cells_where,
-    decimal_mark,
-    is_ambiguous,
-    is_number,
-    parse_numbers,
-)
+from ordiflow.io.text.numbers import MISSING, decimal_mark, is_ambiguous, is_number, parse_numbers
 from ordiflow.model.errors import InputError
+from ordiflow.model.matrices import cells_where
 
 _CELLS_FOR_DECIMAL_MARK = 200_000
 _GROUPED = re.compile(r"\d{1,3}|[1-9]\d{0,2}\.\d{3}")

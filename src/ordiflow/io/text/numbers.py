@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordiflow.model.table import Floats
+from ordiflow.model.matrices import dense
 
 # How an absent number is spelt.
 MISSING = frozenset({"", "NA", "N/A", "n/a", "na", "NaN", "nan", "#N/A", "NULL", "null", "-", "–", "."})
@@ -137,30 +137,3 @@ def compact(values: Any) -> Any:
     values.sum_duplicates()
     values.eliminate_zeros()
     return values if cells >= LARGE_CELLS and values.nnz <= _SPARSE_SHARE * cells else values.toarray()
-
-
-def stored(values: Any) -> Floats:
-    """The cells that are held: all of a dense matrix, the non-zero ones of a sparse one."""
-    return np.asarray(values if isinstance(values, np.ndarray) else values.data)
-
-
-def known_sums(values: Any, axis: int) -> Floats:
-    """Without the missing values."""
-    sums = np.asarray(values.sum(axis=axis))
-    if np.isnan(sums).any():
-        values = values.copy()
-        np.nan_to_num(stored(values), copy=False)
-        sums = np.asarray(values.sum(axis=axis))
-    return sums
-
-
-def cells_where(values: Any, test: Any) -> tuple[Any, Any]:
-    """The rows and columns of the cells that pass a test which 0 fails."""
-    places = np.flatnonzero(test(stored(values)))
-    if isinstance(values, np.ndarray):
-        return np.divmod(places, values.shape[1])
-    return np.searchsorted(values.indptr, places, side="right") - 1, values.indices[places]
-
-
-def dense(values: Any) -> Floats:
-    return np.asarray(values if isinstance(values, np.ndarray) else values.toarray())

@@ -14,8 +14,8 @@ from ordiflow.io.study import read_study
 from ordiflow.io.tables.raw import RawTable, TableError, may_be_abundances
 from ordiflow.io.tables.read import TABLE_OPTIONS
 from ordiflow.io.text.lines import sheet_names
-from ordiflow.io.text.numbers import cells_where, stored
 from ordiflow.model.errors import InputError, some
+from ordiflow.model.matrices import cells_where, stored
 from ordiflow.model.study import Study
 from ordiflow.pipeline.init.draft import Draft
 from ordiflow.pipeline.init.nature import are_closed, are_intensities

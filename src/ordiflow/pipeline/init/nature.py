@@ -8,7 +8,7 @@ import numpy as np
 
 from ordiflow.io.tables.programs import GENE_ID
 from ordiflow.io.tables.raw import RawTable, evidently_abundances
-from ordiflow.io.text.numbers import known_sums, stored
+from ordiflow.model.matrices import known_sums, stored
 from ordiflow.model.study import Study
 from ordiflow.model.table import Table
 from ordiflow.pipeline.init.controls import pooled_qcs
