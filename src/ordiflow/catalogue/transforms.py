@@ -1,6 +1,7 @@
 """The transforms, and the ways to fill in missing values."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
@@ -261,3 +262,8 @@ IMPUTATIONS = by_name(
         options={"axes": Option(Count, 2, "For pca: how many axes the estimates rest on.")},
     ),
 )
+
+
+def transforms_in(history: Iterable[str]) -> list[Transform]:
+    """The steps of a table's history that are transforms."""
+    return [TRANSFORMS[name] for name in history if name in TRANSFORMS]

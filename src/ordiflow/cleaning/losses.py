@@ -10,8 +10,8 @@ from ordiflow.cleaning.selectors import Condition, as_text, conditions_of, match
 from ordiflow.model.errors import some
 from ordiflow.model.findings import Finding
 from ordiflow.model.ids import id_order
+from ordiflow.model.inference import ALPHA
 
-ALPHA = 0.05
 _MOST_NUMBERS = 6
 _REMEDY = "What remains may not represent it: find out why they were lost, or loosen the filter."
 

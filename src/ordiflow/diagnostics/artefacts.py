@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtri
 
-from ordiflow.catalogue.transforms import TRANSFORMS
+from ordiflow.catalogue.transforms import transforms_in
 from ordiflow.diagnostics.associations import associations, is_close_link
 from ordiflow.diagnostics.origins import before_transforms
 from ordiflow.distances.pitfalls import euclidean_findings
@@ -75,7 +75,7 @@ def depth_effect(
 
 
 def _about_depth(is_sequenced: bool, history: Sequence[str]) -> tuple[Level, str]:
-    steps = [TRANSFORMS[step] for step in history if step in TRANSFORMS]
+    steps = transforms_in(history)
     is_even = "rarefy" in history or any(step.makes_profiles or step.evens_depth for step in steps)
     if not is_even:
         remedy = "a table made with `rarefy`" if is_sequenced else "`transform: hellinger`"

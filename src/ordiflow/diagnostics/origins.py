@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from ordiflow.catalogue.transforms import TRANSFORMS
+from ordiflow.catalogue.transforms import transforms_in
 from ordiflow.model.diagnostics import are_reads
 from ordiflow.model.table import Table
 
@@ -23,7 +23,7 @@ def before_transforms(table: Table) -> Table:
 
 
 def is_from_abundances(table: Table) -> bool:
-    return any(TRANSFORMS[step].needs_abundances for step in table.history if step in TRANSFORMS)
+    return any(step.needs_abundances for step in transforms_in(table.history))
 
 
 def is_sequenced(table: Table) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ordiflow.catalogue.transforms import TRANSFORMS
+from ordiflow.catalogue.transforms import transforms_in
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Finding
 from ordiflow.model.limits import LARGEST_SCALE
@@ -51,7 +51,7 @@ def _dominant_feature(table: Table) -> Finding | None:
 
 
 def _double_zeros(table: Table) -> Finding | None:
-    by_composition = any(TRANSFORMS[step].makes_profiles for step in table.history if step in TRANSFORMS)
+    by_composition = any(step.makes_profiles for step in transforms_in(table.history))
     if table.kind != "abundances" or by_composition or are_intensities(table):
         return None
     if (zeros := zero_share(table)) < 0.5:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ordiflow.catalogue.kinds import ANALYSES
-from ordiflow.cleaning.losses import ALPHA, groups_of, uneven_exclusion
+from ordiflow.cleaning.losses import groups_of, uneven_exclusion
 from ordiflow.cleaning.merge import disagreements
 from ordiflow.clustering.agreement import agreement_with
 from ordiflow.diagnostics.associations import associations
@@ -22,6 +22,7 @@ from ordiflow.model.design import Design
 from ordiflow.model.detection import Detection
 from ordiflow.model.diagnostics import Overview
 from ordiflow.model.findings import Finding
+from ordiflow.model.inference import ALPHA
 from ordiflow.model.results import Metadata, StudyResults
 from ordiflow.model.study import Study
 from ordiflow.pipeline.analyses import Stored

@@ -12,8 +12,7 @@ from ordiflow.model.errors import InputError, some
 from ordiflow.model.ids import id_order
 from ordiflow.model.table import Floats, Table
 from ordiflow.transforms.cells import as_measurements
-from ordiflow.transforms.normalise import medians
-from ordiflow.transforms.scales import log_base
+from ordiflow.transforms.normalise import log_base, medians
 
 _MOST_ROUNDS = 1000
 # In standard deviations of a feature.

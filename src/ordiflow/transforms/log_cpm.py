@@ -7,6 +7,7 @@ from ordiflow.model.ids import id_order
 from ordiflow.model.table import Floats, Table
 from ordiflow.parallel import map_threads
 from ordiflow.transforms.cells import as_measurements
+from ordiflow.transforms.normalise import mean_ranks
 
 _PRIOR_COUNT = 2
 # The shares cut from each end of the log-ratios, and of the mean log-abundances.
@@ -51,7 +52,5 @@ def _trimmed_mean_ratio(sample: Floats, reference: Floats) -> float:
 
 def _central(values: Floats, trim: float) -> NDArray[np.bool_]:
     """Whether each value survives the trim. Tied values share their mean rank, and so their fate."""
-    _, groups, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(sizes) - (sizes - 1) / 2)[groups]
-    cut = int(len(values) * trim)
+    ranks, cut = mean_ranks(values), int(len(values) * trim)
     return np.asarray((ranks >= cut + 1) & (ranks <= len(values) - cut))

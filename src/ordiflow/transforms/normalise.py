@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ordiflow.catalogue.transforms import transforms_in
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.table import Floats, Table
 from ordiflow.transforms.cells import as_measurements
-from ordiflow.transforms.scales import log_base
+from ordiflow.transforms.normalise import log_base
 
 
 def median(table: Table, reference: Table | None = None) -> Table:
@@ -41,9 +42,7 @@ def quantile(table: Table, reference: Table | None = None) -> Table:
     values = np.full(table.shape, np.nan)
     for row, result in zip(table.dense(), values, strict=True):
         known = ~np.isnan(row)
-        _, tie, sizes = np.unique(row[known], return_inverse=True, return_counts=True)
-        mean_ranks = np.cumsum(sizes) - (sizes + 1) / 2
-        result[known] = np.interp(mean_ranks / (len(tie) - 1), shares, usual)[tie]
+        result[known] = np.interp((mean_ranks(row[known]) - 1) / (known.sum() - 1), shares, usual)
     return as_measurements(table, values)
 
 
@@ -59,3 +58,20 @@ def _refuse(table: Table, faulty: Any, problem: str) -> None:
             f"{table.source}: {problem} in {some(table.samples[faulty])}. If 0 means not measured, set "
             "`zero_is_missing: true` under `table`; otherwise drop these samples, or the transform."
         )
+
+
+def log_base(table: Table, method: str) -> float | None:
+    """The base if the values are logarithms, or None if they are amounts. Centred features are neither."""
+    steps = transforms_in(table.history)
+    if centring := [step.name for step in steps if step.centres_features]:
+        raise InputError(
+            f"{table.source}: {method} needs amounts or their logarithms, and {centring[0]} leaves neither. "
+            f"Put {method} before {centring[0]}."
+        )
+    return next((step.log_base for step in reversed(steps) if step.log_base), None)
+
+
+def mean_ranks(values: Floats) -> Floats:
+    """From 1. Tied values share their mean rank."""
+    _, tie, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(sizes) - (sizes - 1) / 2)[tie])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from ordiflow.catalogue.transforms import TRANSFORMS, Transform
+from ordiflow.catalogue.transforms import transforms_in
 from ordiflow.formula import Model, Term, is_category, model
 from ordiflow.inference.cautions import cautions
 from ordiflow.inference.checks import check_terms
@@ -87,7 +87,7 @@ def per_feature(
     tested = [_test(hypothesis, fitted, table, seed) for hypothesis in planned]
     rows = terms_table(each.row for each in tested).assign(permuted="", smallest_p=0.0)
     rows = rows.join(pd.DataFrame([each.row for each in tested], columns=["shift", "thinned_to"]))
-    transforms = [step.name for step in _transforms(table)]
+    transforms = [step.name for step in transforms_in(table.history)]
     return TestResult(
         "per_feature",
         {"formula": formula, "terms": terms, "transforms": transforms, "seed": seed, **vars(design)},
@@ -163,7 +163,7 @@ def _comparable(
     hypothesis: Hypothesis, term: Term, samples: pd.DataFrame, table: Table, seed: int
 ) -> tuple[Floats, Row, tuple[Finding, ...]]:
     """The values without what depth and blooms do to this term, and what was done."""
-    values, steps, done = table.dense(), _transforms(table), {}
+    values, steps, done = table.dense(), transforms_in(table.history), {}
     findings: tuple[Finding, ...] = ()
     if table.recipe and (counts := table.recipe.start).is_counts:
         counts = counts.take(counts.samples.get_indexer(table.samples))
@@ -236,15 +236,11 @@ def _spread_out(values: Floats, kept: np.ndarray) -> Floats:
     return result
 
 
-def _transforms(table: Table) -> list[Transform]:
-    return [TRANSFORMS[name] for name in table.history if name in TRANSFORMS]
-
-
 def _transformed(given: TableLike) -> Table:
     """A DataFrame does not say what it holds, so it is taken for abundances only if it looks like them."""
     table = as_table(given)
     table.require_numbers("per_feature")
-    if table.kind != "abundances" or _transforms(table):
+    if table.kind != "abundances" or transforms_in(table.history):
         return table
     totals = table.sample_totals()
     if isinstance(given, Table) or table.is_counts or np.allclose(totals, totals[0]):
