@@ -104,6 +104,11 @@ def model(text: str, samples: pd.DataFrame) -> Model:
     return Model(text, tuple(terms), data)
 
 
+def terms_of(text: str | None, samples: pd.DataFrame) -> tuple[Term, ...]:
+    """Those of a formula that may be absent, such as a condition."""
+    return model(text, samples).terms if text else ()
+
+
 def _codings(text: str, data: pd.DataFrame) -> Iterator[list[Coding]]:
     """The products of columns in each term. They depend on the types alone, so two rows show them."""
     expression = _parse(text)[0]

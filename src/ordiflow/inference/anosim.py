@@ -11,12 +11,18 @@ from ordiflow.formula import Term, model
 from ordiflow.inference.cautions import cautions
 from ordiflow.inference.engine import Row, f_tests, guarded, result_table
 from ordiflow.inference.hypotheses import Hypothesis
-from ordiflow.inference.inputs import NO_DESIGN, Missing, only_groupings, refuse_removed_effects, set_up
+from ordiflow.inference.inputs import (
+    NO_DESIGN,
+    Missing,
+    plan_groups,
+    refuse_removed_effects,
+    set_up,
+)
 from ordiflow.inference.mantel import in_stratum, ranked
 from ordiflow.inference.one_way import within_groups
 from ordiflow.inference.pairs import compare_pairs, with_pairs
 from ordiflow.inference.permutations import chance
-from ordiflow.inference.plans import each_alone, require_replicates
+from ordiflow.inference.plans import each_alone
 from ordiflow.inference.spaces import InnerProducts, gower
 from ordiflow.model.design import Design
 from ordiflow.model.distances import Distances, DistancesLike, as_distances
@@ -58,9 +64,7 @@ def anosim(
     refuse_removed_effects(distances.history)
     setup = set_up([distances.samples], samples, formula, design, missing, permutations, seed)
     fitted, distances = model(formula, setup.samples), setup.distances(distances)
-    groups = only_groupings(fitted, "anosim")
-    planned = each_alone([grouping.term for grouping in groups], setup.layout)
-    require_replicates(planned, formula)
+    groups, planned = plan_groups(fitted, setup.layout, "anosim")
 
     def of_pair(term: Term, kept: NDArray[np.bool_]) -> list[Row]:
         own = each_alone([replace(term, matrix=term.matrix[kept])], setup.layout.take(kept))

@@ -120,11 +120,8 @@ def _as_column(
     if not isinstance(response, pd.Series):
         raise InputError("response: expected a measure, a Series by sample, or the name of a column.")
     name = "response" if response.name is None else str(response.name)
-    return (
-        name,
-        metadata_for(samples, response.index.astype(str)).assign(**{name: response.array}),
-        unmeasured,
-    )
+    metadata = metadata_for(samples, response.index.astype(str))
+    return name, metadata.assign(**{name: response.array}), unmeasured
 
 
 def _set_up(

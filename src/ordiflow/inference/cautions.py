@@ -8,6 +8,7 @@ import pandas as pd
 
 from ordiflow.formula import Model, Term
 from ordiflow.inference.bases import basis
+from ordiflow.inference.confounders import twin_columns
 from ordiflow.inference.hypotheses import ALIASED, FIXED, SATURATED, UNREPLICATED, Hypothesis
 from ordiflow.inference.inputs import Grouping, Setup, groupings
 from ordiflow.inference.strata import Layout
@@ -42,23 +43,15 @@ def _confounding(model: Model, planned: Sequence[Hypothesis], samples: pd.DataFr
     for name in model.data:
         for twin in twins_of(name, samples) if name in samples else ():
             if twin not in (*model.data, *planned[0].layout.design.columns):
-                message = (
-                    f"'{name}' matches the column '{twin}' one to one, so an effect of one may as well be an "
-                    "effect of the other. If they are different things, only more samples can part them."
-                )
-                yield _confounded("warning", message, (name, twin))
+                yield twin_columns(name, twin)
 
 
 def few_permutations(table: pd.DataFrame) -> Iterator[Finding]:
     for _, row in table[table["p"].notna() & (table["smallest_p"] >= ALPHA)].iterrows():
-        cause, remedy = (
-            (
-                f"The design allows only {row.permutations:,} distinct arrangements",
-                "More replicates are needed.",
-            )
-            if row.exact
-            else (f"Only {row.permutations:,} permutations were drawn", "Raise `permutations`.")
-        )
+        cause, remedy = f"Only {row.permutations:,} permutations were drawn", "Raise `permutations`."
+        if row.exact:
+            cause = f"The design allows only {row.permutations:,} distinct arrangements"
+            remedy = "More replicates are needed."
         where = f" ({row.stratum})" if (table["term"] == row.term).sum() > 1 else ""
         message = (
             f"{cause} for '{row.term}'{where}, so the smallest possible p is {row.smallest_p:.3g}, however "

@@ -35,11 +35,19 @@ class Clusters:
 
     def times(self, matrix: Floats, vectors: Floats) -> Floats:
         product = np.empty_like(vectors)
-        for each, blocks in zip(self.members, self.blocks(matrix), strict=True):
+        for each, blocks in zip(self.members, self._blocks(matrix), strict=True):
             product[each] = blocks @ vectors[each]
         return product
 
-    def blocks(self, matrix: Floats) -> list[Floats]:
+    def with_eigenvalues(self, matrix: Floats, function: Callable[[Floats], Floats]) -> Floats:
+        """A function of a symmetric matrix, such as its root."""
+        parts = []
+        for blocks in self._blocks(matrix):
+            values, vectors = np.linalg.eigh(blocks)
+            parts.append(((vectors * function(values)[:, None]) @ vectors.mT).ravel())
+        return np.concatenate(parts)
+
+    def _blocks(self, matrix: Floats) -> list[Floats]:
         return [
             matrix[self._row_starts[each[0, 0]] :][: each.size * each.shape[1]].reshape(*each.shape, -1)
             for each in self.members

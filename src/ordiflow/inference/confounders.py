@@ -20,11 +20,7 @@ def confounders(column: str, tested: Iterable[str], samples: pd.DataFrame) -> It
     for term in tested:
         pair = samples[[term, column]]
         if twins_of(term, pair):
-            message = (
-                f"'{term}' matches the column '{column}' one to one, so an effect of one may as well be an "
-                "effect of the other. If they are different things, only more samples can part them."
-            )
-            yield Finding("confounded_terms", "warning", message, (term, column), kind="audit")
+            yield twin_columns(term, column)
         # What lies within a term's groups is a question of units, which the check asks.
         elif not candidate_units(term, pair) and (share := _overlap(pair)) >= _STRONG:
             message = (
@@ -33,6 +29,14 @@ def confounders(column: str, tested: Iterable[str], samples: pd.DataFrame) -> It
                 "Put both in the formula to see what is left of each."
             )
             yield Finding("confounded_terms", "note", message, (term, column), kind="audit")
+
+
+def twin_columns(term: str, twin: str) -> Finding:
+    message = (
+        f"'{term}' matches the column '{twin}' one to one, so an effect of one may as well be an "
+        "effect of the other. If they are different things, only more samples can part them."
+    )
+    return Finding("confounded_terms", "warning", message, (term, twin), kind="audit")
 
 
 def _overlap(pair: pd.DataFrame) -> float:

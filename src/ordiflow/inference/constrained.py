@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ordiflow.catalogue.ordinations import Correction, Select
-from ordiflow.formula import Term, formula_of, metadata_for, model
+from ordiflow.formula import Term, formula_of, metadata_for, model, terms_of
 from ordiflow.inference.autocorrelation import spatial_residuals
 from ordiflow.inference.cautions import few_permutations, undeclared_units
 from ordiflow.inference.inputs import NO_DESIGN, Setup, refuse_removed_effects, set_up
@@ -164,7 +164,7 @@ def _fit(
     setup, space = for_tests(prepared, metadata, design, 999, seed)
     formula, condition = parameters["formula"], parameters["condition"]
     fitted = model(formula, setup.samples)
-    conditions = model(condition, setup.samples).terms if condition else ()
+    conditions = terms_of(condition, setup.samples)
     selection = Selection(fitted.terms, {}, {})
     findings: tuple[Finding, ...] = ()
     if select is not None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ordiflow.catalogue.ordinations import ORDINATIONS
-from ordiflow.formula import Term, as_categories, metadata_for, model
+from ordiflow.formula import Term, as_categories, metadata_for, model, terms_of
 from ordiflow.inference.cautions import cautions, few_permutations
 from ordiflow.inference.engine import Row, f_tests, result_table, with_omega2
 from ordiflow.inference.hypotheses import ERROR, FIXED, SATURATED, UNREPLICATED, Hypothesis
@@ -76,21 +76,16 @@ def constraints(
     fitted, space = model(formula, setup.samples), space_of(prepared.cloud)
     if not setup.excluded:
         _require_own_data(ordination, sum_of_squares(space) / prepared.divisor)
-    conditions = model(condition, setup.samples).terms if condition else ()
+    conditions = terms_of(condition, setup.samples)
     planned = hypotheses(fitted.terms, setup.layout, terms, conditions)
     require_replicates(planned, formula)
     parameters = {"formula": formula, "condition": condition, "terms": terms, **setup.parameters}
     figures = {"samples": len(setup.ids), "constrained_axes": ordination.statistics["constrained_axes"]}
     if "candidates" in given:
-        selected = [
-            term
-            for label in ordination.statistics["selected"]
-            for term in fitted.terms
-            if term.label == label
-        ]
-        table = _after_selection(
-            ordination, planned, hypotheses(selected, setup.layout, terms, conditions), space
-        )
+        by_label = {term.label: term for term in fitted.terms}
+        selected = [by_label[label] for label in ordination.statistics["selected"]]
+        chosen = hypotheses(selected, setup.layout, terms, conditions)
+        table = _after_selection(ordination, planned, chosen, space)
         figures["selected"] = ordination.statistics["selected"]
         findings = (*setup.findings, *few_permutations(table))
         return TestResult("constraints", parameters, table, figures, setup.excluded, findings)
@@ -158,9 +153,8 @@ def _obstacle_to_axes(planned: Sequence[Hypothesis], wholes: Sequence[Hypothesis
         return _MIXED
     if wholes[0].obstacle:
         return wholes[0].obstacle
-    return (
-        _PARTLY if any(each.obstacle in (SATURATED, UNREPLICATED, ERROR, FIXED) for each in planned) else ""
-    )
+    is_partial = any(each.obstacle in (SATURATED, UNREPLICATED, ERROR, FIXED) for each in planned)
+    return _PARTLY if is_partial else ""
 
 
 def _by_axis(scores: pd.DataFrame, whole: Hypothesis) -> list[Hypothesis]:

@@ -10,7 +10,9 @@ import pandas as pd
 
 from ordiflow.catalogue.ordinations import ORDINATIONS
 from ordiflow.formula import Model, Term, columns_of, is_category, metadata_for
+from ordiflow.inference.hypotheses import Hypothesis
 from ordiflow.inference.permutations import Codes, crossed
+from ordiflow.inference.plans import each_alone, require_replicates
 from ordiflow.inference.strata import Layout
 from ordiflow.model.design import Design
 from ordiflow.model.distances import Distances
@@ -139,6 +141,14 @@ def only_groupings(model: Model, method: str) -> list[Grouping]:
             "If they are labels, list the column under `factors`."
         )
     return groupings(model)
+
+
+def plan_groups(fitted: Model, layout: Layout, method: str) -> tuple[list[Grouping], list[Hypothesis]]:
+    """For a method that compares groups, and tests each term on its own."""
+    groups = only_groupings(fitted, method)
+    planned = each_alone([grouping.term for grouping in groups], layout)
+    require_replicates(planned, fitted.text)
+    return groups, planned
 
 
 def refuse_removed_effects(*histories: Iterable[str]) -> None:

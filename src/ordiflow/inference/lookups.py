@@ -31,13 +31,8 @@ def sums_within(squares: Squares, mean: float, groups: Codes, orders: Orders) ->
     pairs, sizes = squares.pairs, np.bincount(groups)
     places = np.arange(pairs.size) if pairs.places is None else pairs.places
     # Sums of differences from the mean stay small, and so does their rounding error.
-    matrix = (
-        pairs.stored,
-        pairs.offsets,
-        float(squares.quadratic),
-        float(squares.linear),
-        squares.constant - mean,
-    )
+    terms = float(squares.quadratic), float(squares.linear), squares.constant - mean
+    matrix = pairs.stored, pairs.offsets, *terms
 
     def of_batch(batch: Codes) -> Floats:
         # A stored sample that is not tested belongs to no group.

@@ -75,9 +75,8 @@ def mantel(
     r = _correlations(first, second, down.rows, across.rows).ravel()[: permutations + 1]
     row = {"term": "distances", "statistic": r[0]} | stratum.description() | chance(r, down.exact)
     n = len(setup.ids)
-    if setup.layout.has_repeats or any(
-        n * n - np.count_nonzero(m.values) > n + _GROUPED * n * n for m in both
-    ):
+    zeros = (n * n - np.count_nonzero(each.values) for each in both)
+    if setup.layout.has_repeats or max(zeros) > n + _GROUPED * n * n:
         row = _borne_out(row, both, setup.layout, stratum)
     table = result_table([row])
     return TestResult(

@@ -33,9 +33,8 @@ def within_groups(space: Space, groups: Codes, orders: Orders, dtype: DTypeLike 
     if isinstance(space, Condensed) and dtype == np.float32:
         from ordiflow.inference.lookups import sums_within
 
-        return (
-            sums_within(space.cloud.squares, 2 * space.squared_norms.sum() / (n - 1), groups, orders) / sizes
-        )
+        mean_square = 2 * space.squared_norms.sum() / (n - 1)
+        return sums_within(space.cloud.squares, mean_square, groups, orders) / sizes
     return _by_products(space, groups, orders, dtype)
 
 

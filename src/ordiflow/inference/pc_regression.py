@@ -96,26 +96,20 @@ def pc_regression(
         "p": [np.nan, *(row.get("p", np.nan) for row in by_axis)],
     }
     predictions = pd.DataFrame({"observed": column, "predicted": predicted, "fold": fold_of + 1})
-    separation = [
-        Finding("separated_classes", "note", _SEPARATED.format(response), (response,), kind="tests")
-    ]
+    findings = cautions(setup, fitted, [alone(fitted.terms[0], setup.layout)], table)
+    if fit.separated:
+        message = _SEPARATED.format(response)
+        findings += (Finding("separated_classes", "note", message, (response,), kind="tests"),)
+    kind = "logistic" if is_logistic else "linear"
     return TestResult(
         "pc_regression",
-        {
-            "response": response,
-            "axes": axes,
-            "model": "logistic" if is_logistic else "linear",
-            **setup.parameters,
-        },
+        {"response": response, "axes": axes, "model": kind, **setup.parameters},
         table,
         statistics,
         coefficients=pd.DataFrame(coefficients),
         predictions=setup.in_order_of(ordination.samples.index, predictions),
         excluded=setup.excluded,
-        findings=(
-            *cautions(setup, fitted, [alone(fitted.terms[0], setup.layout)], table),
-            *separation * fit.separated,
-        ),
+        findings=findings,
     )
 
 

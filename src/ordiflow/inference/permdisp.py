@@ -18,12 +18,12 @@ from ordiflow.inference.inputs import (
     Missing,
     Setup,
     groupings,
-    only_groupings,
+    plan_groups,
     refuse_removed_effects,
     set_up,
 )
 from ordiflow.inference.pairs import compare_pairs, with_pairs
-from ordiflow.inference.plans import each_alone, require_replicates
+from ordiflow.inference.plans import each_alone
 from ordiflow.inference.spaces import Coordinates, Space, gower
 from ordiflow.inference.spread import to_centres, to_others
 from ordiflow.inference.strata import Layout
@@ -83,9 +83,7 @@ def permdisp(
     refuse_removed_effects(distances.history)
     setup = set_up([distances.samples], samples, formula, design, missing, permutations, seed)
     fitted = model(formula, setup.samples)
-    groups = only_groupings(fitted, "permdisp")
-    planned = each_alone([grouping.term for grouping in groups], setup.layout)
-    require_replicates(planned, formula)
+    groups, planned = plan_groups(fitted, setup.layout, "permdisp")
     space, center = gower(setup.distances(distances)), _chosen(center, setup)
     spreads = [_Spread.of(space, grouping, setup.layout, center) for grouping in groups]
     table, spread = _tables(spreads, setup)

@@ -63,12 +63,8 @@ class Sandwich:
     @cached_property
     def adjusted(self) -> Floats:
         """The residuals' weights in CR2 (Bell and McCaffrey 2002), which for single samples is HC2."""
-        roots = []
-        for blocks in self.clusters.blocks(self.residual):
-            values, vectors = np.linalg.eigh(blocks)
-            inverse = np.where(values > NEGLIGIBLE, np.maximum(values, NEGLIGIBLE) ** -0.5, 0)
-            roots.append(((vectors * inverse[:, None]) @ vectors.mT).ravel())
-        return self.clusters.times(np.concatenate(roots), self.contrasts)
+        root = self.clusters.with_eigenvalues(self.residual, _inverse_root)
+        return self.clusters.times(root, self.contrasts)
 
     @property
     def df(self) -> float:
@@ -122,3 +118,7 @@ class Sandwich:
         half = means * np.bincount(cells, (means * on_means)[:, 0])[cells, None] / 2 - on_means
         fitted = self.stratum.within_cells(self.beside(weights, self.model)) / 2
         return weights + clusters.of_symmetric(np.hstack([means, self.model]), np.hstack([half, fitted]))
+
+
+def _inverse_root(values: Floats) -> Floats:
+    return np.where(values > NEGLIGIBLE, np.maximum(values, NEGLIGIBLE) ** -0.5, 0)

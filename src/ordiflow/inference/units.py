@@ -37,14 +37,11 @@ def unit_question(
     # With a unit, the question is the same one level up: were those sampled in groups?
     rows = samples if design.unit is None else _by_unit(samples, design.unit)
     grades = [] if design.unit is None else [name for name in rows if rows[name].nunique() < _FEWEST_NESTS]
-    found = {
-        column: units
-        for column in columns
-        if column in rows
-        and (
-            units := [unit for unit in candidate_units(column, rows) if unit not in (design.blocks, *grades)]
-        )
-    }
+    settled = design.blocks, *grades
+    found = {}
+    for column in filter(rows.__contains__, columns):
+        if units := [unit for unit in candidate_units(column, rows) if unit not in settled]:
+            found[column] = units
     if not found:
         return ""
     facts = "; ".join(f"'{column}' is constant within {some(units)}" for column, units in found.items())

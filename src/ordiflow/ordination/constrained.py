@@ -27,11 +27,13 @@ def constrain(
     seed: int = 1,
 ) -> Ordination:
     """`metadata` has a row for each of the prepared samples."""
-    if parameters["formula"] is None:
-        return _unconstrained(method, parameters, prepared, metadata, table)
-    regression = Regression.of(
-        metadata, parameters["formula"], parameters["condition"], prepared.sample_weights
-    )
+    formula = parameters["formula"] or parameters.get("candidates", "")
+    regression = Regression.of(metadata, formula, parameters["condition"], prepared.sample_weights)
+    if parameters["formula"] is None:  # selection took none of the candidates
+        solution = solve(prepared, parameters["axes"], None, regression.condition_basis)
+        result = label(method, parameters, prepared, solution, table)
+        nothing = {"r2": 0.0, "adjusted_r2": 0.0, "constrained_axes": 0}
+        return replace(result, statistics={**nothing, **result.statistics})
     solution = solve(prepared, parameters["axes"], regression.basis, regression.condition_basis)
     result, bound = label(method, parameters, prepared, solution, table), solution.constrained
     if not len(bound.values):
@@ -66,24 +68,6 @@ def constrain(
     }
     findings = overlapping_terms(regression, constraints.vif)
     return replace(result, constraints=constraints, statistics=statistics, findings=findings)
-
-
-def _unconstrained(
-    method: str,
-    parameters: dict[str, Any],
-    prepared: Prepared,
-    metadata: pd.DataFrame,
-    table: "TableLike | None",
-) -> Ordination:
-    """What is left if selection takes none of the candidates."""
-    offered = Regression.of(
-        metadata, parameters["candidates"], parameters["condition"], prepared.sample_weights
-    )
-    solution = solve(prepared, parameters["axes"], None, offered.condition_basis)
-    result = label(method, parameters, prepared, solution, table)
-    return replace(
-        result, statistics={"r2": 0.0, "adjusted_r2": 0.0, "constrained_axes": 0, **result.statistics}
-    )
 
 
 def _numeric_terms(model: Model) -> list[Term]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ordiflow.formula import Model, Term, model
+from ordiflow.formula import Model, Term, model, terms_of
 from ordiflow.model.errors import InputError
 from ordiflow.model.table import Floats
 
@@ -31,7 +31,7 @@ class Regression:
         cls, metadata: pd.DataFrame, formula: str, condition: str | None, weights: Floats | None = None
     ) -> "Regression":
         n, constraints = len(metadata), model(formula, metadata)
-        conditions = model(condition, metadata).terms if condition else ()
+        conditions = terms_of(condition, metadata)
         roots = np.sqrt(np.full(n, 1 / n) if weights is None else weights)
         basis, independent = orthonormal(centred((*conditions, *constraints.terms), roots))
         removed = int(independent[: sum(len(term.names) for term in conditions)].sum())

@@ -263,12 +263,8 @@ def _chances(
             # An enumeration is not in random order, so a part of it says nothing.
             live = live if orders.exact else live[matches[:, live].max(axis=0) < _ENOUGH]
         live, total = live[matches[:, live].max(axis=0) <= _ENOUGH // 10], len(orders.rows)
-        if (
-            orders.exact
-            or not len(live)
-            or len(tested) / len(live) / total <= _FINE
-            or not 1 < total <= most / 10
-        ):
+        is_settled = orders.exact or not len(live) or len(tested) / len(live) / total <= _FINE
+        if is_settled or not 1 < total <= most / 10:
             break
         shuffler = replace(shuffler, permutations=10 * total - 1)
     return matches / np.where(drawn > 1, drawn, np.nan), np.maximum(drawn - (not orders.exact), 0), orders

@@ -90,9 +90,7 @@ class Moderated:
         typical_df, typical = 2 * typical.mean() ** 2 / typical.var(), typical / typical.mean()
         squares = self._simulated.mean_square / self._simulated.mean_square.mean()
         # The mean of ratios is not the ratio of means; the simulation shows by how much.
-        share = np.mean(noise[self.fit.is_noisy] / fit.mean_square[self.fit.is_noisy]) / np.mean(
-            typical / squares
-        )
+        share = np.mean(noise[fit.is_noisy] / fit.mean_square[fit.is_noisy]) / np.mean(typical / squares)
         scales = prior_df / np.random.default_rng([self.seed, 1]).chisquare(prior_df, len(typical))
         expected = typical * scales / self._squeezed(squares * scales, 1.0)
         found = noise / (share * self._squeezed(fit.mean_square, prior))
@@ -144,13 +142,10 @@ class Moderated:
     def _simulated(self) -> Fit:
         """Normal features that have the shared pattern and nothing else."""
         stratum, clusters = self._sandwich.stratum, self._sandwich.clusters
-        roots = []
-        for blocks in clusters.blocks(self._covariance):
-            values, vectors = np.linalg.eigh(blocks)
-            roots.append(((vectors * np.sqrt(values.clip(0))[:, None]) @ vectors.mT).ravel())
+        root = clusters.with_eigenvalues(self._covariance, lambda values: np.sqrt(values.clip(0)))
         count = max(min(_MOST_CELLS // len(stratum.observations), 1000 + 2 * self._count, _SIMULATED), 200)
         draws = np.random.default_rng(self.seed).standard_normal((stratum.size, count))
-        return Fit(self.fit.hypothesis, clusters.times(np.concatenate(roots), draws)[stratum.observations])
+        return Fit(self.fit.hypothesis, clusters.times(root, draws)[stratum.observations])
 
     def _covariance_of_term(self) -> Floats:
         """What the residuals cannot show, such as the noise of a group of one, is taken to be ordinary."""

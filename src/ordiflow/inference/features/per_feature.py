@@ -172,9 +172,8 @@ def _comparable(
         if counts.sample_totals().all() and depth.follows_term():
             shares = depth.shares()
             evidence = _by_level(samples[list(term.columns)], counts.sample_totals(), shares)
-            findings = (
-                replace(_depth_differs(term.label, shares.min(), bool(relative)), tables=(evidence,)),
-            )
+            finding = _depth_differs(term.label, shares.min(), bool(relative))
+            findings = (replace(finding, tables=(evidence,)),)
             if relative:
                 values, done["thinned_to"] = remake(table, depth.thinned(shares)), shares.min()
     if steps and steps[-1].centres_samples and table.shape[1] >= FEWEST_FEATURES:
