@@ -69,10 +69,8 @@ def prediction_chart(predictions: pd.DataFrame, response: str, level: str | None
     values = predictions[["observed", "predicted"]].to_numpy()
     ends = [values.min(), values.max()]
     scale = alt.Scale(domain=ends, nice=False, padding=8)
-    x, y = (
-        alt.X("x:Q", title=f"Predicted {name}", scale=scale),
-        alt.Y("y:Q", title=f"Observed {name}", scale=scale),
-    )
+    x = alt.X("x:Q", title=f"Predicted {name}", scale=scale)
+    y = alt.Y("y:Q", title=f"Observed {name}", scale=scale)
     points = style.chart(x=shown["predicted"], y=shown["observed"], id=shown.index)
     points = points.mark_point(size=style.point_size(len(shown))).encode(x, y, tooltip=_tips("Predicted"))
     diagonal = style.chart(x=ends, y=ends).mark_line(color=style.MUTED, strokeDash=[4, 3], strokeWidth=1)

@@ -107,12 +107,7 @@ def _finding(name: str, hit: pd.DataFrame, others: pd.DataFrame, ids: pd.Index) 
         f"{others['lost'].sum():,} of {others['size'].sum():,}. {_REMEDY}"
     )
     counts = pd.concat([hit, others])
-    table = pd.DataFrame(
-        {
-            "Level": list(map(as_text, counts.index)),
-            "Samples": list(counts["size"]),
-            "Lost": list(counts["lost"]),
-        }
-    )
+    levels = list(map(as_text, counts.index))
+    table = pd.DataFrame({"Level": levels, "Samples": list(counts["size"]), "Lost": list(counts["lost"])})
     evidence = f"The samples that each level of {name} lost.", table
     return Finding("uneven_exclusion", "warning", message, tuple(ids[id_order(ids)]), tables=(evidence,))

@@ -71,11 +71,9 @@ def _build(distances: Floats, k: int) -> Labels:
 def _spread(costs: Floats, draws: Floats) -> Labels:
     """Greedy k-means++: for each centre, the best of a few samples drawn in proportion to their cost."""
     n = len(costs)
-    centres, candidates, nearest = (
-        np.empty(len(draws), np.intp),
-        np.empty(draws.shape[1], np.intp),
-        np.full(n, np.inf),
-    )
+    centres = np.empty(len(draws), np.intp)
+    candidates = np.empty(draws.shape[1], np.intp)
+    nearest = np.full(n, np.inf)
     for c in range(len(draws)):
         total = nearest.sum()
         for trial in range(len(candidates)):

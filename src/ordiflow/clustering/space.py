@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ordiflow.model.distances import Distances, DistancesLike, as_distances
+from ordiflow.model.distances import Distances
 from ordiflow.model.errors import InputError
 from ordiflow.model.ids import id_order
 from ordiflow.model.limits import MANY_SAMPLES
@@ -40,13 +40,13 @@ class Space:
         return Squares(self.distances, quadratic=0, linear=1)
 
 
-def space_of(data: "DistancesLike | Ordination", axes: int | None, *, euclidean: bool) -> Space:
+def space_of(data: Distances | Ordination, axes: int | None, *, euclidean: bool) -> Space:
     """`euclidean` asks for the distances between the points, in place of those given."""
     if isinstance(data, Ordination):
         return _of_ordination(data, axes)
     if axes is not None:
         raise InputError("`axes` counts the axes of an ordination, but a distance was given. Remove it.")
-    return _of_distances(as_distances(data).in_id_order(), euclidean)
+    return _of_distances(data.in_id_order(), euclidean)
 
 
 def distances_between(points: Floats) -> Pairs:
@@ -94,7 +94,7 @@ def _of_distances(given: Distances, euclidean: bool) -> Space:
             "Check the table and its filters."
         )
     count = _LEADING_COORDINATES if len(given.samples) > MANY_SAMPLES else None
-    axes = decompose(prepare_pcoa(given, None).cloud, count).leading(count)
+    axes = decompose(prepare_pcoa(given).cloud, count).leading(count)
     points = axes.vectors * np.sqrt(axes.values)
     if not euclidean:
         own = given.pairs.condensed()

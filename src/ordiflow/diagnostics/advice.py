@@ -32,11 +32,8 @@ def _of_table(study: Study, read: Study) -> Advice:
     table = study.table
     n, p = table.shape
     if table.kind == "measurements" or table.lowest < 0 or table.has_gaps:
-        return Advice(
-            "measurements",
-            "distance" if table.levels or table.has_gaps else "linear",
-            spread_ratio=_spread(table),
-        )
+        family: Family = "distance" if table.levels or table.has_gaps else "linear"
+        return Advice("measurements", family, spread_ratio=_spread(table))
     absent = n - np.asarray((table.values != 0).sum(axis=0), dtype=float)
     zeros = float(absent.mean() / n)
     double_zeros = float((absent * (absent - 1)).mean() / max(n * (n - 1), 1))

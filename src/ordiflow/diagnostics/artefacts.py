@@ -93,11 +93,8 @@ def _about_depth(is_sequenced: bool, history: Sequence[str]) -> tuple[Level, str
 
 def euclidean_faults(ordination: Ordination, data: Table | Distances) -> Iterator[Finding]:
     """An unscaled PCA has the faults of the Euclidean distance that it preserves."""
-    if (
-        ordination.traits.features == "loadings"
-        and isinstance(data, Table)
-        and not ordination.parameters.get("scale")
-    ):
+    is_unscaled = ordination.traits.features == "loadings" and not ordination.parameters.get("scale")
+    if is_unscaled and isinstance(data, Table):
         # Response curves are differences from a control, to which a shared absence adds nothing.
         ignored = "double_zeros" if "curves" in ordination.details else None
         yield from (finding for finding in euclidean_findings(data) if finding.code != ignored)

@@ -106,15 +106,13 @@ def failed_runs(found: Detection) -> Iterator[Finding]:
     for is_kept, failed in samples[samples["failed"]].groupby("kept"):
         low, high = failed["detected"].agg(["min", "max"])
         one = len(failed) == 1
+        verdict = (
+            "It looks like a failed run." if one else "They look like failed runs, unless they are blanks."
+        )
         message = (
             f"{some(failed.index, 8)} {'has' if one else 'have'} values for only "
             f"{low:,}{f' to {high:,}' if high > low else ''} features, where the other samples have "
-            f"{others.min():,} to {others.max():,}. "
-            + (
-                "It looks like a failed run. "
-                if one
-                else "They look like failed runs, unless they are blanks. "
-            )
+            f"{others.min():,} to {others.max():,}. {verdict} "
         )
         level: Level = "warning" if is_kept else "note"
         advice = f"Leave {'it' if one else 'them'} out with `drop_samples`, at the start of `clean`."

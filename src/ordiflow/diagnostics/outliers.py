@@ -17,7 +17,7 @@ from ordiflow.diagnostics.tails import stand_apart
 from ordiflow.formula import metadata_for
 from ordiflow.model.diagnostics import Outliers
 from ordiflow.model.distances import Distances
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.errors import InputError, require_known, some
 from ordiflow.model.findings import Finding
 from ordiflow.model.ids import id_order
 from ordiflow.model.ordination import Ordination, require_ordinations
@@ -164,9 +164,7 @@ def _groups(metadata: pd.DataFrame, within: str | None) -> NDArray[np.intp]:
     """Each sample's group. Those with no value form one group."""
     if within is None:
         return np.zeros(len(metadata), dtype=np.intp)
-    if within not in metadata:
-        hint = suggestion(within, metadata.columns)
-        raise InputError(f"diagnostics: within: the metadata has no column '{within}'. {hint}")
+    require_known(within, metadata.columns, f"diagnostics: within: the metadata has no column '{within}'.")
     codes = np.asarray(pd.factorize(metadata[within], use_na_sentinel=False)[0], dtype=np.intp)
     if codes.max() == len(codes) - 1:
         raise InputError(

@@ -151,10 +151,8 @@ def _depths(values: Floats) -> Floats:
 def _by_spread(values: Floats) -> Floats:
     """The most variable features first. Of too many, half are the first ones, and half are from all over."""
     variances = values.var(axis=0)
-    order, half = (
-        np.argsort(-(variances / variances.max()).round(12), kind="stable"),
-        _CELLS // len(values) // 2,
-    )
+    order = np.argsort(-(variances / variances.max()).round(12), kind="stable")
+    half = _CELLS // len(values) // 2
     return values[:, np.append(order[:half], order[half :: max((len(order) - 1) // half, 1)])]
 
 

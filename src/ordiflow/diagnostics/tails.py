@@ -94,10 +94,8 @@ def _ranked(table: Table) -> Iterator[tuple[NDArray[np.int32], Floats]]:
             order = cells[present].argsort()
             values = cells[present[order]]
             ranks = (values.searchsorted(values) + values.searchsorted(values, "right") + p - len(values)) / 2
-            yield (
-                present[order].astype(np.int32),
-                ranks / (np.sqrt(ranks @ ranks - ranks.sum() ** 2 / p) or 1),
-            )
+            length = np.sqrt(ranks @ ranks - ranks.sum() ** 2 / p)
+            yield present[order].astype(np.int32), ranks / (length or 1)
 
 
 def _without_trend(values: Floats, richness: Floats) -> Floats:

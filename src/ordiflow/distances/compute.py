@@ -150,9 +150,8 @@ def _prepare(
 def _parameters(method: Method, options: dict[str, Any]) -> dict[str, Any]:
     """Any distance takes a `pseudocount`, for a clr before it."""
     for_clr = {key: value for key, value in options.items() if key == "pseudocount" and value is not None}
-    parameters = (
-        with_defaults(method, {key: options[key] for key in options if key != "pseudocount"}) | for_clr
-    )
+    own = {key: value for key, value in options.items() if key != "pseudocount"}
+    parameters = with_defaults(method, own) | for_clr
     if not 0 <= parameters.get("alpha", 0) <= 1:
         raise InputError(f"alpha is {parameters['alpha']}, but must be from 0 to 1. 0.5 is usual.")
     return parameters

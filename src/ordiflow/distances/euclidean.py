@@ -143,11 +143,8 @@ def _products(table: Table) -> tuple[Tile, Floats, int]:
         return shared_sums(products, table.values), sums_of_squares(table, axis=1), WIDTH
     values = table.dense()
     if len(values) > MOST_SAMPLES_SQUARED:
-        return (
-            (lambda rows, columns: values[rows] @ values[columns].T),
-            sums_of_squares(table, axis=1),
-            WIDTH_FOR_BLAS,
-        )
+        lengths = sums_of_squares(table, axis=1)
+        return (lambda rows, columns: values[rows] @ values[columns].T), lengths, WIDTH_FOR_BLAS
     from scipy.linalg.blas import dsyrk
 
     matrix = (dsyrk(1.0, values) if values.flags.f_contiguous else dsyrk(1.0, values.T, trans=1)).T

@@ -187,10 +187,8 @@ def _pairs(
         table[_FIGURES] = np.nan
         for where, pairs in table.groupby(["term", "stratum"]):
             if fit := fit_of.get(where):
-                levels, contrasts = (
-                    fitted.data[where[0]].cat.categories,
-                    contrasts_of(fit.hypothesis, fitted.terms)[1],
-                )
+                levels = fitted.data[where[0]].cat.categories
+                contrasts = contrasts_of(fit.hypothesis, fitted.terms)[1]
                 means = np.hstack([np.zeros((len(contrasts), 1)), contrasts])
                 first, second = (means[:, levels.get_indexer(pairs[side])] for side in ("first", "second"))
                 table.loc[pairs.index, _FIGURES] = _figures(fit, second - first)

@@ -27,10 +27,8 @@ def spatial_residuals(
     """Tests the broadest maps after the model's terms. `line` gives the config's line that adds a term."""
     if not space_in(setup.samples) or any(MEM in term.columns for term in terms):
         return ()
-    sites, layout = (
-        Sites.of(setup.samples, may_be_one=True),
-        replace(setup.layout, permutations=_PERMUTATIONS),
-    )
+    sites = Sites.of(setup.samples, may_be_one=True)
+    layout = replace(setup.layout, permutations=_PERMUTATIONS)
     if not 1 < sites.count <= MANY_SAMPLES:
         return ()
     maps, left = sites.moran_maps(), len(setup.ids) - 1 - basis(terms, layout.samples).shape[1]

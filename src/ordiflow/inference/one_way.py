@@ -44,10 +44,8 @@ def _by_sums(space: Coordinates, groups: Codes, orders: Orders) -> Floats:
 
     def within(batch: Codes) -> Floats:
         points = space.points.take(batch.take(places, axis=1), axis=0)
-        sums, squares = (
-            np.add.reduceat(points, starts, 1),
-            np.add.reduceat(np.square(points, out=points), starts, 1),
-        )
+        sums = np.add.reduceat(points, starts, 1)
+        squares = np.add.reduceat(np.square(points, out=points), starts, 1)
         return np.asarray(squares.sum(axis=2) - np.square(sums).sum(axis=2) / sizes)
 
     return orders.map(within, CACHED // space.points.size)

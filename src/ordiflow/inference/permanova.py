@@ -87,10 +87,8 @@ def permanova(
     setup = set_up([distances.samples], samples, formula, design, missing, permutations, seed)
     fitted, distances = model(formula, setup.samples), setup.distances(distances)
     with without_blas_threads():
-        planned, columns = (
-            hypotheses(fitted.terms, setup.layout, terms),
-            basis(fitted.terms, setup.layout.samples),
-        )
+        planned = hypotheses(fitted.terms, setup.layout, terms)
+        columns = basis(fitted.terms, setup.layout.samples)
         require_replicates(planned, formula)
         is_one_way = not setup.layout.has_repeats and all(each.is_one_way for each in planned)
         space = gower(distances, columns, is_one_way=is_one_way)

@@ -85,10 +85,8 @@ class Shuffler:
 
     def _draw(self, count: int) -> Codes:
         n = len(self.cells)
-        rows, size = (
-            np.tile(np.arange(n, dtype=np.min_scalar_type(n)), (count + 1, 1)),
-            _DRAWN_AT_ONCE // n + 1,
-        )
+        rows = np.tile(np.arange(n, dtype=np.min_scalar_type(n)), (count + 1, 1))
+        size = _DRAWN_AT_ONCE // n + 1
         runs = [np.array(list(run)) for _, run in groupby(self._members, len)]
 
         def shuffle(start: int) -> None:

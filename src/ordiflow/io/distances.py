@@ -9,7 +9,7 @@ import pandas as pd
 from ordiflow.io.limits import check_limit
 from ordiflow.io.source import SourceLike, as_sources
 from ordiflow.io.text.cells import grid_numbers, refuse_words
-from ordiflow.io.text.grid import Grid, find_grid, split_cells
+from ordiflow.io.text.grid import Grid, find_grid, padded, split_cells
 from ordiflow.io.text.lines import Lines, read_lines
 from ordiflow.model.distances import Distances, as_distances
 from ordiflow.model.matrices import dense
@@ -38,7 +38,7 @@ def read_distances(path: SourceLike, folder: Path = Path()) -> Distances:
     with source.open("DistanceMatrix") as content:
         lines = read_lines(source, content)
     check_limit(source.name, "samples", len(lines.texts) - 1)
-    grid = _without_header(lines) or find_grid(_padded(lines))
+    grid = _without_header(lines) or find_grid(_as_square(lines))
     first = grid.first_column()
     columns = [i for i in range(first + 1, len(grid.header)) if grid.header[i]]
     values = grid_numbers(source, grid, columns)
@@ -53,10 +53,10 @@ def _without_header(lines: Lines) -> Grid | None:
         return None
     body = lines.take(slice(1, None))
     header = ["id", *(split_cells(text.partition("\t")[0])[0] for text in body.texts)]
-    return Grid(header, replace(body, texts=[_pad(text, len(header)) for text in body.texts]), 0)
+    return Grid(header, replace(body, texts=[padded(text, len(header)) for text in body.texts]), 0)
 
 
-def _padded(lines: Lines) -> Lines:
+def _as_square(lines: Lines) -> Lines:
     """Fill up the rows of a lower triangle, each of which has one cell more than the last."""
     widths = [text.rstrip().count("\t") + 1 for text in lines.texts[1:]]
     if len(widths) < 2 or set(np.diff(widths)) != {1}:
@@ -65,11 +65,7 @@ def _padded(lines: Lines) -> Lines:
     labels = {text.partition("\t")[0].strip() for text in lines.texts[1:]}
     corner = header[0] not in labels and len(header) > len(widths)
     header = ["id", *header[corner:]]
-    return replace(lines, texts=["\t".join(header), *(_pad(text, len(header)) for text in lines.texts[1:])])
-
-
-def _pad(text: str, width: int) -> str:
-    return text.rstrip() + "\t" * (width - text.rstrip().count("\t") - 1)
+    return replace(lines, texts=["\t".join(header), *(padded(text, len(header)) for text in lines.texts[1:])])
 
 
 def _completed(frame: pd.DataFrame) -> pd.DataFrame:

@@ -37,7 +37,7 @@ def load(path: Path, field: str | None = None, builders: Builders = MappingProxy
 
 
 def _encode(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
-    def node(kind: str, **fields: Any) -> dict[str, Any]:
+    def node(kind: str, /, **fields: Any) -> dict[str, Any]:
         return {"kind": kind, "fields": {key: _encode(part, arrays) for key, part in fields.items()}}
 
     match value:
@@ -79,9 +79,8 @@ def _encode(value: Any, arrays: dict[str, NDArray[Any]]) -> Any:
     if getattr(value, "format", None) == "csr":
         return node("csr", parts=(value.data, value.indices, value.indptr), shape=value.shape)
     stored = [field.name for field in dataclasses.fields(value) if field.metadata.get("stored", True)]
-    fields = {name: getattr(value, name) for name in stored}
     kind = f"{type(value).__module__.removeprefix('ordiflow.')}:{type(value).__name__}"
-    return {"kind": kind, "fields": {key: _encode(part, arrays) for key, part in fields.items()}}
+    return node(kind, **{name: getattr(value, name) for name in stored})
 
 
 def _decode(outline: Any, archive: ZipFile, builders: Builders) -> Any:

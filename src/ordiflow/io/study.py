@@ -159,12 +159,7 @@ def _assemble(
         samples_source=samples_source,
         features_source=features_source,
         excluded=raw.excluded,
-        findings=(
-            *raw.findings,
-            *samples.findings,
-            *features.findings,
-            *doubtful_categories(metadata),
-        ),
+        findings=(*raw.findings, *samples.findings, *features.findings, *doubtful_categories(metadata)),
     )
 
 

@@ -37,10 +37,8 @@ def baselines(
 ) -> Pairing:
     visits, excluded = _visits(samples, by, order, missing)
     if baseline == _OWN_FIRST and _OWN_FIRST not in set(visits["time"]):
-        name, starts = (
-            "first sample",
-            visits[visits["rank"] == visits.groupby("subject")["rank"].transform("min")],
-        )
+        name = "first sample"
+        starts = visits[visits["rank"] == visits.groupby("subject")["rank"].transform("min")]
     else:
         time = _time(visits, order, baseline)
         name, starts = f"sample at {order} {as_text(time)}", visits[visits["time"] == time]

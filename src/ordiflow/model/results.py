@@ -117,5 +117,4 @@ class StudyResults:
     @property
     def lost_samples(self) -> int:
         """How many of the samples that were read are in no cleaned sample."""
-        merged = self.merged or {}
-        return self.input.samples - sum(len(merged.get(name, [name])) for name in self.samples.index)
+        return self.input.samples - sum(len(self.merged.get(name, [name])) for name in self.samples.index)

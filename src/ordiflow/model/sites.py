@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.model.columns import COORDINATES
-from ordiflow.model.errors import InputError, some, suggestion
-from ordiflow.model.flaws import refuse_flawed
+from ordiflow.model.errors import InputError, some
+from ordiflow.model.flaws import refuse_flawed, require_column
 from ordiflow.model.table import Floats
 
 MEM = "MEM"
@@ -109,8 +109,7 @@ class Decay:
 
 def _coordinate(samples: pd.DataFrame, key: str, name: str) -> pd.Series:
     refuse_flawed(samples, [name])
-    if name not in samples:
-        raise InputError(f"the metadata has no column '{name}'. {suggestion(name, map(str, samples))}")
+    require_column(samples, name)
     column = samples[name]
     if column.dtype.kind not in "fiu" and column.notna().any():
         raise InputError(

@@ -72,11 +72,9 @@ class TableCloud:
         return self.minus(basis, self.transposed.times(basis))
 
     def times(self, vectors: Floats) -> Floats:
-        dense, cells, count = (
-            isinstance(self.values, np.ndarray),
-            self.size * len(self.right),
-            vectors[:1].size,
-        )
+        dense = isinstance(self.values, np.ndarray)
+        cells = self.size * len(self.right)
+        count = vectors[:1].size
         if not dense and self.values.size * count > cells * (_TO_FILL_A_CELL + _IF_DENSE * count):
             parts = self.transposed.split(1 + cells // DENSE_CELLS)
             return np.hstack([vectors.T @ part.dense() for part in parts]).T

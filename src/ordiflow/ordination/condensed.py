@@ -56,10 +56,8 @@ def _by_tiles(matrix: Any, vectors: Floats, is_half: bool) -> Floats:
     def fill_band(top: int) -> None:
         buffer, band = np.empty((_SIDE, _SIDE), vectors.dtype), found[top : top + _SIDE]
         for left in range(top if is_half else 0, size, _SIDE):
-            upper, others = (
-                _tile(matrix, min(top, left), max(top, left), buffer),
-                vectors[left : left + _SIDE],
-            )
+            upper = _tile(matrix, min(top, left), max(top, left), buffer)
+            others = vectors[left : left + _SIDE]
             if left >= top:
                 band += upper @ others
             if left <= top and not is_half:

@@ -112,6 +112,5 @@ def _drop(table: Table, features: Any, step: str, reason: str) -> tuple[Table, t
         raise InputError(f"{table.source}: every feature is {reason}. Check the table and its filters.")
     if not features.any():
         return table, ()
-    return table.take(features=~features), (
-        Exclusion(tuple(table.features[features]), "feature", step, reason),
-    )
+    exclusion = Exclusion(tuple(table.features[features]), "feature", step, reason)
+    return table.take(features=~features), (exclusion,)

@@ -81,9 +81,8 @@ def refit(table: Table, training: Any) -> Floats:
     """
     if table.recipe is None or not any(step.learns for step in table.recipe.steps):
         return table.dense()
-    return remake(
-        table, table.recipe.start.take(table.recipe.start.samples.get_indexer(table.samples)), training
-    )
+    start = table.recipe.start
+    return remake(table, start.take(start.samples.get_indexer(table.samples)), training)
 
 
 def remake(table: Table, start: Table, training: Any = slice(None)) -> Floats:

@@ -106,8 +106,7 @@ def _finding(
             f"It is {overlap:.0%} confounded with '{keep}' (the largest squared canonical correlation); "
             f"the higher this is, the more the plot exaggerates differences in '{keep}'."
         )
+    message = f"{done} {relation} {advice}"
     if overlap > _CONFOUNDED:
-        return Finding("confounded_terms", "warning", f"{done} {relation} {advice}", subjects)
-    return Finding(
-        "removed_effect", "warning" if before.is_counts else "note", f"{done} {relation} {advice}", subjects
-    )
+        return Finding("confounded_terms", "warning", message, subjects)
+    return Finding("removed_effect", "warning" if before.is_counts else "note", message, subjects)

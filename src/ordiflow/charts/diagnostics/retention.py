@@ -27,10 +27,8 @@ def retention_chart(retention: pd.DataFrame, kept: int) -> alt.HConcatChart:
     frame = frame.set_axis(range(1, len(frame) + 1))
     wide, narrow = (190, 128) if "stability" in frame else (280, 220)
     scale = alt.Scale(type="log", nice=False, padding=6) if needs_log(retention) else alt.Scale()
-    values, errors = (
-        _y("Eigenvalue", ",~r" if 1e-5 < frame["eigenvalue"].median() < 1e7 else "~g", scale),
-        _y("Left unexplained", "~%", alt.Scale()),
-    )
+    values = _y("Eigenvalue", ",~r" if 1e-5 < frame["eigenvalue"].median() < 1e7 else "~g", scale)
+    errors = _y("Left unexplained", "~%", alt.Scale())
     panels = [
         _panel(frame, ["eigenvalue", "broken_stick", "parallel_analysis"], kept, values, "Axis", wide),
         _panel(frame, ["unexplained", "cross_validation"], kept, errors, "Axes kept", narrow),
@@ -38,10 +36,8 @@ def retention_chart(retention: pd.DataFrame, kept: int) -> alt.HConcatChart:
     if frame["unexplained"].max() > 1 - ENOUGH_VARIANCE:
         panels[1].layer.insert(0, style.chart(y=[1 - ENOUGH_VARIANCE]).mark_rule(color=GREY).encode(errors))
     if "stability" in frame:
-        tested, y = (
-            frame.dropna(subset="stability"),
-            _y("Bootstrap correlation", ".1f", alt.Scale(domain=[0, 1])),
-        )
+        tested = frame.dropna(subset="stability")
+        y = _y("Bootstrap correlation", ".1f", alt.Scale(domain=[0, 1]))
         panels.append(_panel(tested, ["stability", "stability_low"], kept, y, "Axis", narrow))
     legends = alt.Resolve(scale={"color": "independent", "strokeDash": "independent"})
     return alt.HConcatChart(hconcat=panels, spacing=14, resolve=legends)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from ordiflow.io.text.grid import FOOTNOTE, Grid, split_cells
+from ordiflow.io.text.grid import FOOTNOTE, Grid, padded, split_cells
 from ordiflow.io.text.lines import Lines
 from ordiflow.io.text.numbers import MISSING, is_number, to_number
 from ordiflow.model.errors import InputError, suggestion
@@ -46,18 +46,15 @@ def read_qiime(lines: Lines) -> tuple[Grid, Directives] | None:
             f"{len(header)}. Name every column, or remove the cells."
         )
 
-    def padded(i: int) -> str:
-        text = lines.texts[i].rstrip()
-        return text + "\t" * (len(header) - 1 - text.count("\t"))
-
     directives: Directives = {}
     for i in directed:
         if firsts[i] not in CHOICES or firsts[i] in directives:
             fix = "Keep one." if firsts[i] in directives else suggestion(firsts[i], CHOICES)
             raise InputError(f"{lines.place(i)}: the directive '{firsts[i]}' is unknown or repeated. {fix}")
-        directives[firsts[i]] = split_cells(padded(i))
+        directives[firsts[i]] = split_cells(padded(lines.texts[i], len(header)))
     _refuse_shifted(header, body := lines.take(rows))
-    return Grid(header, replace(body, texts=list(map(padded, rows))), lines.numbers[start]), directives
+    body = replace(body, texts=[padded(text, len(header)) for text in body.texts])
+    return Grid(header, body, lines.numbers[start]), directives
 
 
 def _refuse_shifted(header: list[str], body: Lines) -> None:

@@ -20,7 +20,7 @@ from ordiflow.io.tables.wide import read_wide
 from ordiflow.io.text.grid import Grid, find_grid, is_id_name, split_cells
 from ordiflow.io.text.lines import Lines
 from ordiflow.io.text.numbers import is_number
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.errors import InputError, require_known, some
 
 # What HTSeq (once without the underscores; with an X after R) and STAR count besides genes.
 NO_FEATURE = ("__no_feature", "X__no_feature", "no_feature", "N_noFeature")
@@ -200,8 +200,8 @@ def _read_mothur(source: Source, lines: Lines) -> RawTable:
         elif header is not None and "\t" in text.rstrip():
             tables.setdefault(text.partition("\t")[0].strip(), [header]).append(i)
     label = str(source.options.get("label", "0.03" if "0.03" in tables else next(iter(tables), "")))
-    if tables and label not in tables:
-        raise InputError(f"{source.name}: has no label '{label}'. {suggestion(label, tables)}")
+    if tables:
+        require_known(label, tables, f"{source.name}: has no label '{label}'.")
     chosen = lines.take(tables.get(label, [header or 0]))
     names = split_cells(chosen.texts[0])
     if len(tables) > 1 and (size := chosen.texts[1].split("\t", 3)[2:3]) and size[0].isdigit():

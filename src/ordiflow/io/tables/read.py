@@ -57,11 +57,10 @@ def read_tables(
         table = community_totals(oriented(file, sample_ids, feature_ids))
         check_shape(table.source.name, len(table.rows), len(table.columns))
         refuse_nested(table)
-        if has_ranks(table):
-            tables.append(table)
-        else:
+        if not has_ranks(table):
             table = without_extras(table, sample_ids, feature_ids, described)
-            tables.append(with_doubts(table, sample_ids, feature_ids))
+            table = with_doubts(table, sample_ids, feature_ids)
+        tables.append(table)
     tables = comparable(tables)
     table = tables[0] if len(tables) == 1 else _stacked(tables)
     table = with_gaps_settled(one_rank(table, len(tables) > 1) if all(map(has_ranks, tables)) else table)

@@ -46,10 +46,9 @@ class Grid:
         return split_cells(self.body.texts[position])
 
     def columns(self, positions: Iterable[int]) -> dict[int, list[str]]:
-        wanted = list(positions)
-        columns: dict[int, list[str]] = {position: [] for position in wanted}
-        reach = max(wanted, default=-1) + 1
-        for text in self.body.texts if wanted else ():
+        columns: dict[int, list[str]] = {position: [] for position in positions}
+        reach = max(columns, default=-1) + 1
+        for text in self.body.texts if columns else ():
             cells = text.split("\t", reach)
             for position, column in columns.items():
                 column.append(cells[position].strip())
@@ -116,6 +115,11 @@ class Grid:
 
 def split_cells(text: str) -> list[str]:
     return [cell.strip() for cell in text.split("\t")]
+
+
+def padded(text: str, width: int) -> str:
+    """A line with empty cells at its end, up to this many."""
+    return text.rstrip() + "\t" * (width - text.rstrip().count("\t") - 1)
 
 
 def is_id_name(name: str) -> bool:
@@ -186,11 +190,8 @@ def _fitted(header: list[str], body: Lines, usual: int) -> list[str]:
     first = split_cells(body.texts[0])
     # A header that does name the ids has lost some other name, and which one cannot be known.
     names_ids = is_id_name(header[0]) and not is_number(first[0]) and all(map(is_number, first[1:2]))
-    if (
-        usual == len(header) + 1
-        and not names_ids
-        and any(text.rpartition("\t")[2].strip() for text in body.texts)
-    ):
+    last_cells = (text.rpartition("\t")[2].strip() for text in body.texts)
+    if usual == len(header) + 1 and not names_ids and any(last_cells):
         return ["", *header]  # as R's write.table leaves it
     while len(header) > usual and not header[-1]:
         header = header[:-1]
