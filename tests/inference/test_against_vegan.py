@@ -4,7 +4,7 @@ import pytest
 from reference import assert_close, expected, frames, matrix
 
 import ordiflow as of
-from ordiflow.inference.pairs import holm
+from ordiflow.inference.pairwise import holm
 
 DUNE, MORE, NEWER = expected("dune"), expected("inference-more"), expected("inference-newer")
 TABLE, SAMPLES = frames("dune")

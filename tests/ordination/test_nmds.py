@@ -9,7 +9,7 @@ import ordiflow as of
 from ordiflow.ordination.monotone import fit_monotone
 from ordiflow.ordination.placement import relocate, targets_of
 from ordiflow.ordination.search import Search, standardised
-from ordiflow.ordination.stress import Pairs
+from ordiflow.ordination.stress import RankedPairs
 
 DUNE = frames("dune")[0]
 BRAY = of.distance(DUNE, "bray")
@@ -67,7 +67,7 @@ def test_a_sample_caught_on_the_wrong_side_is_brought_home():
     places = rng.normal(size=(200, 2)) * [1, 0.2]
     places[7] = 0, 2
     points = places.T.copy()
-    targets = targets_of(points, Pairs.of(of.distance(pd.DataFrame(places), "euclidean")))
+    targets = targets_of(points, RankedPairs.of(of.distance(pd.DataFrame(places), "euclidean")))
     points[1, 7] = -2
     moved = relocate(points, targets, np.stack([np.full((2, 200), 0.8), points]))
     assert np.abs(moved - places.T).max() < 0.1

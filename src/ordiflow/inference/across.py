@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from ordiflow.inference.pairs import holm as holm
+from ordiflow.inference.pairwise import holm as holm
 from ordiflow.model.inference import TestResult
 
 # One question, asked at each level.

@@ -20,7 +20,7 @@ from ordiflow.inference.inputs import (
 )
 from ordiflow.inference.mantel import in_stratum, ranked
 from ordiflow.inference.one_way import within_groups
-from ordiflow.inference.pairs import compare_pairs, with_pairs
+from ordiflow.inference.pairwise import compare_pairs, with_pairs
 from ordiflow.inference.permutations import chance
 from ordiflow.inference.plans import each_alone
 from ordiflow.inference.spaces import InnerProducts, gower

@@ -14,7 +14,7 @@ from ordiflow.inference.engine import f_tests, result_table, with_omega2
 from ordiflow.inference.hypotheses import Hypothesis
 from ordiflow.inference.inputs import NO_DESIGN, Missing, Setup, refuse_removed_effects, set_up
 from ordiflow.inference.ordinary.as_vegan import term_trials
-from ordiflow.inference.pairs import refitted_pairs, with_pairs
+from ordiflow.inference.pairwise import refitted_pairs, with_pairs
 from ordiflow.inference.permdisp import Center, with_dispersion
 from ordiflow.inference.plans import TermOrder, hypotheses, require_replicates
 from ordiflow.inference.spaces import Space, gower, sum_of_squares

@@ -22,7 +22,7 @@ from ordiflow.inference.inputs import (
     refuse_removed_effects,
     set_up,
 )
-from ordiflow.inference.pairs import compare_pairs, with_pairs
+from ordiflow.inference.pairwise import compare_pairs, with_pairs
 from ordiflow.inference.plans import each_alone
 from ordiflow.inference.spaces import Coordinates, Space, gower
 from ordiflow.inference.spread import to_centres, to_others

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ordiflow.inference.bases import NEGLIGIBLE
-from ordiflow.inference.clusters import Clusters
+from ordiflow.inference.block_diagonal import BlockDiagonal
 from ordiflow.inference.permutations import Codes
 from ordiflow.inference.spaces import Space
 from ordiflow.inference.strata import Stratum
@@ -29,8 +29,8 @@ class Sandwich:
     contrasts: Floats
 
     @cached_property
-    def clusters(self) -> Clusters:
-        return Clusters(self.stratum.clusters)
+    def clusters(self) -> BlockDiagonal:
+        return BlockDiagonal(self.stratum.clusters)
 
     @property
     def coverage(self) -> float:

@@ -179,7 +179,7 @@ class Condensed(Space):
         product = self.squared_norms * vector
         for members in members_of(cells):
             if len(members) > 1:
-                product[members] = symmetric_times(self.gram_among, members, vector[members])
+                product[members] = banded_times(self.gram_among, members, vector[members])
         return product
 
     def _recalled(self, vectors: Floats) -> Floats | None:
@@ -272,7 +272,7 @@ def sums_of_squares(space: Space, bases: Sequence[Floats]) -> list[float]:
     return [float(sum(islice(by_column, basis.shape[1]))) for basis in bases]
 
 
-def symmetric_times(entries: Callable[[Codes, Codes], Floats], members: Codes, vector: Floats) -> Floats:
+def banded_times(entries: Callable[[Codes, Codes], Floats], members: Codes, vector: Floats) -> Floats:
     """The product of a symmetric matrix among these points, of which a few rows at a time are formed."""
     product, height = np.zeros(len(members)), min(_PANEL // 2, CACHED // len(members) + 1)
     for top in range(0, len(members), height):

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ordiflow.inference.permutations import Codes, codes_of, crossed, members_of
-from ordiflow.inference.spaces import Coordinates, Space, symmetric_times
+from ordiflow.inference.spaces import Coordinates, Space, banded_times
 from ordiflow.inference.strata import Layout, Stratum, group_matrix
 from ordiflow.model.table import Floats
 from ordiflow.parallel import map_threads
@@ -47,7 +47,7 @@ def to_others(space: Space, groups: Codes, stratum: Stratum, layout: Layout) -> 
         if (k := int(own.max()) + 1) < 2:
             return
         weights = 1 / np.bincount(own)[own]
-        means[members] = found = symmetric_times(to_other_units, members, weights) / (k - 1)
+        means[members] = found = banded_times(to_other_units, members, weights) / (k - 1)
         if k > 2:
             pseudo[members] = (2 * (k - 1) * found - found @ weights) / (k - 2)
         elif not stratum.has_clusters:  # a pair has one distance

@@ -31,7 +31,7 @@ def as_ids(name: str, labels: Any) -> list[str]:
     return list(map(as_text, labels))
 
 
-def frame_lines(name: str, frame: pd.DataFrame) -> list[str]:
+def frame_as_text(name: str, frame: pd.DataFrame) -> list[str]:
     """Tab-separated, with the index first, unless it merely numbers rows that a column of text names."""
     header = as_ids(name, frame.columns)
     columns = [list(map(as_text, column)) for _, column in frame.items()]

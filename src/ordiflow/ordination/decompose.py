@@ -7,6 +7,7 @@ import numpy as np
 
 from ordiflow.model.table import Floats
 from ordiflow.ordination.clouds import DENSE_CELLS, Cloud, DistanceCloud, TableCloud
+from ordiflow.ordination.squares import symmetric_times
 from ordiflow.parallel import map_threads, thread_count
 
 # An eigenvalue of inner products is rounding error below this share of the largest.

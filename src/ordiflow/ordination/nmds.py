@@ -15,7 +15,7 @@ from ordiflow.ordination.distortions import disconnected_in_distances, judge_str
 from ordiflow.ordination.engine import axis_names, place_features
 from ordiflow.ordination.orientation import signs
 from ordiflow.ordination.search import Search, same_shape, standardised
-from ordiflow.ordination.stress import Pairs, regress, sample_stresses
+from ordiflow.ordination.stress import RankedPairs, regress, sample_stresses
 from ordiflow.parallel import map_threads
 
 _SHEPARD_PAIRS = 5000
@@ -112,7 +112,7 @@ def _principal_axes(points: Floats, distances: Distances) -> Floats:
     return np.asarray(points * signs(points.T, distances.samples)[:, None] * size)
 
 
-def _shepard(given: Distances, pairs: Pairs, distances: Floats, fitted: Floats) -> pd.DataFrame:
+def _shepard(given: Distances, pairs: RankedPairs, distances: Floats, fitted: Floats) -> pd.DataFrame:
     shown = np.linspace(0, len(fitted) - 1, min(len(fitted), _SHEPARD_PAIRS)).round().astype(int)
     observed = given.pairs.at(pairs.first[shown], pairs.second[shown])
     return pd.DataFrame({"dissimilarity": observed, "distance": distances[shown], "fitted": fitted[shown]})

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordiflow.model.table import Floats
-from ordiflow.ordination.stress import Pairs, measure
+from ordiflow.ordination.stress import RankedPairs, measure
 from ordiflow.parallel import kernel
 
 Singles = NDArray[np.float32]
@@ -31,7 +31,7 @@ class Targets(NamedTuple):
 
 
 @kernel(error_model="numpy")
-def targets_of(points: Floats, pairs: Pairs) -> Targets:
+def targets_of(points: Floats, pairs: RankedPairs) -> Targets:
     n, first, second = points.shape[1], pairs.first, pairs.second
     least, greatest = np.empty(len(first)), np.empty(len(first))
     squared = measure(points, pairs, least, greatest)[0]

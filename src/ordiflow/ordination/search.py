@@ -18,7 +18,7 @@ from ordiflow.ordination.decompose import decompose
 from ordiflow.ordination.orientation import oriented
 from ordiflow.ordination.placement import relocate, settle, targets_of
 from ordiflow.ordination.prepare import prepare_pcoa
-from ordiflow.ordination.stress import Pairs, minimise, regress, sample_stresses
+from ordiflow.ordination.stress import RankedPairs, minimise, regress, sample_stresses
 from ordiflow.parallel import map_threads
 
 # Tolerances of a descent: for a stress good to three decimals, for comparing starts, and for the best.
@@ -44,7 +44,7 @@ _stress = attrgetter("stress")
 
 @dataclass(frozen=True, eq=False)
 class Search(ABC):
-    pairs: Pairs
+    pairs: RankedPairs
     # Principal coordinates, in the most dimensions that will be tried.
     metric: Floats
     seed: int
@@ -53,7 +53,7 @@ class Search(ABC):
     def of(distances: Distances, most_dimensions: int, seed: int) -> "Search":
         metric, samples = _metric_start(distances, most_dimensions), len(distances.samples)
         kind = _AmongFew if samples <= _FEW_SAMPLES else _AmongMany
-        return kind(Pairs.of(distances)._replace(exact=samples <= _MOST_FITTED_EXACTLY), metric, seed)
+        return kind(RankedPairs.of(distances)._replace(exact=samples <= _MOST_FITTED_EXACTLY), metric, seed)
 
     def explore(self, dimensions: int, starts: int) -> tuple[Floats, list[End]]:
         """The best configuration found, and where each start ended."""

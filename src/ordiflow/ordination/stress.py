@@ -18,7 +18,7 @@ _MEMORY, _MOST_RETREATS = 8, 20
 _NO_STRESS = 1e-5
 
 
-class Pairs(NamedTuple):
+class RankedPairs(NamedTuple):
     """Pairs of samples, from the least dissimilar to the most."""
 
     first: NDArray[np.uint32]
@@ -29,7 +29,7 @@ class Pairs(NamedTuple):
     exact: bool = True
 
     @classmethod
-    def of(cls, distances: Distances) -> "Pairs":
+    def of(cls, distances: Distances) -> "RankedPairs":
         """Dissimilarities that differ only by rounding are tied, and tied pairs keep the samples' order."""
         values, samples = distances.condensed(), np.arange(len(distances.samples), dtype=np.uint32)
         order = np.argsort(values)
@@ -47,7 +47,7 @@ class Pairs(NamedTuple):
 
 
 @kernel(fastmath={"reassoc"}, error_model="numpy")
-def measure(points: Floats, pairs: Pairs, distances: Floats, fitted: Floats) -> tuple[float, float]:
+def measure(points: Floats, pairs: RankedPairs, distances: Floats, fitted: Floats) -> tuple[float, float]:
     """Fill in the pairs' distances and their monotone fit; give the squared stress and its denominator."""
     first, second, ties, exact = pairs
     distances[:] = 0
@@ -64,14 +64,14 @@ def measure(points: Floats, pairs: Pairs, distances: Floats, fitted: Floats) -> 
     return misfit / total, total
 
 
-def sample_stresses(pairs: Pairs, distances: Floats, fitted: Floats) -> Floats:
+def sample_stresses(pairs: RankedPairs, distances: Floats, fitted: Floats) -> Floats:
     """Each sample's part in the stress: their squares sum to the squared stress."""
     misfits, samples = (distances - fitted) ** 2, int(pairs.second.max()) + 1
     sums = sum(np.bincount(ends, misfits, samples) for ends in (pairs.first, pairs.second))
     return np.asarray(np.sqrt(sums / (2 * _dot(distances, distances))))
 
 
-def regress(points: Floats, pairs: Pairs) -> tuple[Floats, Floats]:
+def regress(points: Floats, pairs: RankedPairs) -> tuple[Floats, Floats]:
     """The pairs' distances and their monotone fit."""
     distances, fitted = np.empty((2, len(pairs.first)))
     measure(points, pairs, distances, fitted)
@@ -80,7 +80,7 @@ def regress(points: Floats, pairs: Pairs) -> tuple[Floats, Floats]:
 
 @kernel(error_model="numpy")
 def _stress_and_gradient(
-    points: Floats, pairs: Pairs, distances: Floats, pulls: Floats
+    points: Floats, pairs: RankedPairs, distances: Floats, pulls: Floats
 ) -> tuple[float, Floats]:
     first, second = pairs.first, pairs.second
     squared, total = measure(points, pairs, distances, pulls)
@@ -97,7 +97,7 @@ def _stress_and_gradient(
 
 
 @kernel(error_model="numpy")
-def minimise(start: Floats, pairs: Pairs, tolerance: float, trials: int) -> tuple[float, Floats]:
+def minimise(start: Floats, pairs: RankedPairs, tolerance: float, trials: int) -> tuple[float, Floats]:
     """L-BFGS, until two steps running gain under this share of the squared stress, or the trials end."""
     distances, work = np.empty(len(pairs.first)), np.empty(len(pairs.first))
     point = start.reshape(-1)

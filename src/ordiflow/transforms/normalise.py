@@ -9,7 +9,6 @@ from ordiflow.catalogue.transforms import transforms_in
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.table import Floats, Table
 from ordiflow.transforms.cells import as_measurements
-from ordiflow.transforms.normalise import log_base
 
 
 def median(table: Table, reference: Table | None = None) -> Table:

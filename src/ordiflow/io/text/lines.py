@@ -15,7 +15,7 @@ import pandas as pd
 from bs4 import UnicodeDammit
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
-from ordiflow.io.frames import BREAKS, declared_factors, frame_lines
+from ordiflow.io.frames import BREAKS, declared_factors, frame_as_text
 from ordiflow.io.limits import check_limit
 from ordiflow.io.rds import Phyloseq, is_from_r, read_rds
 from ordiflow.io.source import ZIP, Content, Source, reading
@@ -55,7 +55,7 @@ def lines_of_frame(source: Source, frame: pd.DataFrame | Phyloseq) -> Lines:
         raise InputError(
             f"{source.name}: is a phyloseq object. Give it as `table` alone: all its parts are read."
         )
-    texts = frame_lines(source.name, frame)
+    texts = frame_as_text(source.name, frame)
     return Lines(source.name, texts, range(1, len(texts) + 1), "", declared_factors(frame))
 
 

@@ -8,7 +8,7 @@ from ordiflow.inference.permutations import Codes
 from ordiflow.model.table import Floats
 
 
-class Clusters:
+class BlockDiagonal:
     def __init__(self, codes: Codes) -> None:
         sizes = np.bincount(codes)[codes]
         order = np.lexsort([codes, sizes])
