@@ -23,9 +23,8 @@ def main(task: Task) -> None:
         # The tables have lost the columns that the config does not name, but a design may overlook one.
         for table, study in tables.items():
             others = whole.cleaned.drop(columns=study.samples.columns, errors="ignore")
-            tables[table] = replace(
-                study, samples=study.samples.assign(**others.reindex(study.samples.index))
-            )
+            samples = study.samples.assign(**others.reindex(study.samples.index))
+            tables[table] = replace(study, samples=samples)
         study = CheckedStudy(name, stored.settings, part["level"], raw, tables)
         StudyCheck(study, text, part["key"], Path(), task.params["seed"]).run()
     if text.problems:

@@ -1,7 +1,7 @@
 """What can be refused before any distance is computed."""
 
 from ordiflow.catalogue.clusterings import CLUSTERINGS
-from ordiflow.model.errors import InputError, suggestion
+from ordiflow.model.errors import InputError, require_known
 from ordiflow.model.limits import require_memory
 from ordiflow.model.request import Request
 
@@ -12,8 +12,7 @@ def check_clustering(request: Request) -> None:
 
 
 def require_clusterable(method: str, n_samples: int, k: int | None, max_k: int) -> None:
-    if method not in CLUSTERINGS:
-        raise InputError(f"there is no clustering method '{method}'. {suggestion(method, CLUSTERINGS)}")
+    require_known(method, CLUSTERINGS, f"there is no clustering method '{method}'.")
     require_memory(n_samples, CLUSTERINGS[method].cost.matrices, method)
     if n_samples < 3:
         raise InputError(

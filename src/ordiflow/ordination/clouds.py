@@ -16,7 +16,6 @@ from ordiflow.model.matrices import with_stored
 from ordiflow.model.pairs import Pairs
 from ordiflow.model.table import Floats
 from ordiflow.ordination.squares import Squares
-from ordiflow.ordination.squares import symmetric_times as symmetric_times
 from ordiflow.parallel import map_threads
 
 if TYPE_CHECKING:

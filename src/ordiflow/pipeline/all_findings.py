@@ -66,18 +66,17 @@ def _joined(alike: Sequence[Finding]) -> Finding:
         for (position, text), where in sorted(sayers.items(), key=lambda item: item[0][0])
         if position
     ]
+    tables = {(said, rows.to_csv()): (said, rows) for each in alike for said, rows in each.tables}
     return replace(
         first,
-        message=" ".join([_told(facts), *advice]),
+        message=" ".join([_facts_as_text(facts), *advice]),
         subjects=tuple(dict.fromkeys(name for each in alike for name in each.subjects)),
         also=tuple(places[1:]),
-        tables=tuple(
-            {(said, rows.to_csv()): (said, rows) for each in alike for said, rows in each.tables}.values()
-        ),
+        tables=tuple(tables.values()),
     )
 
 
-def _told(facts: Mapping[str, Sequence[Place]]) -> str:
+def _facts_as_text(facts: Mapping[str, Sequence[Place]]) -> str:
     """Facts that differ only in the numbers in their closing brackets share one sentence."""
     claims, _, numbers = zip(*(fact.removesuffix(").").rpartition(" (") for fact in facts), strict=True)
     is_one = len(set(claims)) == 1 < len(facts) and all(fact.endswith(").") for fact in facts)

@@ -64,11 +64,8 @@ def transformed(table: Table, entry: Settings, own: Container[str] = ()) -> Tabl
         return table
     from ordiflow.transforms.apply import transform
 
-    return transform(
-        table,
-        entry.get("transform", []),
-        pseudocount=None if "pseudocount" in own else entry.get("pseudocount"),
-    )
+    pseudocount = None if "pseudocount" in own else entry.get("pseudocount")
+    return transform(table, entry.get("transform", []), pseudocount=pseudocount)
 
 
 def located(samples: pd.DataFrame, settings: Settings) -> pd.DataFrame:

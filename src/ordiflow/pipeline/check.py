@@ -1,6 +1,5 @@
 """The config against the data: every problem at once, before any job runs."""
 
-from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,7 +24,7 @@ def check_config(config: Settings, text: ConfigText, folder: Path, has_files: bo
     whole = {key: [key] for key, settings in config["studies"].items() if "split_by" not in settings}
     check_folders(config, text, folder, whole)
     if text.problems:
-        deque(check_all(config, text, folder), 0)
+        require_sound(config, text, folder)
 
 
 def check_all(config: Settings, text: ConfigText, folder: Path) -> Iterator["CheckedStudy"]:
@@ -46,6 +45,11 @@ def check_all(config: Settings, text: ConfigText, folder: Path) -> Iterator["Che
     check_folders(config, text, folder, parts)
     if text.problems:
         raise InputError(*dict.fromkeys(text.problems))
+
+
+def require_sound(config: Settings, text: ConfigText, folder: Path) -> None:
+    for _ in check_all(config, text, folder):
+        pass
 
 
 def check_folders(config: Settings, text: ConfigText, folder: Path, parts: Mapping[str, list[str]]) -> None:

@@ -17,7 +17,7 @@ from ordiflow.model.order import in_order
 from ordiflow.model.study import Study
 from ordiflow.pipeline.config.text import Place
 from ordiflow.pipeline.plots import Features, source_of
-from ordiflow.pipeline.settings import CLEANED, Settings
+from ordiflow.pipeline.settings import CLEANED, Settings, most_axes
 
 # A clustering's levels are known only once it has run.
 _CLUSTERS = pd.Series(range(1, 100)).astype(str)
@@ -147,12 +147,11 @@ class PlotCheck:
     def _axes(self, key: str, axes: list[int], ordination: str | None) -> None:
         if key == "axes" and len(set(axes)) < len(axes):
             raise InputError("these are one axis. Give two different ones, such as [1, 3].")
-        entries = [
-            entry for name, entry in self.settings["ordinations"].items() if ordination in (None, name)
-        ]
         samples = len(self.tables.get(CLEANED, self.raw).samples)
         counts = [
-            min(samples, entry.get("axes", entry.get("dimensions", samples))) for entry in entries if entry
+            most_axes(entry, samples)
+            for name, entry in self.settings["ordinations"].items()
+            if entry and ordination in (None, name)
         ]
         if counts and max(axes, default=0) > max(counts):
             raise InputError(

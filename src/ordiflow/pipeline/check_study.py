@@ -28,6 +28,7 @@ from ordiflow.pipeline.settings import (
     CLEANED,
     Settings,
     design_of,
+    most_axes,
     options,
     references,
     table_of,
@@ -89,9 +90,8 @@ class StudyCheck:
                         self._analysis(section, name, entry)
                         self.sound.add((section, name))
         self._distinct_folders("figures")
-        PlotCheck(
-            self.settings, self.study.raw, self.study.tables, self._at, self.study.level is not None
-        ).run()
+        is_part = self.study.level is not None
+        PlotCheck(self.settings, self.study.raw, self.study.tables, self._at, is_part).run()
 
     def _at(self, *keys: str | int) -> AbstractContextManager[None]:
         return self.text.noting("studies", self.key, *keys, level=self.study.level)
@@ -158,8 +158,7 @@ class StudyCheck:
     def _enough_axes(self, entry: Settings) -> None:
         if "ordination" in entry and "axes" in entry:
             fitted = self.settings["ordinations"][entry["ordination"]]
-            n = len(self._study_of(entry).samples)
-            if entry["axes"] > (most := min(n, fitted.get("axes", fitted.get("dimensions", n)))):
+            if entry["axes"] > (most := most_axes(fitted, len(self._study_of(entry).samples))):
                 raise InputError(
                     f"`axes` is {entry['axes']}, but '{entry['ordination']}' has at most {most}. Lower it."
                 )
@@ -191,9 +190,8 @@ class StudyCheck:
         from ordiflow.inference.inputs import refuse_removed_effects, refuse_supervised
 
         sources = [self.settings[kind][source] for kind, source in references(entry) if kind != "tables"]
-        sources += [
-            self.settings["measures"][each] for each in measures_in(self.settings, entry, request.method)
-        ]
+        measures = measures_in(self.settings, entry, request.method)
+        sources += [self.settings["measures"][each] for each in measures]
         tables = [table_of(self.settings, source) for source in [entry, *sources]] + entry.get("tables", [])
         refuse_removed_effects(*(table_steps(self.settings, table) for table in tables))
         for kind, source in references(entry):
@@ -205,11 +203,8 @@ class StudyCheck:
         method, study = ANALYSES[section][entry["method"]], self._study_of(entry)
         measures = {name: self.measures[name] for name in measures_in(self.settings, entry, method)}
         # The others are there only to be suggested for a misspelt name.
-        others = {
-            name: np.arange(len(study.samples), dtype=float)
-            for name in self.measures
-            if name not in study.samples
-        }
+        stand_in = np.arange(len(study.samples), dtype=float)
+        others = {name: stand_in for name in self.measures if name not in study.samples}
         samples = study.samples if section == "measures" else study.samples.assign(**others)
         fitted = self.settings["ordinations"].get(entry.get("ordination"))
         return Request(

@@ -1,6 +1,6 @@
 """What metadata columns have to say about a finished study, though no analysis uses them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -45,8 +45,9 @@ class ColumnChecks:
                 yield finding.subjects[0], replace(finding, kind="data")
         yield from self._losses(metadata, columns, asked_for)
         settings, samples = self.stored.settings, metadata.cleaned
+        design = Design(**design_of(settings))
         if found := self._detection:
-            units = Design(**design_of(settings)).unit_codes(self.analysed.loc[samples.index])
+            units = design.unit_codes(self.analysed.loc[samples.index])
             chosen = samples.loc[:, samples.columns.isin(columns)]
             yield from missing_by_column(found, chosen, units, least=0 if asked_for else 0.5)
         # Cleaning and the audit have seen the analysed columns.
@@ -54,10 +55,9 @@ class ColumnChecks:
         if members := self.tables[CLEANED].merged:
             yield from ((each.subjects[0], each) for each in disagreements(metadata.read[unseen], members))
         others = [name for name in unseen if name in samples]
-        units_named = Design(**design_of(settings)).units
         # A unit is not of interest itself, and goes with all that its samples share.
         tested = {name for formula in tested_formulas(settings) for name in columns_of(formula)}
-        tested -= set(units_named)
+        tested -= set(design.units)
         compared = samples[samples.index.isin(self._compared)]
         for name in others:
             made_of_it = {new for new, rule in settings["derive"].items() if rule["from"] == name}
@@ -70,30 +70,29 @@ class ColumnChecks:
         self, metadata: Metadata, columns: Sequence[str], asked_for: bool
     ) -> Iterator[tuple[str, Finding]]:
         settings = self.stored.settings
+
+        def uneven(
+            before: pd.DataFrame, kept: Iterable[str], steps: Any = ()
+        ) -> Iterator[tuple[str, Finding]]:
+            names = [name for name in groups_of(before) if name in columns]
+            for name in names:
+                alpha = ALPHA if asked_for else ALPHA / len(names)
+                yield from ((name, each) for each in uneven_exclusion(name, before, kept, steps, alpha))
+
         for table, study in self.tables.items():
             before = metadata.read if table == CLEANED else metadata.cleaned.assign(**self.analysed)
             steps = settings["tables"].get(table, settings["clean"])
-            names = [name for name in groups_of(before) if name in columns]
             # What was merged into a sample that is still there was not lost.
             kept = [old for olds in study.members.values() for old in olds] if table == CLEANED else []
-            for name in names:
-                alpha = ALPHA if asked_for else ALPHA / len(names)
-                for finding in uneven_exclusion(name, before, kept or study.table.samples, steps, alpha):
-                    yield name, replace(finding, analysis="" if table == CLEANED else table)
+            for name, finding in uneven(before, kept or study.table.samples, steps):
+                yield name, replace(finding, analysis="" if table == CLEANED else table)
         entries = (entry for kind in ANALYSES for entry in settings[kind].values() if "rarefy" in entry)
         for table, depth in sorted({(table_of(settings, each), each["rarefy"]["depth"]) for each in entries}):
             counts = self.tables[table].table
             before = metadata.cleaned[metadata.cleaned.index.isin(counts.samples)]
-            deep = counts.samples[counts.sample_totals() >= depth]
-            names = [name for name in groups_of(before) if name in columns]
-            for name in names:
-                for finding in uneven_exclusion(
-                    name, before, deep, (), ALPHA if asked_for else ALPHA / len(names)
-                ):
-                    message = (
-                        f"In rarefying to {depth:,} reads, {finding.message[0].lower()}{finding.message[1:]}"
-                    )
-                    yield name, replace(finding, message=message)
+            for name, finding in uneven(before, counts.samples[counts.sample_totals() >= depth]):
+                said = finding.message[0].lower() + finding.message[1:]
+                yield name, replace(finding, message=f"In rarefying to {depth:,} reads, {said}")
 
     @property
     def analysed(self) -> pd.DataFrame:
@@ -126,11 +125,9 @@ def related_to(results: StudyResults, samples: pd.DataFrame, analysed: pd.DataFr
         scores = results.ordinations[name].samples.iloc[:, : described(diagnosed.recommended)]
         units = design.unit_codes(analysed.loc[scores.index])
         axes[name] = replace(diagnosed, associations=associations(scores, samples.loc[scores.index], units))
-    clusterings = {
-        name: replace(
-            found, agreement=agreement_with(found.labels.to_numpy() - 1, samples.loc[found.labels.index])
-        )
-        for name, found in results.clusterings.items()
-        if found.k > 1
-    }
-    return replace(results, axes=axes, clusterings={**results.clusterings, **clusterings})
+    clusterings = dict(results.clusterings)
+    for name, found in results.clusterings.items():
+        if found.k > 1:
+            agreement = agreement_with(found.labels.to_numpy() - 1, samples.loc[found.labels.index])
+            clusterings[name] = replace(found, agreement=agreement)
+    return replace(results, axes=axes, clusterings=clusterings)

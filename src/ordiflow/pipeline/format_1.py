@@ -25,19 +25,17 @@ class _Audit(Audit):
 def with_verdicts(table: pd.DataFrame) -> pd.DataFrame:
     """`p` becomes the verdict's value, and the ordinary one `p_vegan`."""
     ordinary, verdict = table.get("p_vegan", table["p"]).fillna(table["p"]), table["p"]
-    sounder = table.columns.intersection(_OF_THE_VERDICT)
-    for name in sounder:
+    of_verdict = table.columns.intersection(_OF_THE_VERDICT)
+    for name in of_verdict:
         verdict = table[name].fillna(verdict)
-    return table.drop(columns=sounder).assign(p=verdict, p_vegan=ordinary)
+    return table.drop(columns=of_verdict).assign(p=verdict, p_vegan=ordinary)
 
 
 def _test(**fields: Any) -> TestResult:
-    tested = [
-        name for name, value in fields.items() if isinstance(value, pd.DataFrame) and "stratum" in value
-    ]
-    return TestResult(
-        **fields | {name: with_verdicts(fields[name]) for name in tested if "p" in fields[name]}
-    )
+    for name, value in fields.items():
+        if isinstance(value, pd.DataFrame) and "stratum" in value and "p" in value:
+            fields[name] = with_verdicts(value)
+    return TestResult(**fields)
 
 
 def _finding(column: str | None, **fields: Any) -> Finding:

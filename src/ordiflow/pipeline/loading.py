@@ -14,7 +14,7 @@ from ordiflow.io import store
 from ordiflow.model.clustering import Clustering
 from ordiflow.model.diagnostics import AxisDiagnostics, Outliers
 from ordiflow.model.distances import Distances
-from ordiflow.model.errors import InputError, some, suggestion
+from ordiflow.model.errors import InputError, require_known, some
 from ordiflow.model.findings import Exclusion, Finding
 from ordiflow.model.inference import Audit, TestResult
 from ordiflow.model.measure import Measure
@@ -64,9 +64,8 @@ class Run:
     def __repr__(self) -> str:
         kinds = ("tables", "distances", "measures", "ordinations", "tests", "clusterings")
         lines = [f"  {kind}: {some(names, 8)}" for kind in kinds if (names := getattr(self, kind))]
-        return "\n".join(
-            ["Run({}: {:,} samples, {:,} features)".format(self.name, *self.table.shape), *lines]
-        )
+        samples, features = self.table.shape
+        return "\n".join([f"Run({self.name}: {samples:,} samples, {features:,} features)", *lines])
 
 
 def load(path: str | Path = ".", study: str | None = None) -> Run:
@@ -114,8 +113,8 @@ def _study_folder(path: Path, study: str | None) -> Path:
         raise InputError(f"{path}: it holds no finished study. Run `ordiflow run` there first.")
     if study is None and len(found) > 1:
         raise InputError(f"{path}: it holds the studies {some(found, 20)}. Name one with `study=`.")
-    if study is not None and study not in found:
-        raise InputError(f"{path}: it holds no finished study '{study}'. {suggestion(study, found)}")
+    if study is not None:
+        require_known(study, found, f"{path}: it holds no finished study '{study}'.")
     return found[study or next(iter(found))]
 
 

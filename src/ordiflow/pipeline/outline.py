@@ -11,16 +11,15 @@ def outline(study: CheckedStudy) -> list[list[str]]:
     doubts = [f for f in study.raw.findings if f.level != "note" or f.code.startswith("doubtful_")]
     rows += [["warning", "", finding.message] for finding in doubts]
     for name, part in study.tables.items():
-        rows.append(
-            ["cleaned", "", _size(part.table)] if name == CLEANED else ["table", name, _size(part.table)]
-        )
+        title = ["cleaned", ""] if name == CLEANED else ["table", name]
+        rows.append([*title, _size(part.table)])
     for section in ANALYSES:
         for name, entry in study.settings[section].items():
             sources = [*entry.get("transform", []), *(source for _, source in references(entry))]
-            text = entry.get("file", {}).get("path", entry["method"]) + (
-                f" of {', '.join(sources)}" if sources else ""
-            )
-            rows.append([section[:-1], name, text + (f" ~ {entry['formula']}" if "formula" in entry else "")])
+            text = entry["file"]["path"] if "file" in entry else entry["method"]
+            text += f" of {', '.join(sources)}" if sources else ""
+            text += f" ~ {entry['formula']}" if "formula" in entry else ""
+            rows.append([section[:-1], name, text])
             terms = study.terms[name].itertuples() if section == "tests" else []
             rows += [["", "", f"  {term.term}: {term.type}, {term.df} df, {term.stratum}"] for term in terms]
     return rows

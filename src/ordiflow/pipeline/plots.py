@@ -38,9 +38,8 @@ def with_clusters(
     samples: pd.DataFrame, clusterings: Mapping[str, Clustering], settings: Settings
 ) -> pd.DataFrame:
     """The metadata, and a column for each clustering that a plot uses as one."""
-    used = [
-        name for name in clusterings if name in settings["named"]["drawn"]["samples"] and name not in samples
-    ]
+    drawn = settings["named"]["drawn"]["samples"]
+    used = [name for name in clusterings if name in drawn and name not in samples]
     return samples.assign(**{name: cluster_column(clusterings[name]) for name in used})
 
 

@@ -90,7 +90,5 @@ def given_distances(source: Settings, samples: pd.Index, folder: Path) -> Distan
 def _in_id_order(study: Study) -> Study:
     """Sorted once here, shuffled files give the same results to the last bit."""
     rows, columns = id_order(study.table.samples), id_order(study.table.features)
-    table = study.table.take(rows, columns)
-    return replace(
-        study, table=table, samples=study.samples.iloc[rows], features=study.features.iloc[columns]
-    )
+    samples, features = study.samples.iloc[rows], study.features.iloc[columns]
+    return replace(study, table=study.table.take(rows, columns), samples=samples, features=features)

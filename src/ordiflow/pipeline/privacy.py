@@ -39,11 +39,10 @@ def analysed(study: Study, settings: Settings) -> Study:
 def whole_metadata(read: Study, cleaned: Study) -> Metadata:
     """All that `analysed` takes out of a study as it was read."""
     samples, members = read.samples, cleaned.members
+    left = agreed(samples, members) if members else rows(samples, samples.index.isin(cleaned.table.samples))
     return Metadata(
         read=samples,
-        cleaned=agreed(samples, members)
-        if members
-        else rows(samples, samples.index.isin(cleaned.table.samples)),
+        cleaned=left,
         features=read.features,
         ranks=read.ranks,
         excluded=_columns_set_aside(read),

@@ -19,9 +19,9 @@ def private_findings(
     results: StudyResults, whole: Metadata, shown: Metadata, checks: ColumnChecks
 ) -> Iterator[Finding]:
     # The report names the samples that cleaning was told to leave out.
-    told = {name for each in results.excluded if each.kind == "sample" for name in each.ids}
+    listed = {name for each in results.excluded if each.kind == "sample" for name in each.ids}
     for finding in whole.findings:
-        if finding.code == "unmatched_samples" and told.issuperset(finding.subjects):
+        if finding.code == "unmatched_samples" and listed.issuperset(finding.subjects):
             yield replace(finding, level="note")
         elif finding.kind != "column":
             yield finding

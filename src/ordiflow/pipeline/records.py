@@ -26,10 +26,8 @@ def read(path: Path) -> Record:
     """Empty if there is none. Release 0.1.0 only listed its `files`."""
     with suppress(OSError, ValueError, KeyError):
         record: Record = json.loads(path.read_bytes())
-        if all(
-            Path(file).is_relative_to(RESULTS) and ".." not in Path(file).parts for file in record["files"]
-        ):
-            files = record["files"]
+        files = record["files"]
+        if all(file.is_relative_to(RESULTS) and ".." not in file.parts for file in map(Path, files)):
             return record | {"files": files if isinstance(files, dict) else dict.fromkeys(files, "")}
     return {"files": {}}
 

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from ordiflow.model.errors import InputError, suggestion
 from ordiflow.pipeline import failures, forks, records
 from ordiflow.pipeline.analyst import for_the_analyst
-from ordiflow.pipeline.check import check_all, check_folders
+from ordiflow.pipeline.check import check_folders, require_sound
 from ordiflow.pipeline.config.text import from_mapping, read_text
 from ordiflow.pipeline.layout import JobId
 from ordiflow.pipeline.project import Project
@@ -111,7 +110,7 @@ def explain_failures(workflow: Any, project: Project) -> None:
     # A job sees only a part of the config. On one machine, the whole check can list every problem.
     if workflow.local_exec and failures.met_bad_input(logs.values()):
         try:
-            deque(check_all(project.config, project.text, Path()), 0)
+            require_sound(project.config, project.text, Path())
         except InputError as error:
             failures.stop(error)
     failures.explain(logs, project.text)

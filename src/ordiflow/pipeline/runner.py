@@ -43,15 +43,14 @@ def run_snakemake(config: Path, cores: int, options: Sequence[str], console: Con
         overall, rows, say_once = bar.add_task("Steps", total=None), {}, cache(console.print)
 
         def follow(event: Event) -> None:
+            number = event.get("job_id", event.get("jobid"))
             match event.get("event"):
                 case "job_info" if event["log"]:
                     job = JobId(event["rule_name"], **event["wildcards"])
                     rows[event["jobid"]] = bar.add_task(f"  {job}", total=1, log=job.log.absolute())
                     if not console.is_terminal:
                         console.print(str(job), style="dim")
-                case "job_finished" | "job_error" if (
-                    number := event.get("job_id", event.get("jobid"))
-                ) in rows:
+                case "job_finished" | "job_error" if number in rows:
                     bar.update(rows[number], visible=False)
                 case "progress":
                     bar.update(overall, completed=event["done"], total=event["total"])

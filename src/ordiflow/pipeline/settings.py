@@ -46,6 +46,11 @@ def options(method: Method, entry: Settings) -> Settings:
     return {key: entry[key] for key in method.options if key in entry}
 
 
+def most_axes(ordination: Settings, samples: int) -> int:
+    kept: int = ordination.get("axes") or ordination.get("dimensions") or samples
+    return min(samples, kept)
+
+
 def design_of(study: Settings, test: Settings | None = None) -> Settings:
     """A test may override either key of the study's design."""
     test = test or {}

@@ -118,7 +118,7 @@ def _gather(origin: Origin, stored: Stored, tables: Mapping[str, Study], intake:
         distance_maps=distance_maps(stored, clusterings),
         input=intake.size,
         clean=Size.of(study.table),
-        tables={name: Size.of(tables[name].table) for name in settings["tables"]},
+        tables={name: Size.of(table) for name, table in named_tables.items()},
         samples=samples,
         feature_labels=plots.labels,
         overview=with_rarefaction(intake.overview, study.table, named_tables, depths_in(settings)),
@@ -166,25 +166,22 @@ def _front(origin: Origin, stored: Stored) -> Front:
 
 
 def _provenance(origin: Origin, stored: Stored) -> Provenance:
-    files = [*data_files(stored.settings), *distance_files(stored.settings)]
+    files = list(map(Path, dict.fromkeys([*data_files(stored.settings), *distance_files(stored.settings)])))
     libraries = {name: str(found) for name, found in versions(_LIBRARIES).items()}
     written = _without_folders(origin.written)
     shown = {"seed": str(origin.project["seed"]), "studies": {stored.study: written}}
+    config = yaml.dump(shown, Dumper=_AsTyped, sort_keys=False, default_flow_style=None, allow_unicode=True)
     return Provenance(
         versions={"ordiflow": __version__, "python": python_version(), **libraries},
         seed=origin.project["seed"],
-        checksums=dict(
-            zip(_distinct_names(files), (checksum(Path(file)) for file in dict.fromkeys(files)), strict=True)
-        ),
-        config=yaml.dump(
-            shown, Dumper=_AsTyped, sort_keys=False, default_flow_style=None, allow_unicode=True
-        ),
+        checksums=dict(zip(_distinct_names(files), map(checksum, files), strict=True)),
+        config=config,
         command=f"ordiflow run {origin.config_name}",
     )
 
 
-def _distinct_names(files: list[str]) -> list[str]:
-    names = [Path(file).name for file in dict.fromkeys(files)]
+def _distinct_names(files: list[Path]) -> list[str]:
+    names = [file.name for file in files]
     return [name if names.count(name) == 1 else f"{name} ({i + 1})" for i, name in enumerate(names)]
 
 
@@ -198,10 +195,8 @@ def _without_folders(settings: Settings) -> Settings:
             return {key: bare(value) if key in ("path", "file") else value for key, value in source.items()}
         return Path(source).name
 
-    files = {
-        key: bare(settings[key])
-        for key in settings.keys() & {"table", "samples", "features", "tree", "notes"}
-    }
+    keys = settings.keys() & {"table", "samples", "features", "tree", "notes"}
+    files = {key: bare(settings[key]) for key in keys}
     if isinstance(settings.get("distances"), dict):
         files["distances"] = {name: bare(entry) for name, entry in settings["distances"].items()}
     return settings | files

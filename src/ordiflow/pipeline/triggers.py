@@ -171,12 +171,8 @@ class _DAG(DAG):  # type: ignore[misc]
             for earlier in forced & self.dependencies[job].keys():
                 self.reason(job).updated_input_run.update(self.dependencies[job][earlier] & {*job.sources})
         if files := [file for job in ours for file in job.foreign_files()]:
-            stop(
-                InputError(
-                    f"a run would replace {some(files)}, which ordiflow did not write. "
-                    "Move them away, or rename the study."
-                )
-            )
+            problem = f"a run would replace {some(files)}, which ordiflow did not write."
+            stop(InputError(f"{problem} Move them away, or rename the study."))
         # Snakemake would overlook a job's own reasons while an ancient input of it is being remade.
         everyone = self.depending
         self.depending: Any = users

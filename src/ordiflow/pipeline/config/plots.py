@@ -49,9 +49,8 @@ def _features(value: Any) -> Any:
 
 
 def _palette(value: Any) -> Any:
-    if isinstance(value, list) or (
-        isinstance(value, dict) and not all(isinstance(c, str) and c for c in value.values())
-    ):
+    colours = value.values() if isinstance(value, dict) else ()
+    if isinstance(value, list) or not all(isinstance(colour, str) and colour for colour in colours):
         raise ValueError(
             'write a scheme\'s name, or a colour for each level, as in {Soil: "#8c510a"}. '
             "Without its quotes, a # starts a comment."

@@ -93,12 +93,10 @@ def names_a_unit(name: str) -> bool:
 def coordinates(samples: pd.DataFrame) -> dict[str, str]:
     """The config's `space`, if one complete column of numbers is named like each axis."""
     numbers = [name for name, column in samples.items() if is_number(column) and column.notna().all()]
+    words = {name: words_of(name) for name in numbers if not name[-1:].isdigit()}
     for axes in _AXES:
         found = {
-            axis: [
-                name for name in numbers if re.fullmatch(pattern, words_of(name)) and not name[-1].isdigit()
-            ]
-            for axis, pattern in axes.items()
+            axis: [name for name in words if re.fullmatch(form, words[name])] for axis, form in axes.items()
         }
         if all(len(names) == 1 for names in found.values()):
             return {axis: names[0] for axis, names in found.items()}

@@ -41,10 +41,8 @@ def possible_blanks(samples: pd.DataFrame) -> Controls | None:
 
 def _labelled(samples: pd.DataFrame, pattern: re.Pattern[str]) -> Controls | None:
     """By the column that marks the most of them, and tells the most besides; or else by their ids."""
-    found = []
-    for name, column in sorted(
-        samples.select_dtypes("category").items(), key=lambda item: -item[1].nunique()
-    ):
+    found, categories = [], samples.select_dtypes("category")
+    for name, column in sorted(categories.items(), key=lambda item: -item[1].nunique()):
         levels = [level for level in column.cat.categories if pattern.fullmatch(words_of(level))]
         found.append(Controls({name: levels}, samples.index[column.isin(levels)]))
     found.sort(key=lambda each: len(*each.selector.values()))

@@ -79,9 +79,8 @@ def plan_of(question: Question, found: Structure, qcs: pd.DataFrame | None = Non
                 f"No test can tell '{name}' from {some(twins)}, which groups the samples alike."
             )
     _note_crossed(plan, found)
-    plan.is_in_config = qcs is None or not qcs[list(Design(plan.units, plan.blocks).columns)].isna().any(
-        axis=None
-    )
+    if qcs is not None:
+        plan.is_in_config = not qcs[list(Design(plan.units, plan.blocks).columns)].isna().any(axis=None)
     return plan
 
 
@@ -164,9 +163,8 @@ def _declare_units(plan: Plan, found: Structure) -> None:
     question, units = plan.question, plan.units
     unit: Any = units[0] if len(units) == 1 else units or None
     # The check asks about any grouping that the design leaves out, unless it is told that there is no more.
-    if question.named_units == [] or unit_question(
-        columns_of(plan.formula) if plan.formula else (), found.samples, Design(unit=unit, blocks=plan.blocks)
-    ):
+    tested, design = columns_of(plan.formula) if plan.formula else (), Design(unit, plan.blocks)
+    if question.named_units == [] or unit_question(tested, found.samples, design):
         unit = units or False
     plan.design = {
         key: value for key, value in {"unit": unit, "blocks": plan.blocks}.items() if value is not None
@@ -186,9 +184,8 @@ def _declare_units(plan: Plan, found: Structure) -> None:
         )
     nested = guesses.nested_in(found, question.compared, question.time)
     outer = found.by(units[0]) if units else None
-    if question.named_units is not None and (
-        left := [own.name for own in nested if not (outer and own.fixes(outer))]
-    ):
+    left = [own.name for own in nested if not (outer and own.fixes(outer))]
+    if left and question.named_units is not None:
         notes.append(
             f"What is compared is also constant within {some(left)}. If that matters, make it a unit."
         )

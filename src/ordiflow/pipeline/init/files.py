@@ -120,10 +120,8 @@ def _for_blanks(table: RawTable) -> tuple[str, str]:
     kind = "samples" if lost["samples"] / samples < lost["features"] / features else "features"
     is_costly = min(lost["samples"] / samples, lost["features"] / features) > 0.1
     if are_intensities(table.values) or (is_costly and (are_readings or not may_be_abundances(table))):
-        return (
-            "keep",
-            f"{len(rows):,} cell(s) are blank: not measured. If they mean absent, write `missing: zero`.",
-        )
+        blank = f"{len(rows):,} cell(s) are blank: not measured."
+        return "keep", f"{blank} If they mean absent, write `missing: zero`."
     return f"drop_{kind}", (
         f"{len(rows):,} cell(s) have no value. `missing: drop_{kind}` leaves out the {lost[kind]:,} {kind} "
         "that they are in; if a blank means absent, write `missing: zero`."
@@ -134,8 +132,7 @@ def _has_no_ids(files: Files, table: RawTable) -> bool:
     """A first column of a few groups, or of fractions, is data. A few repeats among ids are a mistake."""
     ids = table.rows.index
     alone = not files.samples and "id" not in files.table and isinstance(files.table["path"], str | Path)
-    if not (
-        alone and table.samples_in == "rows" and len(table.columns) > 1 and table.columns.index.is_unique
-    ):
+    has_features = len(table.columns) > 1 and table.columns.index.is_unique
+    if not (alone and table.samples_in == "rows" and has_features):
         return False
     return bool(2 * ids.nunique() <= len(ids) or ids.str.fullmatch(r"-?\d*[.,]\d+").mean() > 0.5)

@@ -58,11 +58,8 @@ def guess_time(found: Structure, compared: Sequence[str], units: Sequence[str] =
         if inner and inner.fixes(found.by(name)):
             continue
         is_shared = name in found.groupings and groups and found.are_crossed(groups[0], name)
-        if (
-            name in compared
-            or is_shared
-            or (inner and found.by(*units or [inner.name], name).repeated <= 0.25)
-        ):
+        is_series = inner and found.by(*units or [inner.name], name).repeated <= 0.25
+        if name in compared or is_shared or is_series:
             return name
     return None
 
@@ -119,14 +116,9 @@ def nested_in(found: Structure, compared: Sequence[str], time: str | None) -> li
 
 def _by_fineness(found: Structure) -> list[Grouping]:
     """Of several that group alike, text comes before numbers."""
-    labels = [
-        own
-        for own in found.groupings.values()
-        if not is_number(found.samples[own.name]) or found.is_numbered(own.name)
-    ]
-    return sorted(
-        labels, key=lambda own: (-own.levels, own.name in found.times, is_number(found.samples[own.name]))
-    )
+    numbers = {name for name in found.groupings if is_number(found.samples[name])}
+    labels = [own for name, own in found.groupings.items() if name not in numbers or found.is_numbered(name)]
+    return sorted(labels, key=lambda own: (-own.levels, own.name in found.times, own.name in numbers))
 
 
 def _labels(found: Structure, asked: Sequence[str]) -> list[Grouping]:

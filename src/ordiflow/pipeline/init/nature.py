@@ -60,14 +60,8 @@ def nature_of(study: Study, raw: RawTable) -> Nature:
         return _of_expression(table, raw, depth)
     if table.is_counts and table.shape[1] >= 200 and depth >= 1000 and raw.format != "long table":
         return Nature.READS if (depth >= 1e6 and filled > 0.3) or filled > 0.8 else Nature.AMPLICONS
-    if (
-        raw.format == "long table"
-        or study.tree
-        or evidently_abundances(table.values)
-        or _vary_like_counts(table)
-    ):
-        return Nature.COMMUNITY
-    return Nature.MEASUREMENTS
+    is_community = raw.format == "long table" or study.tree or evidently_abundances(table.values)
+    return Nature.COMMUNITY if is_community or _vary_like_counts(table) else Nature.MEASUREMENTS
 
 
 def are_intensities(values: Any) -> bool:

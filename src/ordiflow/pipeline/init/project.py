@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from os import PathLike
@@ -15,7 +14,7 @@ from ordiflow.cleaning.derive import derive
 from ordiflow.io.tables.raw import RawTable
 from ordiflow.model.errors import InputError
 from ordiflow.model.study import Study
-from ordiflow.pipeline.check import check_all
+from ordiflow.pipeline.check import require_sound
 from ordiflow.pipeline.config.schema import json_schema
 from ordiflow.pipeline.config.text import parse
 from ordiflow.pipeline.config.validate import validate
@@ -71,9 +70,8 @@ def initialise(
     question = question_of(found, Answers(test, unit, time), terminal)
     question, found, derived = with_own_labels(question, found)
     if derived:
-        draft.add(
-            "", "derive", derived, "The labels start again in each group, so these tell the units apart."
-        )
+        why = "The labels start again in each group, so these tell the units apart."
+        draft.add("", "derive", derived, why)
         study = derive(study, derived)
     plan = plan_of(question, found, study.samples.loc[qcs.ids] if qcs else None)
 
@@ -153,7 +151,8 @@ def _make_sound(draft: Draft, files: Draft) -> None:
         lines = ["studies:", "  study:", *Draft([*files.entries, *draft.entries]).lines()]
         text = parse("\n".join(lines).encode(), "config.yaml")
         try:
-            deque(check_all(validate(text), text, Path()), 0)
+            require_sound(validate(text), text, Path())
+            return
         except InputError:
             faults = {place[2:4]: problem for place, problem in sorted(text.noted, key=str)}
             faulty = [
@@ -163,5 +162,3 @@ def _make_sound(draft: Draft, files: Draft) -> None:
                 raise
             for entry in faulty:
                 entry.active, entry.why = False, REFUSED + faults[entry.section, entry.key]
-        else:
-            return

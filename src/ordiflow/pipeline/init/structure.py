@@ -115,9 +115,8 @@ class Structure:
 
     def are_crossed(self, *names: str, share: float = 0.85) -> bool:
         """Whether nearly every combination of their levels occurs."""
-        return bool(
-            self.by(*names).levels >= share * np.prod([float(self.by(name).levels) for name in names])
-        )
+        possible = np.prod([float(self.by(name).levels) for name in names])
+        return bool(self.by(*names).levels >= share * possible)
 
     def takes_each_once(self, unit: str, columns: Iterable[str]) -> bool:
         """Whether a level of `unit` has most combinations of the columns that vary in it, and none twice."""
@@ -165,12 +164,8 @@ class Structure:
     def _crosses(self, groupings: list[Grouping]) -> Iterator[str]:
         """Sets of columns whose levels all meet; each column is in the first that it fits."""
         names = [each.name for each in groupings[::-1] if each.is_complete][: 3 * _MOST_SHOWN]
-        names.sort(
-            key=lambda name: (
-                self.is_numbered(name) and name not in self.times,
-                self.groupings[name].unevenness,
-            )
-        )
+        serial = {name for name in names if self.is_numbered(name) and name not in self.times}
+        names.sort(key=lambda name: (name in serial, self.groupings[name].unevenness))
         shown: set[str] = set()
         for name in names:
             crossed = [name]
@@ -226,9 +221,9 @@ def structure_of(samples: pd.DataFrame) -> Structure:
 def _are_levels(own: Grouping) -> bool:
     """Numbers that were set, as doses are. A measured one has gaps, or mostly one value."""
     is_balanced = own.levels <= FEW_LEVELS and (own.levels == 2 or own.sizes.max() < 0.7 * len(own.codes))
-    return (own.is_even and (own.is_complete or own.levels <= FEW_LEVELS)) or (
-        own.is_complete and is_balanced
-    )
+    if own.is_complete:
+        return own.is_even or is_balanced
+    return own.is_even and own.levels <= FEW_LEVELS
 
 
 def _are_ids(own: Grouping, found: Structure) -> bool:
@@ -238,9 +233,8 @@ def _are_ids(own: Grouping, found: Structure) -> bool:
     others = found.groupings.values()
     if any(other.is_nested_in(own) and other.levels < 1.5 * own.levels for other in others):
         return False
-    return any(map(own.is_nested_in, others)) or any(
-        found.takes_each_once(own.name, [t]) for t in found.times
-    )
+    is_followed = any(found.takes_each_once(own.name, [time]) for time in found.times)
+    return is_followed or any(map(own.is_nested_in, others))
 
 
 def _counts_rows(column: pd.Series) -> bool:

@@ -50,9 +50,8 @@ def add_tests(draft: Draft, plan: Plan, basis: Basis, nature: Nature) -> None:
     can_predict = is_one_factor and plan.is_in_config and len(samples) >= _FEWEST_FOR_PLS
     if nature is Nature.INTENSITIES and can_predict:
         pls = {"method": "pls", "response": columns[0], **(basis.each_feature or {}), "scale": True, **shared}
-        draft.add(
-            "ordinations", "pls", pls, "Can the features predict the group? Judge by Q², not by the picture."
-        )
+        why = "Can the features predict the group? Judge by Q², not by the picture."
+        draft.add("ordinations", "pls", pls, why)
 
 
 def _add_gradients(draft: Draft, plan: Plan, basis: Basis) -> None:
