@@ -70,6 +70,12 @@ def test_a_step_in_the_scree_of_few_features():
     assert (found.recommended, found.basis) == (2, "step")
 
 
+def test_noise_has_no_axes_after_an_effect_is_removed():
+    table = low_rank(12, 300, 0, 1).rename(index=str, columns=str)
+    study = of.read(table, samples=pd.DataFrame({"donor": list("abcdef") * 2}, table.index))
+    assert diagnose(of.clean(study, [{"remove_effect": {"of": "donor"}}]).table).recommended == 0
+
+
 def test_noise_with_unequal_variances_has_no_axes():
     assert diagnose(low_rank(80, 12, 0, seed=1) * np.geomspace(1, 20, 12)).recommended == 0
 

@@ -117,11 +117,13 @@ def _with_resampling(
 ) -> AxisDiagnostics:
     extended, rng = _with_more_axes(ordination, data), np.random.default_rng(seed)
     retention, counts = scree(extended, data)
-    more, more_counts = resampled(extended, data, units, rng)
-    counts |= more_counts
+    # Removing an effect crowds the noise into fewer axes, which then beat any noise that is simulated.
+    if "remove_effect" not in ordination.history:
+        more, more_counts = resampled(extended, data, units, rng)
+        retention, counts = retention.join(more), counts | more_counts
     recommended, basis, supported = recommend(extended, data, counts, seed)
     rotations = bootstrap_rotations(extended, units, max(recommended, _DESCRIBED[1]), rng)
-    retention = retention.join([more, axis_stability(extended, rotations)]).rename_axis("axis")
+    retention = retention.join(axis_stability(extended, rotations)).rename_axis("axis")
     loadings = _loadings(ordination, recommended)
     if loadings is not None and isinstance(data, Table):
         loadings = with_intervals(loadings, extended, rotations)
