@@ -6,11 +6,14 @@ import pandas as pd
 
 import ordiflow as of
 from ordiflow.cleaning.split import split
+from ordiflow.diagnostics.detection import detection
 from ordiflow.model.findings import Exclusion
 from ordiflow.model.results import Size
 from ordiflow.pipeline.preparation import _size_in_file
 from ordiflow.report.document import DataTable, Paragraph, walk
 from ordiflow.report.sections.losses import loss_blocks, loss_sentences, with_reasons
+from ordiflow.report.sections.methods import _preparation
+from ordiflow.report.sections.missing import imputed
 
 
 def ids(n):
@@ -38,9 +41,24 @@ def test_losses_on_reading_in_cleaning_and_in_single_tests_are_all_told():
     assert loss_sentences(RESULTS) == [
         "Reading the table left out 114 of 149 features (has a missing value).",
         "Cleaning left out 1 of 35 samples (named in the config) and 5 of 35 features (rare).",
-        "The table “top” left out 20 more features, which leaves 10.",
+        "The table “top” left out 20 of 30 features, which leaves 10.",
         "The tests “a” and “b” left out 20 of 34 samples (no value of pH).",
     ]
+
+
+def test_the_methods_count_each_loss_in_cleaning():
+    settings = {"clean": [], "derive": {}, "tables": {"top": []}}
+    results = SimpleNamespace(**vars(RESULTS) | {"settings": settings, "findings": ()})
+    assert any("5 of 35 features (rare)" in text for text, _ in _preparation(results))
+
+
+def test_the_first_screen_gives_the_share_that_was_imputed():
+    table = pd.DataFrame([[1.5, 2, None, 4, 5], [2.5, 1, 3, 6, 7]], ["a", "b"], list("vwxyz"))
+    study, steps = of.read({"path": table, "missing": "keep"}), [{"impute": {"method": "half_minimum"}}]
+    overview = SimpleNamespace(detection=detection(study, of.clean(study, steps)))
+    (said,) = imputed(SimpleNamespace(overview=overview, settings={"clean": steps, "tables": {}}))
+    assert "10% were missing" in said and "half_minimum" in said
+    assert not imputed(SimpleNamespace(overview=overview, settings={"clean": [], "tables": {}}))
 
 
 def test_reasons_read_as_part_of_a_sentence():

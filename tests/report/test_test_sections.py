@@ -5,9 +5,13 @@ import pandas as pd
 import pytest
 from tested import results_of, verdicts
 
+import ordiflow as of
 from ordiflow.io import store
 from ordiflow.model.inference import TestResult
+from ordiflow.model.results import Size
+from ordiflow.report.by_method import anova
 from ordiflow.report.document import DataTable, Details, walk
+from ordiflow.report.sections import audit
 from ordiflow.report.sections import tests as section
 from ordiflow.report.sections.verdicts import full_verdicts
 
@@ -65,6 +69,50 @@ def test_pairs_that_are_too_small_to_differ_are_not_said_to_be_alike():
     pairs = ROWS.assign(first="a", second="b", p=1 / 35, p_adjusted=3 / 35, smallest_p=1 / 35)
     remarks = section.test_blocks(results_of(TEST.adding(pairwise=pairs), SAMPLES), "t")[1].text
     assert "none can be shown to differ" in remarks and "cannot be below 0.086" in remarks
+
+
+def paired(formula):
+    samples = pd.DataFrame({"donor": list("abcd") * 2, "diet": list("xxxxyyyy")}, list("ABCDEFGH"))
+    table = pd.DataFrame(np.random.default_rng(1).normal(size=(8, 20)), samples.index)
+    test = of.permanova(of.distance(table, "euclidean"), samples, formula, design=of.Design(unit=False))
+    return results_of(test, samples)
+
+
+def test_spread_that_could_not_be_tested_is_not_said_to_be():
+    results = paired("donor")
+    assert "Spread was not tested: the groups are too small" in full_verdicts(results, "t")[0]
+    assert "PERMDISP" not in section.how_tested(results, "t")
+    assert "PERMDISP" in section.how_tested(paired("diet"), "t")
+
+
+def test_the_methods_say_why_there_were_fewer_permutations():
+    assert "was not counted" in section.how_tested(paired("donor + diet"), "t")
+    assert "was not counted" not in section.how_tested(paired("diet"), "t")
+
+
+@pytest.mark.parametrize(("kept", "is_named"), [(8, True), (10, False)])
+def test_a_verdict_on_some_of_the_samples_names_their_table(kept, is_named):
+    results = paired("diet")
+    results.settings |= {"tests": {"t": {"distance": "d"}}, "distances": {"d": {"table": "adults"}}}
+    results.clean, results.tables = Size(10, 20, 0), {"adults": Size(kept, 20, 0)}
+    assert ("by diet in the table “adults”" in verdicts(results)[0]) == is_named
+
+
+def test_an_adjusted_mean_is_called_so():
+    samples = pd.DataFrame({"site": list("aaaabbbbcccc"), "sex": list("fffmffmmfmmm")}, list("ABCDEFGHIJKL"))
+    noise = np.random.default_rng(1).normal(0, 0.1, 12)
+    samples["mass"] = samples["site"].map({"a": 4, "b": 2, "c": 0}) + 20 * (samples["sex"] == "m") + noise
+    assert samples.groupby("site")["mass"].mean().idxmax() == "c"
+    results = results_of(of.anova("mass", samples, "site + sex", design=of.Design(unit=False)), samples)
+    (said,) = anova._extremes(results, "t", results.samples)
+    assert said.startswith("After adjusting for sex, the mean is highest for site a")
+
+
+def test_a_unit_with_one_sample_each_groups_nothing():
+    results = results_of(TEST, pd.DataFrame({"cage": list("aabb"), "mouse": list("wxyz")}, list("ABCD")))
+    for unit, said in (["cage", "mouse"], "they are grouped by cage."), ("mouse", "from a different mouse."):
+        results.settings["design"] = {"unit": unit}
+        assert next(audit._replication(results)).endswith(said)
 
 
 def test_a_result_keeps_any_table_through_the_store(tmp_path):

@@ -81,6 +81,7 @@ def _test(results: StudyResults, name: str, rows: pd.DataFrame) -> Iterator[Bloc
     if rows["p_spread"].notna().any():
         shown, names = [*shown, rows["p_spread"].map(words.p_number)], [*names, "p of spread"]
         caption += " The last column asks whether the groups differ in spread (PERMDISP, not adjusted)."
+        caption += " A dash marks a level where that could not be tested." * bool(rows["p_spread"].hasnans)
     yield DataTable(pd.concat(shown, axis=1, keys=names), caption)
 
 

@@ -44,7 +44,7 @@ def read_maxquant(source: Source, grid: Grid, known: Collection[str]) -> RawTabl
     table = _without_flagged(replace(table, kind="measurements"), grid, key, places)
     if not source.options.keys() & {"layer", "columns"}:
         first, *others = quantities
-        choice = f" To read {some(others)} instead, set `layer:`." if others else ""
+        choice = f" Set `layer` to read others: {some(others)}." if others else ""
         table = table.noting("layer", f"the columns '{first}' were read.{choice}")
     if "zero_is_missing" in source.options or not (table.values == 0).sum():
         return table

@@ -77,8 +77,10 @@ def _extremes(results: StudyResults, name: str, samples: pd.DataFrame) -> Iterat
         ends = [each for text in effects["coefficient"] if (each := _ends(samples, row.term, text))]
         if row.p <= ALPHA and 1 < len(ends) == samples[row.term].nunique() - 1:
             means = pd.Series([0, *effects["effect"]], [ends[0][1], *(level for level, _ in ends)])
+            others = words.listing(row.adjusted_for.split(", "))
+            mean = f"After adjusting for {others}, the mean" if others else "The mean"
             yield (
-                f"The mean is highest for {row.term} {means.idxmax()} and lowest for {row.term} "
+                f"{mean} is highest for {row.term} {means.idxmax()} and lowest for {row.term} "
                 f"{means.idxmin()}, with a difference of {words.number(means.max() - means.min())}."
             )
 

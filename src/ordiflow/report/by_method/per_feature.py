@@ -26,7 +26,16 @@ from ordiflow.report.sections.features import (
     with_names,
 )
 from ordiflow.report.sections.values import is_time, subjects, values_figure
-from ordiflow.report.sections.verdicts import Row, about, focus_first, left_out, rows_of, untested, where
+from ordiflow.report.sections.verdicts import (
+    Row,
+    about,
+    focus_first,
+    left_out,
+    on_part,
+    rows_of,
+    untested,
+    where,
+)
 from ordiflow.report.words import count, listing, number, p_number, percent, plural
 
 _FEWEST_FOR_VOLCANO, _MOST_LEVELS = 30, 3
@@ -74,8 +83,8 @@ def methods(results: StudyResults, name: str) -> str:
         sentences.append("As in LinDA, the mode of the features' effects was subtracted from each effect.")
     for row in test.table.dropna(subset="thinned_to").itertuples():
         sentences.append(
-            f"The counts of typical features went with {row.term}, so for that term samples were first "
-            f"thinned at random to even this out; each kept at least {percent(row.thinned_to, 1)} of its "
+            f"For {row.term}, samples were first thinned at random, since most features had higher counts "
+            f"at some of its values than at others; each kept at least {percent(row.thinned_to, 1)} of its "
             "reads."
         )
     return " ".join(sentences)
@@ -90,7 +99,8 @@ def _verdict(results: StudyResults, name: str, row: Row) -> str:
         "category": f"differ{'s' * one} by {row.term}",
         "number": f"change{'s' * one} with {row.term}",
         "interaction": f"show{'s' * one} the interaction {row.term}",
-    }[row.type] + where(test, row)
+    }[row.type]
+    verb += where(test, row) + on_part(results, name)
     if not row.discoveries:
         return (
             f"Of {count(row.features, 'feature')}, none clearly {verb} (the smallest q is {p_number(row.p)})."
@@ -128,7 +138,8 @@ def _directions(results: StudyResults, name: str, row: Row) -> str:
     high = "higher" if len(levels) == 2 else "highest"
     if len(counts) == 1:
         than = f" than in {levels.drop(counts.index)[0]}" * (len(levels) == 2)
-        return f" {plural(counts.sum(), 'It is', 'All are')} {high} in {counts.index[0]}{than}."
+        subject = {1: "It is", 2: "Both are"}.get(counts.sum(), "All are")
+        return f" {subject} {high} in {counts.index[0]}{than}."
     (first, most), *others = counts.items()
     rest = [f"{n:,} in {level}" for level, n in others]
     if len(counts) > _MOST_LEVELS + 1:
@@ -253,8 +264,9 @@ def _selection(test: TestResult, row: Row, shown: pd.DataFrame) -> str:
     found = f"{count(row.discoveries, 'feature')} with q ≤ {ALPHA} for {row.term}{where(test, row)}"
     if len(shown) == row.discoveries:
         return f"The {found}."
-    in_turn = ", from each level in turn" * (shown["contrast"].nunique() > 1)
-    return f"Of the {found}, the clearest {len(shown)} are shown{in_turn}."
+    if shown["contrast"].nunique() > 1:
+        return f"Of the {found}, {len(shown)} are shown: the clearest of each level, in turn."
+    return f"Of the {found}, the clearest {len(shown)} are shown."
 
 
 def _course(

@@ -33,9 +33,10 @@ def audit_blocks(results: StudyResults) -> list[Block]:
 def _replication(results: StudyResults) -> Iterator[str]:
     stated = results.settings.get("design") or {}
     design, samples = Design(stated.get("unit"), stated.get("blocks")), count(len(results.samples), "sample")
-    if design.units:
-        units = ", within ".join(reversed(design.units))
-        yield f"The {samples} are not independent: they are grouped by {units}."
+    if shared := [unit for unit in design.units if results.samples[unit].duplicated().any()]:
+        yield f"The {samples} are not independent: they are grouped by {', within '.join(shared[::-1])}."
+    elif design.units:
+        yield f"Each of the {samples} is from a different {design.units[0]}."
     else:
         yield f"The {samples} {'were declared' if design.unit is False else 'are taken to be'} independent."
     for name, test in results.tests.items():

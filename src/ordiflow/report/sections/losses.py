@@ -67,11 +67,11 @@ def in_analyses(results: StudyResults, *, why: bool = True, tables: bool = True)
     alike: dict[str, list[Place]] = defaultdict(list)
     for place, lost in own.items():
         samples, features = _counts(lost)
-        noun = "more feature" if results.clean.features < results.input.features else "feature"
-        left = f", which leaves {results.tables[place[1]].features:,}" if place[0] == "tables" else ""
+        left = results.tables[place[1]].features if place[0] == "tables" else 0
+        among = results.clean.features * (features + left == results.clean.features)
         amounts = [
             _amount(samples, results.clean.samples, "sample", _reasons(lost, "sample", why)),
-            _amount(features, 0, noun, left),
+            _amount(features, among, "feature", f", which leaves {left:,}" * bool(left)),
         ]
         alike[words.listing(filter(None, amounts))].append(place)
     for amount, places in alike.items():

@@ -1,6 +1,5 @@
 """A Methods section for a paper, from what ran. Each method is explained once, however often it is used."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -15,7 +14,7 @@ from ordiflow.report.document import Block, Cited, References, Section
 from ordiflow.report.parts import part
 from ordiflow.report.sections import diagnostics
 from ordiflow.report.sections.clusters import how_chosen
-from ordiflow.report.sections.losses import in_analyses, on_reading
+from ordiflow.report.sections.losses import in_analyses, in_cleaning, on_reading
 from ordiflow.report.sections.measures import how_measured, how_rarefied
 from ordiflow.report.sections.space import space_methods
 from ordiflow.report.sections.steps import Piece, derived_sentence, explanation, step_pieces, transform_pieces
@@ -85,9 +84,8 @@ def _preparation(results: StudyResults) -> Iterator[Piece]:
     if settings.get("table", {}).get("zero_is_missing"):
         yield from _plain("Zeros were treated as missing values.")
     yield from _plain(*(derived_sentence(*derived) for derived in settings["derive"].items()))
-    yield from _emptied(results, at_first=True)
     yield from step_pieces(settings["clean"])
-    yield from _emptied(results, at_first=False)
+    yield from _plain(*in_cleaning(results))
     if (read.samples, read.features) != (clean.samples, clean.features):
         yield from _plain(f"This left {words.size(clean.samples, clean.features)}.")
     for name, table in results.tables.items():
@@ -95,18 +93,6 @@ def _preparation(results: StudyResults) -> Iterator[Piece]:
         yield from _plain(f"The table “{name}” ({size}) was made from the cleaned table as follows.")
         yield from step_pieces(settings["tables"][name])
     yield from _plain(*in_analyses(results, tables=False))
-
-
-def _emptied(results: StudyResults, *, at_first: bool) -> Iterator[Piece]:
-    empty = Counter[str]()
-    for each in results.excluded:
-        if each.step == "empty" and not each.only_in and (" after " not in each.reason) == at_first:
-            empty[each.kind] += len(each.ids)
-    if empty and at_first:
-        yield f"We removed {words.listing(words.count(n, f'empty {kind}') for kind, n in empty.items())}.", ()
-    elif empty:
-        counts = words.listing(words.count(n, kind) for kind, n in empty.items())
-        yield f"Along the way, we removed {counts} that had become empty.", ()
 
 
 def _distances(results: StudyResults) -> Iterator[Piece]:

@@ -1,5 +1,7 @@
 """What is missing by sample and by feature, and whether that goes with low values or with a group."""
 
+from itertools import chain
+
 import pandas as pd
 
 from ordiflow.charts import missing as charts
@@ -25,6 +27,21 @@ def missing_blocks(results: StudyResults) -> list[Block]:
         _by_sample(results, found),
         Details("Missing values by feature", [_by_feature(found)], "supplement"),
     ]
+
+
+def imputed(results: StudyResults) -> list[str]:
+    """For the first screen."""
+    found = results.overview.detection
+    if found is None or found.of_zeros or not found.kept_share > 0 or not _imputations(results):
+        return []
+    methods = words.listing(f"`{method}`" for method in _imputations(results))
+    share = words.percent(found.kept_share)
+    return [f"Of the values that cleaning kept, {share} were missing; gaps were filled in by {methods}."]
+
+
+def _imputations(results: StudyResults) -> list[str]:
+    steps = chain(results.settings["clean"], *results.settings["tables"].values())
+    return list(dict.fromkeys(step["impute"]["method"] for step in steps if "impute" in step))
 
 
 def _amount(found: Detection) -> str:
@@ -62,12 +79,7 @@ def _with_level(results: StudyResults, found: Detection) -> str:
         f"Features of low intensity are missing more often ({figures}), so many gaps are probably values "
         "below the limit of detection."
     )
-    steps = [
-        *results.settings["clean"],
-        *(step for each in results.settings["tables"].values() for step in each),
-    ]
-    used = dict.fromkeys(step["impute"]["method"] for step in steps if "impute" in step)
-    if others := [f"`{method}`" for method in used if method != "half_minimum"]:
+    if others := [f"`{method}`" for method in _imputations(results) if method != "half_minimum"]:
         return f"{text} {_TOO_HIGH.format(words.listing(others))}"
     return f"{text} Imputing by `half_minimum` assumes just this."
 
@@ -99,7 +111,7 @@ def by_group(results: StudyResults, name: str, anchor: str) -> DataTable | None:
     table = pd.concat(
         [*parts, counts.set_axis(distinct_names(ids, ids, results.feature_labels), axis=1)], axis=1
     )
-    caption = f"What is missing, by {name}."
+    caption = f"What is missing by {name}, among all features before cleaning."
     if len(ids):
         caption += " Under each named feature is the number of samples that have a value for it."
         caption += " These features mark the main pattern of gaps best."

@@ -15,6 +15,7 @@ from ordiflow.report.sections.audit import overlap
 from ordiflow.report.sections.clusters import in_brief
 from ordiflow.report.sections.findings import subject
 from ordiflow.report.sections.losses import loss_sentences
+from ordiflow.report.sections.missing import imputed
 from ordiflow.report.sections.ordination import drawn_axes, headline
 from ordiflow.report.sections.verdicts import ranked_verdicts
 
@@ -105,7 +106,9 @@ def _trust(results: StudyResults) -> list[str]:
     serious = [each for each in results.findings if each.level != "note"]
     facts = [f"{words.capital(each.level)}. {subject(results, each)}{each.fact}" for each in serious]
     warned = _first_few(facts, _MOST_WARNINGS, "under Findings", len(facts))
-    basis = " ".join([*_replicates(results), *_entangled(results), *loss_sentences(results)])
+    basis = " ".join(
+        [*_replicates(results), *_entangled(results), *loss_sentences(results), *imputed(results)]
+    )
     return [*(warned or ["None of the checks raised a warning."]), *filter(None, [basis])]
 
 

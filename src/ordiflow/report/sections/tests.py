@@ -75,9 +75,11 @@ def how_tested(results: StudyResults, name: str) -> str:
         terms = [row.term for row in rows if how_permuted(row) == scheme]
         subject = "P-values" if len(terms) == len(rows) else f"For {listing(dict.fromkeys(terms))}, p-values"
         sentences.append(f"{subject} came from {scheme}.")
+    if any(not row.exact and row.permutations < settings.get("permutations", 0) for row in rows):
+        sentences.append("A permutation was not counted if it made the tested term a copy of the others.")
     if any(map(rests_on_f2, rows)):
         sentences.append(f"They rest on the sandwich statistic F₂: {_F2}")
-    if len(spreads := _spread_tests(test)):
+    if (spreads := _spread_tests(test))["p"].notna().any():
         center = _CENTERS[spreads["center"].iloc[0]]
         sentences.append(f"Spread was compared by PERMDISP, with {center}s: {_SPREAD}")
     if test.pairwise is not None:
@@ -211,7 +213,7 @@ def _sensitivity(others: pd.DataFrame) -> DataTable:
 def _spread_tests(test: TestResult) -> pd.DataFrame:
     """The rows of a PERMDISP, whether it is the test or stands beside it."""
     table = test.table if test.dispersion is None else test.dispersion
-    return table.dropna(subset="center") if "center" in table else pd.DataFrame(columns=["term"])
+    return table.dropna(subset="center") if "center" in table else pd.DataFrame(columns=["term", "p"])
 
 
 def _spread_figures(results: StudyResults, name: str) -> Iterator[Figure]:

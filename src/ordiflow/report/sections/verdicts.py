@@ -145,6 +145,15 @@ def where(test: TestResult, row: Row) -> str:
     return {"between": f" from one {unit} to another", "within": f" within each {unit}"}.get(side, "")
 
 
+def on_part(results: StudyResults, name: str) -> str:
+    """A verdict names its table, if that holds only some of the study's samples."""
+    entry = results.settings["tests"][name]
+    if "distance" in entry:
+        entry = results.settings["distances"][entry["distance"]]
+    is_part = "table" in entry and results.tables[entry["table"]].samples < results.clean.samples
+    return f" in the table “{entry['table']}”" if is_part else ""
+
+
 def untested(test: TestResult, row: Row) -> str:
     subject = "model" if _scope(row) == "model" else f"term {row.term}"
     has_share = TESTS[test.method].share_of and getattr(row, "r2", 0) > 0
@@ -155,7 +164,7 @@ def untested(test: TestResult, row: Row) -> str:
 def _claim(results: StudyResults, name: str, row: Row) -> str:
     test = results.tests[name]
     effect = _filled(TESTS[test.method].claim, results, name, row) or _effect(results, name, row)
-    effect += where(test, row)
+    effect += where(test, row) + on_part(results, name)
     if row.p <= ALPHA:
         return capital(effect)
     if row.smallest_p > ALPHA:
@@ -237,7 +246,8 @@ def _short_caveat(test: TestResult, row: Row) -> str:
 
 def _spread(test: TestResult, row: Row) -> str:
     if (p := _dispersion_p(test, row)) is None:
-        return ""
+        notes = [] if test.dispersion is None else about(test.dispersion, row)["note"].head(1)
+        return "".join(f"Spread was not tested: {note}." for note in notes)
     if p > ALPHA:
         return f"The groups do not clearly differ in spread (PERMDISP, {p_value(p)})."
     return f"The groups differ in spread (PERMDISP, {p_value(p)}), which this test allows for."
