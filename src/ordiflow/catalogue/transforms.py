@@ -222,7 +222,8 @@ TRANSFORMS = by_name(
         "transforms.vst:vst",
         "Counts were divided by median-of-ratios size factors and put on a log2-like scale of constant "
         "variance, from a negative binomial dispersion trend fitted blind to the design (a local "
-        "regression if no parametric trend fitted). Size factors passed over zeros if every feature had one.",
+        "regression if no parametric trend fitted). If every feature had a zero, the size factors came from "
+        "the counts above zero.",
         "varianceStabilizingTransformation(round(t(x)))",
         ("anders2010", "love2014"),
         log_base=2,

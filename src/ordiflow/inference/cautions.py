@@ -136,7 +136,7 @@ def _groups_of_one(grouping: Grouping, layout: Layout) -> Iterator[Finding]:
         ids, names = levels.index[sizes[codes] == 1], levels.cat.categories[sizes == 1]
         what = stratum.unit or "sample"
         message = (
-            f"In '{term.label}', {'each of ' * (len(names) > 1)}{some(names)} has only one {what} "
+            f"In '{term.label}', there is only one {what} for {'each of ' * (len(names) > 1)}{some(names)} "
             f"(sample{'s' * (len(ids) > 1)} {some(ids)}). The test cannot tell such a level from what is "
             f"special about that {what}, and assumes that it varies like the others. Add replicates, or "
             "merge or drop the level."

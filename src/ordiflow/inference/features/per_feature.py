@@ -196,9 +196,10 @@ def _by_level(columns: pd.DataFrame, totals: Floats, shares: Floats) -> tuple[st
 def _depth_differs(term: str, share: float, is_thinned: bool) -> Finding:
     if is_thinned:
         message = (
-            f"The counts of typical features go with '{term}', because of sequencing depth or a bloom of "
-            "other features. Rare features would seem to change for that alone, so for this term some "
-            f"samples were thinned at random. Each kept at least {share:.1%} of its reads."
+            f"Most features have lower counts in some samples, and this goes with '{term}'. Those samples "
+            "have fewer reads, or a few features take many of their reads. Rare features would seem to "
+            "change for that alone, so for this term the other samples were thinned at random. Each kept at "
+            f"least {share:.1%} of its reads."
         )
     else:
         message = (
