@@ -48,7 +48,7 @@ def read(
     tree
         The path of a Newick tree.
     factors
-        MetadataFile columns that are categories, each with its levels in order, or with none.
+        Metadata columns that are categories, each with its levels in order, or with none.
     folder
         What the paths are relative to.
     ids
