@@ -2,12 +2,15 @@
 
 import logging
 import os
+import re
 import sys
 import time
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from functools import cache
+from inspect import getsource
 from operator import length_hint
 from threading import current_thread
 from typing import Any, TypeVar, cast
@@ -73,8 +76,23 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
     def compiled(function: Function) -> Function:
         result = numba.njit(nogil=True, **options)(function)
-        with suppress(RuntimeError, AttributeError):  # the latter under NUMBA_DISABLE_JIT
+        name = function.__qualname__
+        with suppress(OSError, RuntimeError, AttributeError):  # the last under NUMBA_DISABLE_JIT
+            # This names the cache. Left alone, numba misses an edit to a kernel in another file,
+            # and crashes on an old cache of a type that has since been renamed.
+            function.__qualname__ += f"_{zlib.crc32(_compiled_source(function.__module__).encode()):x}"
             result.enable_caching()
+        function.__qualname__ = name
         return cast(Function, result)
 
     return compiled
+
+
+@cache
+def _compiled_source(module: str) -> str:
+    """That of a module with kernels, and of all such that it imports from its package."""
+    source = getsource(sys.modules[module])
+    if not re.search(r"^from (numba|.* import .*\bkernel\b)", source, re.MULTILINE):
+        return ""
+    imported = re.findall(rf"^from ({module.partition('.')[0]}\S*) import", source, re.MULTILINE)
+    return source + "".join(map(_compiled_source, imported))

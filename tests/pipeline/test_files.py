@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -54,3 +57,22 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
 def test_a_kernel_compiles_where_numba_finds_no_place_for_its_cache(monkeypatch):
     monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
     assert kernel()(lambda x: x + 1)(1) == 2
+
+
+def test_an_edit_or_an_upgrade_leaves_no_kernel_of_the_old_code(tmp_path):
+    def answer(step, name):
+        head = "from ordiflow.parallel import kernel\n"
+        sources = {
+            "inner": f"{head}step = kernel()(lambda x: x + {step})",
+            "middle": f"{head}from toy.inner import step\nagain = kernel()(lambda x: step(x))",
+            "outer": f"{head}from collections import namedtuple\nfrom toy.middle import again\n"
+            f"{name} = namedtuple('{name}', 'x')\nprint(kernel()(lambda given: again(given.x))({name}(1)))",
+        }
+        for module, source in sources.items():
+            path = tmp_path / "toy" / f"{module}.py"
+            if not path.exists() or path.read_text() != source:
+                path.write_text(source)
+        return int(subprocess.check_output([sys.executable, "-Bc", "import toy.outer"], cwd=tmp_path))
+
+    (tmp_path / "toy").mkdir()
+    assert [answer(1, "Old"), answer(2, "Old"), answer(2, "Renamed")] == [2, 3, 3]
