@@ -10,7 +10,7 @@ from reference import frames
 from studies import results_of
 
 import ordiflow as of
-from ordiflow.charts.plane.facing import mirrored, opposed
+from ordiflow.charts.plane.facing import opposed
 from ordiflow.charts.room import Room
 from ordiflow.charts.space import site_map
 from ordiflow.model.diagnostics import Advice, Overview
@@ -193,7 +193,7 @@ def test_a_caption_names_the_distance_that_a_transform_gives():
 def test_an_uncentred_axis_is_not_mirrored_to_face_another():
     table, _ = frames("deug")
     uncentred = of.pca(table, center="none")
-    assert opposed(uncentred, mirrored(uncentred, ["PC1", "PC2"])) == {"PC2"}
+    assert opposed(uncentred, uncentred.mirrored(["PC1", "PC2"])) == {"PC2"}
 
 
 def test_a_spare_figure_is_left_out_with_the_fold_that_it_alone_fills():

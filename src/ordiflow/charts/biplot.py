@@ -133,7 +133,7 @@ def biplot(
     turned = set(facing.axis_names(ordination.samples.columns, _several(flip), "flip"))
     turned ^= set() if like is None else facing.opposed(ordination, like)
     fits = [facing.mirrored_fit(fit, turned) for fit in fits]
-    scene = make_scene(facing.mirrored(ordination, turned), metadata, plot, labels=names, fits=fits)
+    scene = make_scene(ordination.mirrored(turned), metadata, plot, labels=names, fits=fits)
     check_palette(plot.palette, scene.colors)
     return _Biplot.of(scene, None if width is height is None else Room(width or WIDTH, height))
 
@@ -185,11 +185,9 @@ def _joined(
             variable = variable.values.rename(variable.method)
         if isinstance(variable, pd.Series):
             known = pd.DataFrame(index=ordination.samples.index) if metadata is None else metadata
-            values, variable = (
-                variable.rename(index=str),
-                str("value" if variable.name is None else variable.name),
-            )
-            metadata = known.rename(index=str).assign(**{variable: values})
+            name = str("value" if variable.name is None else variable.name)
+            metadata = known.rename(index=str).assign(**{name: variable.rename(index=str)})
+            variable = name
         names.append(variable)
     return metadata, names
 

@@ -90,12 +90,11 @@ def _names(named: pd.DataFrame, points: np.ndarray, size: np.ndarray) -> list[al
     anchors = named[["x", "y"]].to_numpy()
     places = place(anchors, list(named["name"]), tuple(size), points, size * [0.5, 1], radius=2.5)
     x, y = anchors[places.index].T
-    across, up = alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
     leaders = style.chart(x=x, y=y, x2=x + places["lx"], y2=y + places["ly"]).mark_rule(strokeWidth=0.5)
     texts = style.chart(x=x + places["dx"], y=y + places["dy"], text=named["name"].iloc[places.index])
     return [
-        leaders.encode(across, up, alt.X2("x2"), alt.Y2("y2")),
-        texts.mark_text().encode(across, up, text="text:N"),
+        leaders.encode(*style.IN_PIXELS, alt.X2("x2"), alt.Y2("y2")),
+        texts.mark_text().encode(*style.IN_PIXELS, text="text:N"),
     ]
 
 

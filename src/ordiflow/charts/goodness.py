@@ -9,11 +9,10 @@ import pandas as pd
 from ordiflow.charts import style
 from ordiflow.charts.names import shorten
 from ordiflow.charts.palettes import GREY
+from ordiflow.model.ordination import POOR_STRESS
 
 MOST_PAIRS = 2000
 WORST_SAMPLES = 12
-# Above this, a map's details should not be read.
-STRESS_LIMIT = 0.2
 
 
 def shepard_chart(shepard: pd.DataFrame) -> alt.LayerChart:
@@ -49,7 +48,7 @@ def dimensions_chart(stress: pd.Series, fitted: int) -> alt.LayerChart:
     base = style.chart(dimensions=stress.index, stress=stress, fitted=stress.index == fitted).encode(
         alt.X("dimensions:O", title="Dimensions", axis=alt.Axis(labelAngle=0))
     )
-    limit = style.chart(stress=[STRESS_LIMIT]).mark_rule(strokeDash=[4, 3])
+    limit = style.chart(stress=[POOR_STRESS]).mark_rule(strokeDash=[4, 3])
     ink = alt.ExprRef(f"datum.fitted ? '{style.ALERT}' : '{style.ACCENT}'")
     values = base.mark_text(align="left", dx=5, dy=-9).encode(alt.Text("stress:Q", format=".3f"))
     layers = [limit, base.mark_line(strokeWidth=1.2), base.mark_point(size=50, opacity=1, color=ink), values]

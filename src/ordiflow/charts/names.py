@@ -1,6 +1,5 @@
 """Names short enough to draw, and still distinct."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
@@ -10,14 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ordiflow.charts.taxa import lineage_label, short_ids
+from ordiflow.charts.taxa import SEQUENCE_OR_HASH, lineage_label, short_ids
 from ordiflow.model.errors import InputError
 from ordiflow.model.ids import id_order
 from ordiflow.model.plot import MOST_FACETS
 
 MISSING = "missing"
 _FEATURE_LENGTH, _LEVEL_LENGTH = 42, 30
-_OPAQUE = re.compile(r"[ACGTUN]{30,}|[0-9a-f]{30,}")
 # The widths of Liberation Sans and Arial, as shares of the font's size, rounded up.
 _LETTERS_BY_WIDTH = {
     0.23: "'ijl",
@@ -55,7 +53,8 @@ def feature_names(features: pd.Index, among: pd.Index, labels: pd.Series) -> lis
     everything = frozenset(full_names(among, labels))
     # Nobody reads a sequence or a hash, so less of it will do.
     return [
-        _short_forms(everything, 16 if _OPAQUE.fullmatch(name) else _FEATURE_LENGTH)[name] for name in names
+        _short_forms(everything, 16 if SEQUENCE_OR_HASH.fullmatch(name) else _FEATURE_LENGTH)[name]
+        for name in names
     ]
 
 

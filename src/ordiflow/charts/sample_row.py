@@ -18,7 +18,7 @@ from ordiflow.model.clustering import Dendrogram
 # Beyond this, the lowest branches are drawn as blocks.
 MOST_BRANCHES = 200
 STRIP = 10
-X, Y = alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
+X, Y = style.IN_PIXELS
 BOX = (X, alt.X2("x2"), Y, alt.Y2("y2"))
 _MOST_IN_LEGEND = 12
 

@@ -41,7 +41,7 @@ def site_map(sites: Sites, column: pd.Series | None, named: Collection[str], roo
     fields = {"x": pixels[:, 0], "y": pixels[:, 1], "id": ids}
     points = style.chart(**fields, **({} if column is None else {"color": style.shown(column)}))
     points = points.mark_point(size=size, opacity=1, stroke="white", strokeWidth=0.5).encode(
-        *_IN_PIXELS, *([] if column is None else [_color(column)]), tooltip=[style.tip("id", "Sample")]
+        *style.IN_PIXELS, *([] if column is None else [_color(column)]), tooltip=[style.tip("id", "Sample")]
     )
     layers = [axes, points]
     if labels:
@@ -49,14 +49,11 @@ def site_map(sites: Sites, column: pd.Series | None, named: Collection[str], roo
         (x, y), texts = pixels[is_named][found.index].T, np.array(labels)[found.index]
         leaders = style.chart(x=x, y=y, x2=x + found["lx"], y2=y + found["ly"]).mark_rule(strokeWidth=0.5)
         names = style.chart(x=x + found["dx"], y=y + found["dy"], text=texts).mark_text(baseline="middle")
-        layers = [axes, leaders.encode(*_IN_PIXELS, x2="x2:Q", y2="y2:Q"), points]
-        layers.append(names.encode(*_IN_PIXELS, text="text:N"))
+        layers = [axes, leaders.encode(*style.IN_PIXELS, x2="x2:Q", y2="y2:Q"), points]
+        layers.append(names.encode(*style.IN_PIXELS, text="text:N"))
     chart = alt.LayerChart(layer=layers, width=frame.width, height=frame.height)
     chart.resolve = alt.Resolve(scale=alt.ScaleResolveMap(x="independent", y="independent"))
     return chart
-
-
-_IN_PIXELS = alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
 
 
 def _color(column: pd.Series) -> alt.Color:

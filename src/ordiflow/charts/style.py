@@ -71,6 +71,9 @@ THEME: dict[str, Any] = {
     "concat": {"spacing": 20},
 }
 
+# For marks whose `x` and `y` are in pixels.
+IN_PIXELS = alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None)
+
 
 def rows(frame: pd.DataFrame | None = None, /, **fields: Any) -> list[dict[str, Any]]:
     """Rows for a chart, from a frame with fixed column names or from `field=values`, joined by position.

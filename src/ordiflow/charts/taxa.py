@@ -14,7 +14,7 @@ _PLACEHOLDER = re.compile(
 # A rank's prefix (g__, SILVA's D_5__), the name, and mothur's confidence.
 _RANK = re.compile(r"(?s)\s*(?:[a-z]{1,2}__|D_\d+__)?(.*?)(?:\([\d.]+\))?\s*")
 _LINEAGE = re.compile(r"[a-z]__.*[;|]|(Bacteria|Archaea|Eukaryota|Fungi|Root)(\(\d+\))?[;|]|D_0__")
-_SEQUENCE_OR_HASH = re.compile(r"[ACGTUN]{30,}|[0-9a-f]{30,}")
+SEQUENCE_OR_HASH = re.compile(r"[ACGTUN]{30,}|[0-9a-f]{30,}")
 _SERIAL = re.compile(
     r"\d+|.*((?i:otu|asv|esv|seq|denovo|feature|cluster|uniq))[\W_]?\d+.*|[A-Z]{1,4}\d{5,}[.\d]*"
 )
@@ -55,7 +55,7 @@ def short_ids(ids: Iterable[str]) -> list[str]:
 
 def _is_code(id: str) -> bool:
     return bool(
-        _SERIAL.fullmatch(id) or _SEQUENCE_OR_HASH.fullmatch(id) or _LINEAGE.match(id) or _is_placeholder(id)
+        _SERIAL.fullmatch(id) or SEQUENCE_OR_HASH.fullmatch(id) or _LINEAGE.match(id) or _is_placeholder(id)
     )
 
 

@@ -35,7 +35,7 @@ def venn(names: Sequence[str], texts: Mapping[tuple[str, ...], str], rest: str, 
     """`texts` are keyed by the sets that a region is in, and `rest` is for what lies in none."""
     sets, tall = np.array(_SETS[len(names)]), _HEIGHTS[len(names)]
     width = min(room.width, (room.height or np.inf) / tall)
-    shift, position = (room.width - width) / 2, (alt.X("x:Q", scale=None), alt.Y("y:Q", scale=None))
+    shift = (room.width - width) / 2
 
     def chart(points: Points, **fields: object) -> alt.Chart:
         return style.chart(x=points[:, 0] * width + shift, y=points[:, 1] * width, **fields)
@@ -44,7 +44,7 @@ def venn(names: Sequence[str], texts: Mapping[tuple[str, ...], str], rest: str, 
     layers = [
         chart(outline)
         .mark_line(order=False, stroke=ink, strokeWidth=1.2, fill=ink, fillOpacity=0.13)
-        .encode(*position)
+        .encode(*style.IN_PIXELS)
         for outline, ink in zip(outlines, qualitative(len(names)), strict=True)
     ]
     middles = _middles(sets, np.vstack(outlines), [[name in some for name in names] for some in texts])
@@ -57,9 +57,11 @@ def venn(names: Sequence[str], texts: Mapping[tuple[str, ...], str], rest: str, 
         marks = chart(points, text=words, ink=qualitative(len(words))).mark_text(
             baseline="middle", fontSize=11, **look
         )
-        layers.append(marks.encode(*position, text="text:N"))
+        layers.append(marks.encode(*style.IN_PIXELS, text="text:N"))
     box = np.array([[0, 0], [1, 0], [1, tall], [0, tall], [0, 0]])
-    layers.append(chart(box).mark_line(order=False, color=style.MUTED, strokeWidth=0.75).encode(*position))
+    layers.append(
+        chart(box).mark_line(order=False, color=style.MUTED, strokeWidth=0.75).encode(*style.IN_PIXELS)
+    )
     return alt.LayerChart(layer=layers, width=room.width, height=width * tall)
 
 

@@ -148,8 +148,5 @@ def _rising(result: Ordination) -> Ordination:
     """With the axes turned so that most weight is positive: a curve then falls where most features do."""
     model, features = result.constraints, result.features
     assert model is not None and features is not None
-    signs = pd.Series(np.where(features.sum() < -1e-9, -1, 1), features.columns)
-    signs[model.axes :] = 1
-    parts = ("fitted", "arrows", "biplot", "regression", "centroids")
-    turned = replace(model, **{part: getattr(model, part) * signs[: model.axes] for part in parts})
-    return replace(result, samples=result.samples * signs, features=features * signs, constraints=turned)
+    weights = features.sum().iloc[: model.axes]
+    return result.mirrored(list(weights.index[weights < -1e-9]))

@@ -1,6 +1,6 @@
 """The result of any ordination."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,6 +17,8 @@ from ordiflow.model.findings import Exclusion, Finding
 from ordiflow.model.limits import LEADING_AXES, MOST_SCORES_WRITTEN
 from ordiflow.model.table import UNSTORED, Table, TableLike, as_table
 
+# Above these, a map's details cannot be read, and a column of a model largely repeats others.
+POOR_STRESS, HIGH_VIF = 0.2, 10
 # The share of each axis' length that a scaling gives to the samples; the features get the rest.
 _SAMPLE_POWERS = {1: 1.0, 2: 0.0, 3: 0.5}
 # The scores that constraints add, by how a scaling moves them.
@@ -148,6 +150,22 @@ class Ordination:
     def as_shown(self) -> "Ordination":
         """With the samples' scores that pictures, diagnostics and clusterings are to use."""
         return replace(self, samples=self.details["cv_scores"]) if self.is_cross_validated else self
+
+    def mirrored(self, axes: Collection[str]) -> "Ordination":
+        """With the opposite sign on these axes, which changes nothing of what they mean."""
+        if not axes:
+            return self
+        model = self.constraints
+        if model is not None:
+            parts = {name: mirror(getattr(model, name), axes) for name in _POINTS + _DIRECTIONS}
+            model = replace(model, **parts)
+        return replace(
+            self,
+            samples=mirror(self.samples, axes),
+            features=None if self.features is None else mirror(self.features, axes),
+            constraints=model,
+            details={name: mirror(table, axes) for name, table in self.details.items()},
+        )
 
     def scores(self, scaling: int = 2) -> Scores:
         """As vegan's `scores()`: scaling 1 is true to the samples, 2 to the features, 3 is symmetric."""
@@ -316,6 +334,10 @@ def require_ordinations(function: str, *given: object) -> None:
                 f"{function} needs an ordination, and was given a {type(value).__name__}. Pass the whole "
                 "result of a function such as of.pca(table) or of.pcoa(distances), not its scores."
             )
+
+
+def mirror(scores: pd.DataFrame, axes: Collection[str]) -> pd.DataFrame:
+    return scores.assign(**{axis: -scores[axis] for axis in axes if axis in scores})
 
 
 def _share(parts: pd.DataFrame, whole: pd.Series) -> pd.DataFrame:

@@ -118,3 +118,6 @@ class StudyResults:
     def lost_samples(self) -> int:
         """How many of the samples that were read are in no cleaned sample."""
         return self.input.samples - sum(len(self.merged.get(name, [name])) for name in self.samples.index)
+
+    def plot_of(self, ordination: str) -> Plot:
+        return self.plots.get(ordination, self.plot)

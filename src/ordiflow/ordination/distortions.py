@@ -9,14 +9,12 @@ from ordiflow.model.distances import Distances
 from ordiflow.model.errors import some
 from ordiflow.model.findings import Finding
 from ordiflow.model.ids import id_order
-from ordiflow.model.ordination import Ordination, Stress
+from ordiflow.model.ordination import HIGH_VIF, POOR_STRESS, Ordination, Stress
 from ordiflow.model.table import Table
 from ordiflow.ordination.regression import Regression
 
 # Rounding the distances, as a file does, gives negative eigenvalues below this share of the first.
 _ROUNDED = 1e-5
-_POOR_STRESS = 0.2
-_HIGH_VIF = 10
 
 
 def negative_eigenvalues(result: Ordination) -> tuple[Finding, ...]:
@@ -106,14 +104,14 @@ def judge_stress(stress: float, fit: Stress, samples: int, dimensions: int) -> t
             "dimensions: many different plots fit as well. Use PCoA."
         )
         return (Finding("collapsed_solution", "warning", message),)
-    if stress <= _POOR_STRESS:
+    if stress <= POOR_STRESS:
         return ()
-    better = fit.by_dimensions[fit.by_dimensions <= _POOR_STRESS]
+    better = fit.by_dimensions[fit.by_dimensions <= POOR_STRESS]
     remedy = "Try more dimensions"
     if len(better):
         remedy = f"Set `dimensions: {better.index[0]}`, where the stress is {better.iloc[0]:.3f}"
     message = (
-        f"The stress is {stress:.3f}, above {_POOR_STRESS}: the plot distorts the order of the "
+        f"The stress is {stress:.3f}, above {POOR_STRESS}: the plot distorts the order of the "
         f"dissimilarities, so read only its broadest pattern. {remedy}."
     )
     return (Finding("poor_fit", "warning", message),)
@@ -146,7 +144,7 @@ def overlapping_terms(regression: Regression, vif: pd.Series) -> tuple[Finding, 
     # The columns of one category, or of an interaction and its terms, overlap by construction.
     numbers = [term.label for term in regression.model.terms if term.kind == "number"]
     plain = all(term.kind != "interaction" for term in regression.terms)
-    if plain and len(high := vif[vif.index.isin(numbers) & (vif > _HIGH_VIF)]):
+    if plain and len(high := vif[vif.index.isin(numbers) & (vif > HIGH_VIF)]):
         message = (
             f"The other terms nearly determine {some(high.index)} (variance inflation up to "
             f"{high.max():.3g}), so their separate effects are unstable. Remove one of those that overlap."

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ordiflow.catalogue.figures import SOURCES
 from ordiflow.charts.choices import cluster_column, feature_labels, highlights
-from ordiflow.charts.plane.facing import axis_names, mirrored, opposed, shares_samples
+from ordiflow.charts.plane.facing import axis_names, opposed, shares_samples
 from ordiflow.diagnostics.decay import decay
 from ordiflow.model.clustering import Clustering, DistanceMap
 from ordiflow.model.ordination import Ordination
@@ -131,7 +131,7 @@ class Plots:
         for name in dict.fromkeys(names):
             own = self.ordinations[name]
             first = next((other for other in turned if shares_samples(own, self.ordinations[other])), None)
-            model = None if first is None else mirrored(self.ordinations[first], turned[first])
+            model = None if first is None else self.ordinations[first].mirrored(turned[first])
             turned[name] = alone(name) if model is None else opposed(own, model)
         return turned
 

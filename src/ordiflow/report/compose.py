@@ -102,6 +102,6 @@ def analysis_blocks(results: StudyResults, kind: str, name: str) -> list[Block]:
     blocks = part("section", SECTIONS[kind], results, kind, name)
     if kind != "ordinations":
         return blocks
-    own = replace(results, plot=results.plots.get(name, results.plot))
+    own = replace(results, plot=results.plot_of(name))
     with palette_of(own.plot):
         return [*blocks, *diagnostics_blocks(own, name)]

@@ -135,6 +135,10 @@ Leaf: TypeAlias = Paragraph | Bullets | DataTable | Figure | Code | Alert | SeeA
 Block: TypeAlias = Leaf | Details | Section | Cited | References | Notes
 
 
+def bullets_if_several(sentences: Sequence[str]) -> list[Block]:
+    return [Bullets(sentences)] if len(sentences) > 1 else [*map(Paragraph, sentences)]
+
+
 def walk(blocks: Sequence[Block]) -> Iterator[Block]:
     """Every block, at any depth, in reading order."""
     for block in blocks:

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
-from ordiflow.charts.plane.facing import is_fit, mirror, mirrored, mirrored_fit
+from ordiflow.charts.plane.facing import is_fit, mirrored_fit
 from ordiflow.model.diagnostics import AxisDiagnostics, Outliers
+from ordiflow.model.ordination import mirror
 from ordiflow.model.results import StudyResults
 
 
@@ -13,7 +14,7 @@ def as_drawn(results: StudyResults) -> StudyResults:
         return results
     ordinations, axes, outliers = dict(results.ordinations), dict(results.axes), dict(results.outliers)
     for name, flip in flips.items():
-        ordinations[name] = mirrored(ordinations[name], flip)
+        ordinations[name] = ordinations[name].mirrored(flip)
         axes[name], outliers[name] = _axes(axes[name], flip), _outliers(outliers[name], flip)
     tests = {
         name: mirrored_fit(test, flips.get(results.settings["tests"][name].get("ordination"), ()))

@@ -7,7 +7,7 @@ from typing import Any
 from ordiflow.catalogue.distances import DISTANCES
 from ordiflow.catalogue.kinds import ANALYSES
 from ordiflow.catalogue.ordinations import ORDINATIONS
-from ordiflow.catalogue.transforms import TRANSFORMS
+from ordiflow.catalogue.transforms import TRANSFORMS, transforms_in
 from ordiflow.model.findings import Place
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
@@ -92,6 +92,6 @@ def table_title(entry: Mapping[str, Any], history: Sequence[str], own: Sequence[
 
 
 def _after(subject: str, history: Sequence[str], own: Sequence[str]) -> str:
-    steps = [TRANSFORMS[step].title for step in history if step in TRANSFORMS]
+    steps = [step.title for step in transforms_in(history)]
     steps += [*(text for step, text in _STEPS.items() if step in history), *own]
     return f"{subject} (after {words.listing(steps)})" if steps else subject

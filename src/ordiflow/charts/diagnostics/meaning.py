@@ -83,10 +83,7 @@ def associations_chart(associations: pd.DataFrame) -> alt.LayerChart:
 
 def pairs_chart(scores: pd.DataFrame, color: pd.Series | None) -> alt.VConcatChart:
     """Each pair of axes once, in a triangle whose rows and columns share their scales."""
-    ids = scores.index[id_order(scores.index)][:: (len(scores) - 1) // MOST_POINTS + 1]
-    fields = {f"a{i}": scores.loc[ids, axis] for i, axis in enumerate(scores.columns)}
-    if color is not None:
-        fields["color"] = style.shown(color)[ids]
+    ids, fields = _drawn(scores, color)
     last = scores.shape[1] - 1
     side = 105 if last > 2 else 130
     points = alt.Chart(width=side, height=side, view=alt.ViewBackground(stroke=style.FAINT)).mark_point(
@@ -113,10 +110,7 @@ def against_chart(
     scores: pd.DataFrame, values: pd.Series, color: pd.Series | None, *, logarithmic: bool
 ) -> alt.HConcatChart:
     """Each axis against one number for each sample."""
-    ids = scores.index[id_order(scores.index)][:: (len(scores) - 1) // MOST_POINTS + 1]
-    fields = {f"a{i}": scores.loc[ids, axis] for i, axis in enumerate(scores.columns)}
-    if color is not None:
-        fields["color"] = style.shown(color)[ids]
+    ids, fields = _drawn(scores, color)
     scale = alt.Scale(type="log" if logarithmic else "linear", zero=False, nice=False, padding=8)
     x = alt.X("value:Q", title=str(values.name), scale=scale, axis=alt.Axis(tickCount=3, labelOverlap=True))
     channels = [x, *([] if color is None else [style.color(color)])]
@@ -130,3 +124,12 @@ def against_chart(
         for i, axis in enumerate(scores.columns)
     ]
     return alt.HConcatChart(hconcat=panels, spacing=16, data=style.data(id=ids, value=values[ids], **fields))
+
+
+def _drawn(scores: pd.DataFrame, color: pd.Series | None) -> tuple[pd.Index, dict[str, pd.Series]]:
+    """The samples that are drawn, and their fields: a0, a1 and so on for the axes, and color."""
+    ids = scores.index[id_order(scores.index)][:: (len(scores) - 1) // MOST_POINTS + 1]
+    fields = {f"a{i}": scores.loc[ids, axis] for i, axis in enumerate(scores.columns)}
+    if color is not None:
+        fields["color"] = style.shown(color)[ids]
+    return ids, fields

@@ -1,14 +1,11 @@
 """Which way an ordination's axes point in a picture. An axis' sign means nothing, so it may be mirrored."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
-
-import pandas as pd
 
 from ordiflow.model.errors import InputError
 from ordiflow.model.inference import TestResult
 from ordiflow.model.limits import LEADING_AXES
-from ordiflow.model.ordination import Ordination
+from ordiflow.model.ordination import Ordination, mirror
 
 
 def axis_names(known: Sequence[str], axes: Iterable[int | str], key: str) -> tuple[str, ...]:
@@ -35,26 +32,6 @@ def opposed(ordination: Ordination, model: Ordination) -> set[str]:
     own, theirs = (each.samples.iloc[:, :count].loc[shared] for each in (ordination, model))
     correlations = own.corrwith(theirs.set_axis(own.columns, axis=1))
     return set(own.columns[(correlations < -1e-6) & (own.mean() ** 2 < own.var())])
-
-
-def mirror(scores: pd.DataFrame, axes: Collection[str]) -> pd.DataFrame:
-    return scores.assign(**{axis: -scores[axis] for axis in axes if axis in scores})
-
-
-def mirrored(ordination: Ordination, axes: Collection[str]) -> Ordination:
-    if not axes:
-        return ordination
-    model = ordination.constraints
-    if model is not None:
-        parts = ("fitted", "arrows", "biplot", "regression", "centroids")
-        model = replace(model, **{part: mirror(getattr(model, part), axes) for part in parts})
-    return replace(
-        ordination,
-        samples=mirror(ordination.samples, axes),
-        features=None if ordination.features is None else mirror(ordination.features, axes),
-        constraints=model,
-        details={name: mirror(table, axes) for name, table in ordination.details.items()},
-    )
 
 
 def is_fit(test: TestResult) -> bool:

@@ -7,7 +7,7 @@ import pandas as pd
 from ordiflow.charts.features import indicators_chart
 from ordiflow.model.inference import ALPHA
 from ordiflow.model.results import StudyResults
-from ordiflow.report.document import Block, Bullets, DataTable, Details, Figure, Paragraph
+from ordiflow.report.document import Block, DataTable, Details, Figure, Paragraph, bullets_if_several
 from ordiflow.report.sections.features import all_found, discoveries, drawn_rows, numbered, with_names
 from ordiflow.report.sections.tests import how_tested
 from ordiflow.report.sections.verdicts import Row, about, left_out, rows_of, untested
@@ -30,7 +30,7 @@ def features(results: StudyResults, name: str) -> list[str]:
 def section(results: StudyResults, name: str) -> list[Block]:
     test = results.tests[name]
     sentences = [_verdict(results, name, row) for row in rows_of(test, "term")]
-    blocks: list[Block] = [Bullets(sentences)] if len(sentences) > 1 else [*map(Paragraph, sentences)]
+    blocks = bullets_if_several(sentences)
     remarks = [
         "A feature's indicator value is 1 if it occurs in all samples of one group and in no other. It is "
         "the product of its specificity (that group's share of the groups' mean abundances) and its fidelity "

@@ -13,7 +13,7 @@ from ordiflow.charts.values import Values
 from ordiflow.model.design import Design
 from ordiflow.model.inference import ALPHA, TestResult
 from ordiflow.model.results import StudyResults
-from ordiflow.report.document import Block, Bullets, DataTable, Details, Figure, Paragraph
+from ordiflow.report.document import Block, DataTable, Details, Figure, Paragraph, bullets_if_several
 from ordiflow.report.sections.audit import nesting
 from ordiflow.report.sections.features import (
     all_found,
@@ -57,7 +57,7 @@ def _rows(results: StudyResults, name: str) -> list[Row]:
 def section(results: StudyResults, name: str) -> list[Block]:
     test = results.tests[name]
     sentences = [_verdict(results, name, row) + _more(results, name, row) for row in _rows(results, name)]
-    blocks: list[Block] = [Bullets(sentences)] if len(sentences) > 1 else [*map(Paragraph, sentences)]
+    blocks = bullets_if_several(sentences)
     blocks.append(Paragraph(" ".join([*_remarks(test), *left_out(test)])))
     for position, row in enumerate(drawn_rows(results, name), 1):
         blocks += _figures(results, name, row, position)

@@ -23,7 +23,7 @@ _GOOD = 0.5
 
 
 def section(results: StudyResults, name: str) -> list[Block]:
-    fit, plot = results.ordinations[name], results.plots.get(name, results.plot)
+    fit, plot = results.ordinations[name], results.plot_of(name)
     coloured = replace(plot, color=plot.color or (fit.parameters["response"],))
     biplot = biplot_figure(replace(results, plots={name: coloured}), name, _verdict(results, name))
     evidence = [_permutations(fit, name), _predictions(fit, name), _by_axes(fit)]

@@ -104,7 +104,7 @@ def _names(results: StudyResults, found: Ordination, ids: pd.Index) -> list[str]
 
 
 def _curves(results: StudyResults, name: str, room: Room) -> Figure:
-    found, plot = results.ordinations[name], results.plots.get(name, results.plot)
+    found, plot = results.ordinations[name], results.plot_of(name)
     curves, given = found.details["curves"], found.parameters
     axis = str((plot.axes or found.samples.columns)[0])
     if axis not in curves:

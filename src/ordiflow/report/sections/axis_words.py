@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ordiflow.charts.names import feature_names, is_continuous, level_labels
-from ordiflow.charts.plane.facing import is_fit
 from ordiflow.formula import columns_of
 from ordiflow.model.design import Design
 from ordiflow.model.diagnostics import beyond_chance
 from ordiflow.model.ordination import Ordination
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
-from ordiflow.report.sections.biplot import labelled_features
+from ordiflow.report.sections.biplot import fits_on, labelled_features
 
 # Of what chance leaves unexplained, a column must explain this much to be said to go with an axis.
 _CLEAR = 0.3
@@ -62,9 +61,8 @@ def by_features(results: StudyResults, name: str, axis: str) -> str:
         return ""
     influence = (influence / influence.abs().max()).round(9)
     if ordination.traits.features == "averages":  # a common feature weighs much even at the centre
-        influence = influence[
-            ordination.features[axis].abs().sort_index() >= ordination.samples[axis].std() / 2
-        ]
+        is_off_centre = ordination.features[axis].abs().sort_index() >= ordination.samples[axis].std() / 2
+        influence = influence[is_off_centre]
     loadings = ordination.traits.features == "loadings"
     least, labelled = 0.5 if loadings else 0.3, labelled_features(results, name)
     low, high = (
@@ -106,13 +104,8 @@ def follows_metadata(results: StudyResults, name: str) -> bool:
 
 def _drawn_columns(results: StudyResults, name: str) -> list[str]:
     """What the biplot shows of the metadata, its colour first."""
-    plot, tests = results.plots.get(name, results.plot), results.settings["tests"]
-    fits = [
-        test.parameters.get("formula")
-        for key, test in results.tests.items()
-        if is_fit(test) and tests[key].get("ordination") == name
-    ]
-    formulas = filter(None, [results.ordinations[name].parameters.get("formula"), *fits])
+    plot, models = results.plot_of(name), [results.ordinations[name], *fits_on(results, name)]
+    formulas = filter(None, (model.parameters.get("formula") for model in models))
     arrows = [column for formula in formulas for column in columns_of(formula)]
     looks = *plot.color[:1], plot.shape, plot.size, plot.facet, plot.path_order
     return [*filter(None, looks), *arrows]
@@ -121,7 +114,7 @@ def _drawn_columns(results: StudyResults, name: str) -> list[str]:
 def unrelated_color(results: StudyResults, name: str, axes: Sequence[str]) -> str:
     """A sentence, if the picture is coloured by a column that goes closely with none of its axes."""
     table, strengths = results.axes[name].associations, _strengths(results, name)
-    for color in results.plots.get(name, results.plot).color[:1]:
+    for color in results.plot_of(name).color[:1]:
         is_known = color in strengths.index and set(axes) <= set(strengths)
         if table is not None and is_known and strengths.loc[color, list(axes)].max() < _CLEAR:
             shares = words.listing(f"{words.percent(table.at[color, axis])} of {axis}" for axis in axes)
@@ -153,7 +146,7 @@ def by_metadata(results: StudyResults, name: str, axis: str, *, of_picture: bool
     if table is None or axis not in strengths or (clear := strengths[axis][strengths[axis] >= _CLEAR]).empty:
         return ""
     drawn = clear[clear.index.isin(_drawn_columns(results, name))]
-    color = clear[clear.index.isin(results.plots.get(name, results.plot).color[:1])]
+    color = clear[clear.index.isin(results.plot_of(name).color[:1])]
     chosen = next(each for each in (color, drawn, clear) if len(each)) if of_picture else clear
     best = _best_column(results, chosen)
     unseen = "" if best in drawn else "; not shown in the picture"

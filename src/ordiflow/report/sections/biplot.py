@@ -14,6 +14,7 @@ from ordiflow.charts.plane.scene import Scene, make_scene
 from ordiflow.charts.plane.view import Plane
 from ordiflow.charts.room import Extent, Room
 from ordiflow.model.design import Design
+from ordiflow.model.inference import TestResult
 from ordiflow.model.plot import Outline, Plot
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
@@ -24,29 +25,32 @@ from ordiflow.report.titles import kept_distance, ordinated
 
 def biplot_figure(results: StudyResults, name: str, structure: str | None = None) -> Figure:
     """With the `structure` to tell those who cannot see it, it is the report's, and can be explored."""
-    plot = results.plots.get(name, results.plot)
+    plot = results.plot_of(name)
     return scene_figure(results, name, scene_of(results, name, plot, results.samples), structure=structure)
 
 
 @lru_cache(maxsize=1)
 def labelled_features(results: StudyResults, name: str) -> pd.Series:
     """The labels that the report's biplot gives to features, by id."""
-    plot = replace(results.plots.get(name, results.plot), labels=False, variables=False)
+    plot = replace(results.plot_of(name), labels=False, variables=False)
     scene = make_scene(results.ordinations[name], results.samples, plot, labels=results.feature_labels)
     return Plane(scene, scene.axes).marks.set_index("id")["text"]
 
 
-def scene_of(results: StudyResults, name: str, plot: Plot, samples: pd.DataFrame) -> Scene:
-    fits = [
+def fits_on(results: StudyResults, name: str) -> list[TestResult]:
+    """The tests that have variables to draw on this ordination."""
+    return [
         result
         for test, result in sorted(results.tests.items())
         if is_fit(result) and results.settings["tests"][test].get("ordination") == name
     ]
+
+
+def scene_of(results: StudyResults, name: str, plot: Plot, samples: pd.DataFrame) -> Scene:
+    ordination, fits = results.ordinations[name], fits_on(results, name)
     table = results.outliers[name].table if name in results.outliers else None
     outliers = () if table is None else table.index[table["outlier"]]
-    scene = make_scene(
-        results.ordinations[name], samples, plot, labels=results.feature_labels, outliers=outliers, fits=fits
-    )
+    scene = make_scene(ordination, samples, plot, labels=results.feature_labels, outliers=outliers, fits=fits)
     return replace(scene, plot=replace(plot, outline=plot.outline or _outline(scene)))
 
 
@@ -56,6 +60,7 @@ def scene_figure(
     drawing, distance = draw(scene, room), kept_distance(results, name)
     subject = f"{words.capital(ORDINATIONS[scene.ordination.method].title)} of {ordinated(results, name)}"
     units = scene.ordination.method, distance, scene.plot.scaling, scene.axes
+    has_extent = scene.facet is None and not scene.plot.zoom
     series = _series(results, scene.plot)
     describe = partial(biplot_words.pieces, subject=subject, distance=distance)
     return Figure(
@@ -68,9 +73,7 @@ def scene_figure(
         biplot_words.alt_text(drawing, structure or ""),
         explorer(drawing, name, series, describe) if structure is not None and scene.facet is None else None,
         redraw=lambda room: scene_figure(results, name, scene, room),
-        extent=Extent(units, drawing.view.frame.domain)
-        if scene.facet is None and not scene.plot.zoom
-        else None,
+        extent=Extent(units, drawing.view.frame.domain) if has_extent else None,
     )
 
 

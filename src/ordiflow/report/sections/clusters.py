@@ -226,7 +226,7 @@ def _on_ordination(results: StudyResults, name: str) -> Iterator[Figure]:
     if not fitting:
         return
     chosen = min(fitting, key=remoteness)
-    own = results.plots.get(chosen, results.plot)
+    own = results.plot_of(chosen)
     palette = results.plot.palette if name in results.plot.color else None
     plot = Plot(("cluster",), axes=own.axes, flip=own.flip, features=False, outline="hull", palette=palette)
     plot = replace(plot, labels=own.labels, scree=results.plot.scree)

@@ -69,7 +69,7 @@ def _suspects(results: StudyResults, finding: Finding, number: int) -> Iterator[
     for name, found in results.ordinations.items():
         is_led = found.traits.constrained or found.traits.supervised
         if columns and not is_led and set(finding.subjects) <= set(found.samples.index):
-            plot = results.plots.get(name, results.plot)
+            plot = results.plot_of(name)
             plot = replace(plot, color=columns[:1], labels=finding.subjects, features=False, scree=False)
             figure = scene_figure(results, name, scene_of(results, name, plot, results.samples))
             caption = f"The named samples may have the wrong {columns[0]}. {figure.caption}"

@@ -73,7 +73,7 @@ def marked_biplot(results: StudyResults, name: str) -> Iterator[Figure]:
         if not held or not len(marked := held[key := max(held, key=lambda key: len(held[key]))]):
             return
         highlight = dict(zip(marked["feature"], marked["name"], strict=True))
-        plot = replace(results.plots.get(key, results.plot), highlight=highlight, features=0, scree=False)
+        plot = replace(results.plot_of(key), highlight=highlight, features=0, scree=False)
         if row.term in results.samples:
             plot = replace(plot, color=(row.term,), labels=False)
         figure = scene_figure(results, key, scene_of(results, key, plot, results.samples))

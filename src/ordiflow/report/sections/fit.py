@@ -5,15 +5,14 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ordiflow.charts import goodness
-from ordiflow.model.ordination import Constraints, Ordination, Stress
+from ordiflow.model.ordination import HIGH_VIF, POOR_STRESS, Constraints, Ordination, Stress
 from ordiflow.report import words
 from ordiflow.report.document import Block, DataTable, Details, Figure, Paragraph
 from ordiflow.report.sections.selection import is_selected, selection_verdict
 
-_HIGH_VIF = 10
 _PERFECT = 0.001
 # Clarke's (1993) rules of thumb.
-_STRESS_VERDICTS = {0.05: "excellent", 0.1: "good", goodness.STRESS_LIMIT: "usable"}
+_STRESS_VERDICTS = {0.05: "excellent", 0.1: "good", POOR_STRESS: "usable"}
 
 
 def inertia(ordination: Ordination) -> str:
@@ -100,7 +99,7 @@ def _model(ordination: Ordination, model: Constraints, source: str) -> Iterator[
     if model.axes == 1 and ordination.samples.shape[1] > 1:
         first, second = ordination.samples.columns[:2]
         yield f"Only {first} is constrained; {second} is the main axis of what the model leaves."
-    if len(inflated := model.vif[model.vif > _HIGH_VIF].sort_values(ascending=False)):
+    if len(inflated := model.vif[model.vif > HIGH_VIF].sort_values(ascending=False)):
         yield (
             f"The effects of {words.names(inflated.index, 3)} cannot be read on their own "
             f"(variance inflation up to {words.number(inflated.iloc[0], 2)})."
@@ -220,5 +219,5 @@ def _terms(model: Constraints, name: str) -> Iterator[Block]:
             f"Bar chart of adjusted R²: {parts}.",
         )
     frame = pd.DataFrame({"Column of the model": model.vif.index, "VIF": model.vif.to_numpy()})
-    caption = f"Variance inflation factors. Above {_HIGH_VIF}, a column largely repeats others."
+    caption = f"Variance inflation factors. Above {HIGH_VIF}, a column largely repeats others."
     yield DataTable(frame, caption, f"table-ordinations-{name}-inflation")

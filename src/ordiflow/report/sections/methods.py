@@ -7,7 +7,7 @@ from ordiflow.catalogue.distances import DISTANCES
 from ordiflow.catalogue.kinds import ANALYSES
 from ordiflow.catalogue.measures import MEASURES
 from ordiflow.catalogue.method import Method
-from ordiflow.catalogue.transforms import TRANSFORMS
+from ordiflow.catalogue.transforms import TRANSFORMS, transforms_in
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
 from ordiflow.report.document import Block, Cited, References, Section
@@ -204,7 +204,7 @@ def how_fitted(results: StudyResults, name: str) -> Iterator[Piece]:
     used = {key: value for key, value in results.ordinations[name].parameters.items() if value is not None}
     used = {**results.settings["ordinations"][name], **used}
     if "center" in used or used.get("scale"):
-        steps = [TRANSFORMS[each] for each in results.ordinations[name].history if each in TRANSFORMS]
+        steps = transforms_in(results.ordinations[name].history)
         further = " further" * any(step.centres_features for step in steps)
         scaled = "scaled to unit variance" if used.get("scale") else f"not scaled{further}"
         yield from _plain(f"Values were {_CENTRING[used.get('center', 'features')]} and {scaled}.")

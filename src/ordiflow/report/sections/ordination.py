@@ -30,7 +30,7 @@ def ordination_blocks(results: StudyResults, name: str) -> list[Block]:
 
 
 def drawn_axes(results: StudyResults, name: str) -> list[str]:
-    columns, plot = results.ordinations[name].samples.columns, results.plots.get(name, results.plot)
+    columns, plot = results.ordinations[name].samples.columns, results.plot_of(name)
     return [str(axis) for axis in plot.axes or columns[:2]]
 
 

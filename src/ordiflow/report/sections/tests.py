@@ -10,7 +10,7 @@ from ordiflow.model.design import Design
 from ordiflow.model.inference import ALPHA, TestResult
 from ordiflow.model.limits import MANY_SAMPLES
 from ordiflow.model.results import StudyResults
-from ordiflow.report.document import Block, Bullets, DataTable, Details, Figure, Paragraph
+from ordiflow.report.document import Block, DataTable, Details, Figure, Paragraph, bullets_if_several
 from ordiflow.report.sections.audit import nesting
 from ordiflow.report.sections.verdicts import (
     about,
@@ -39,7 +39,7 @@ EXPLANATIONS = _UNITS, _F2, _SPREAD = (
 def test_blocks(results: StudyResults, name: str, remarks: Iterable[str] = ()) -> list[Block]:
     """`remarks` are a method's own sentences, which follow the verdicts."""
     test, sentences = results.tests[name], full_verdicts(results, name)
-    blocks: list[Block] = [Bullets(sentences)] if len(sentences) > 1 else [*map(Paragraph, sentences)]
+    blocks = bullets_if_several(sentences)
     if text := " ".join([*remarks, *_remarks(test)]):
         blocks.append(Paragraph(text))
     blocks.append(_statistics(test, name))
