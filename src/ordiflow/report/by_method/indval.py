@@ -100,12 +100,9 @@ def _evidence(results: StudyResults, name: str, row: Row, position: int) -> Iter
         "The indicator value is in brackets.",
         f"Dot table of indicator features by {row.term}; {shown['name'].iloc[0]} is first.",
     )
-    columns = {
-        "Group": shown["group"],
-        "Feature": shown["name"],
-        "Indicator value": shown["statistic"].map(fixed),
-    }
-    columns |= {key.capitalize(): shown[key].map(fixed) for key in ("specificity", "fidelity")}
+    shares = {"Indicator value": "statistic", "Specificity": "specificity", "Fidelity": "fidelity"}
+    columns = {"Group": shown["group"], "Feature": shown["name"]}
+    columns |= {title: shown[key].map(fixed) for title, key in shares.items()}
     columns |= {key: shown[key].map(p_number) for key in ("p", "q")}
     table = DataTable(pd.DataFrame(columns), subject, complete=all_found(results, name, row, len(shown)))
     yield Details(f"The indicators of {row.term}", [table], "supplement")

@@ -89,15 +89,11 @@ def _diagram(test: TestResult, name: str, room: Room) -> Figure:
 
 
 def _statistics(test: TestResult, name: str) -> DataTable:
-    table = test.table.assign(
-        term=test.table["term"] + (test.table["scope"] == "term").map({True: " alone", False: ""})
-    )
+    terms = test.table["term"]
+    table = test.table.assign(term=terms.mask(test.table["scope"] == "term", terms + " alone"))
     columns = term_columns(table) | {"df": table["df"], "Residual df": table["df_residual"]}
-    columns |= {
-        "Adjusted R²": table["adjusted_r2"].map(lambda share: fixed(share, 3)),
-        "F": table["statistic"],
-        "F₂": table["f2"],
-    }
+    shares = table["adjusted_r2"].apply(fixed, decimals=3)
+    columns |= {"Adjusted R²": shares, "F": table["statistic"], "F₂": table["f2"]}
     return DataTable(
         pd.DataFrame(columns | {"p": table["p"].map(p_number)}),
         "“Alone” is what a set explains beyond the other sets; “in all” includes what it shares with them. "

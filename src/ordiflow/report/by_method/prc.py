@@ -111,15 +111,12 @@ def _curves(results: StudyResults, name: str, room: Room) -> Figure:
         raise InputError(f"axes: '{name}' has no curves on {axis}. Choose an earlier axis.")
     weights = found.details["weights"][axis]
     most = _FEATURES if plot.features is True else int(plot.features)
-    shown = (
-        weights.abs().round(9).nlargest(most).index.union(weights.index.intersection(list(plot.highlight)))
-    )
+    heaviest = weights.abs().round(9).nlargest(most).index
+    shown = heaviest.union(weights.index.intersection(list(plot.highlight)))
     weights = weights[shown].sort_values(ascending=False, kind="stable")
     time, treatment = (results.samples[given[key]] for key in ("time", "treatment"))
     times = curves["time"].astype(float if is_continuous(time) else curves["time"].dtype).rename(time.name)
-    levels = curves["treatment"].astype(
-        curves["treatment"].dtype if is_continuous(treatment) else treatment.dtype
-    )
+    levels = curves["treatment"] if is_continuous(treatment) else curves["treatment"].astype(treatment.dtype)
     effect = curves[axis].rename(f"{axis}, against the control")
     named = weights.set_axis(_names(results, found, weights.index))
     caption = (
@@ -149,7 +146,7 @@ def _curves(results: StudyResults, name: str, room: Room) -> Figure:
 def _test(found: Ordination) -> DataTable:
     table = found.details["test"]
     columns = term_columns(table) | {"df": table["df"], "Residual df": table["df_residual"]}
-    columns |= {"R²": table["r2"].map(lambda share: fixed(share, 3)), "F": table["statistic"]}
+    columns |= {"R²": table["r2"].apply(fixed, decimals=3), "F": table["statistic"]}
     caption = "The test of the curves on all their axes, after the effect of time."
     if table["p"].count() > 1:
         caption += (

@@ -36,7 +36,8 @@ def paper_figure(results: StudyResults, plan: FigurePlan) -> dict[str, bytes]:
         for figure, own in zip(sheet.figures, notes, strict=True)
     ]
     data = _stacked([figure.data for figure in sheet.figures], letters)
-    return {f"figure.{suffix}": image for suffix, image in files.images(sheet, plan.font_size).items()} | {
+    images = {f"figure.{suffix}": image for suffix, image in files.images(sheet, plan.font_size).items()}
+    return images | {
         "figure.tsv": "".join(frame_lines(data)).encode(),
         "caption.txt": f"{_caption(captions, letters)}\n".encode(),
     }
@@ -53,9 +54,8 @@ def _caption(captions: Sequence[str], letters: Sequence[str]) -> str:
             users.setdefault(sentence, []).append(letter)
     parts = []
     for letter, (first, *sentences) in zip(letters, split, strict=True):
-        parts.append(
-            " ".join([f"({letter})", first, *(each for each in sentences if users[each] == [letter])])
-        )
+        own = [each for each in sentences if users[each] == [letter]]
+        parts.append(" ".join([f"({letter})", first, *own]))
         shared: dict[str, list[str]] = {}
         for sentence, among in users.items():
             if len(among) > 1 and among[-1] == letter:

@@ -140,16 +140,11 @@ def arrange(
     """`shares` are the columns' relative widths, and `legend` is bottom, right or none."""
     cells = list(_cells(panels, len(shares)))
     guesses = [Room(max(width * len(cell.columns) / len(shares) - 50, _SMALLEST)) for cell in cells]
-    found = (
-        []
-        if legend == "none"
-        else [each for c, r in zip(cells, guesses, strict=True) for each in c.legends(r)]
-    )
-    keys = legends.shared(found)
+    found = (each for cell, room in zip(cells, guesses, strict=True) for each in cell.legends(room))
+    keys = [] if legend == "none" else legends.shared(found)
     beside = legends.in_column(keys if legend == "right" else [])
-    grid = _Grid(
-        cells, width - (beside.width + _GAP) * bool(beside.width), shares, [] if beside.width else keys
-    )
+    grid_width = width - (beside.width + _GAP) if beside.width else width
+    grid = _Grid(cells, grid_width, shares, [] if beside.width else keys)
     for cell, room in zip(cells, guesses, strict=True):
         cell.draw(room)
     grid.settle(height)
@@ -233,17 +228,15 @@ class _Grid:
         alike = defaultdict(list)
         for cell in self.cells:
             if extent := cell.figure.extent:
-                alike[extent.units, cell.picture.width, cell.picture.height].append(
-                    (cell.number, extent.domain)
-                )
+                size = cell.picture.width, cell.picture.height
+                alike[extent.units, size].append((cell.number, extent.domain))
         shared: dict[int, Domain] = {}
         for members in alike.values():
             left, right, bottom, top = np.array([domain for _, domain in members]).T
             union = float(left.min()), float(right.max()), float(bottom.min()), float(top.max())
-            shrunk = max(
-                (union[1] - union[0]) / (right - left).min(), (union[3] - union[2]) / (top - bottom).min()
-            )
-            if len(members) > 1 and shrunk <= _MOST_SHRUNK:
+            wider = (union[1] - union[0]) / (right - left).min()
+            taller = (union[3] - union[2]) / (top - bottom).min()
+            if len(members) > 1 and max(wider, taller) <= _MOST_SHRUNK:
                 shared |= {number: union for number, _ in members}
         return [shared.get(cell.number) for cell in self.cells]
 
@@ -290,8 +283,5 @@ class _Grid:
             start, end = self.starts[first], self.ends[last]
             block = legends.in_rows(group, end - start)
             inner = min((cell.x for cell in self.rows[row] if cell.columns[0] == first), default=start)
-            yield (
-                slice(first, last + 1),
-                block,
-                max(min((inner + end - block.width) / 2, end - block.width), start),
-            )
+            x = max(min((inner + end - block.width) / 2, end - block.width), start)
+            yield slice(first, last + 1), block, x

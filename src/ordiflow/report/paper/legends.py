@@ -40,9 +40,8 @@ def legends_in(svg: Element, panel: int) -> Iterator[Legend]:
             symbols, labels = (with_role(entries, f"legend-{part}") for part in ("symbol", "label"))
             # The symbols' shape matters only where it tells the entries apart.
             shaped = len({symbol[0].get("d") for symbol in symbols}) > 1
-            yield Legend(
-                title, dict(_entry(*pair, shaped) for pair in zip(symbols, labels, strict=True)), {panel}
-            )
+            items = dict(_entry(*pair, shaped) for pair in zip(symbols, labels, strict=True))
+            yield Legend(title, items, {panel})
         elif with_role(entries, "legend-label"):
             yield Legend(title, dict([_ramp(entries[0], svg)]), {panel})
 

@@ -27,10 +27,8 @@ _MOST_ROWS = 4
 
 def figure_of(results: StudyResults, panel: PanelPlan) -> Figure:
     plot = panel.plot
-    is_on_axes = (
-        panel.kind in ("ordinations", "diagnostics", "space") and panel.analysis in results.ordinations
-    )
-    own = {panel.analysis: plot} if is_on_axes else {}
+    may_show_axes = panel.kind in ("ordinations", "diagnostics", "space")
+    own = {panel.analysis: plot} if may_show_axes and panel.analysis in results.ordinations else {}
     labels = results.feature_labels if plot.feature_labels is None else plot.feature_labels
     asked = replace(results, plot=plot, plots={**results.plots, **own}, feature_labels=labels)
     known = []
@@ -85,12 +83,10 @@ def annotation(results: StudyResults, name: str) -> tuple[list[str], str]:
     test, entry = results.tests[name], results.settings["tests"][name]
     method, rows = TESTS[test.method], _tested(test)
     repeated = rows["term"].duplicated(keep=False)
-    lines = [
-        f"{row['term']} ({row['stratum']}): {_figures_of(row, method.statistic)}"
-        if twice
-        else f"{row['term']}: {_figures_of(row, method.statistic)}"
-        for (_, row), twice in zip(rows.iterrows(), repeated, strict=True)
-    ]
+    lines = []
+    for (_, row), twice in zip(rows.iterrows(), repeated, strict=True):
+        stratum = f" ({row['stratum']})" if twice else ""
+        lines.append(f"{row['term']}{stratum}: {_figures_of(row, method.statistic)}")
     basis = f" on the {distance_title(results, entry['distance'])}" if "distance" in entry else ""
     formula = f" of {entry['formula']}" if "formula" in entry else ""
     counts = rows["permutations"][rows["permutations"] > 0].unique() if "permutations" in rows else []

@@ -74,9 +74,9 @@ def moved(parts: Iterable[Element], x: float, y: float) -> Element:
 
 def text(words: str, x: float, y: float, *, bold: bool = False, size: float = FONT_SIZE) -> Element:
     """Starting at `x`, on the baseline `y`."""
-    font = {"font-family": style.FONT, "font-size": f"{size:.4g}px"} | (
-        {"font-weight": "bold"} if bold else {}
-    )
+    font = {"font-family": style.FONT, "font-size": f"{size:.4g}px"}
+    if bold:
+        font["font-weight"] = "bold"
     element = Element("text", font, x=f"{x:.2f}", y=f"{y:.2f}", fill=style.INK)
     element.text = "".join(letter if letter.isprintable() else " " for letter in words)
     return element

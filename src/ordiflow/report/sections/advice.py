@@ -66,18 +66,14 @@ def advice_blocks(results: StudyResults) -> list[Block]:
     if advice.kind == "measurements":
         return [Paragraph(_of_measurements(advice, results))]
     verdicts = _OF_EXPRESSION if advice.kind == "expression" else _OF_COMMUNITIES[advice.family]
-    distance = (
-        "Sørensen or binary Jaccard"
-        if advice.kind == "presence"
-        else "Bray–Curtis (or UniFrac, given a tree)"
-    )
+    is_presence = advice.kind == "presence"
+    distance = "Sørensen or binary Jaccard" if is_presence else "Bray–Curtis (or UniFrac, given a tree)"
     rows = [
         (family, suits, why.format(distance=distance))
         for family, (suits, why) in zip(_FAMILIES, verdicts, strict=True)
     ]
-    table = DataTable(
-        pd.DataFrame(rows, columns=["Methods", "Suitable", "How and why"]), "Methods for the cleaned table."
-    )
+    frame = pd.DataFrame(rows, columns=["Methods", "Suitable", "How and why"])
+    table = DataTable(frame, "Methods for the cleaned table.")
     return [Paragraph(" ".join([*_of_abundances(advice), *_of_euclidean(results)])), table]
 
 

@@ -104,8 +104,8 @@ def follows_metadata(results: StudyResults, name: str) -> bool:
 
 def _drawn_columns(results: StudyResults, name: str) -> list[str]:
     """What the biplot shows of the metadata, its colour first."""
-    plot, models = results.plot_of(name), [results.ordinations[name], *fits_on(results, name)]
-    formulas = filter(None, (model.parameters.get("formula") for model in models))
+    plot, fitted = results.plot_of(name), [fit.parameters.get("formula") for fit in fits_on(results, name)]
+    formulas = filter(None, [results.ordinations[name].parameters.get("formula"), *fitted])
     arrows = [column for formula in formulas for column in columns_of(formula)]
     looks = *plot.color[:1], plot.shape, plot.size, plot.facet, plot.path_order
     return [*filter(None, looks), *arrows]

@@ -42,15 +42,11 @@ def caption(drawing: Drawing, subject: str, distance: str) -> str:
 def pieces(drawing: Drawing, subject: str, distance: str) -> dict[str, str]:
     """From which the page writes the caption of a changed view. It fills in {color}."""
     scene, scaling = drawing.scene, drawing.scene.plot.scaling
-    always = [
-        _distances(scene.ordination, scaling, distance),
-        *_variables(drawing, scaling),
-        *_mirrors(drawing),
-    ]
+    gaps = _distances(scene.ordination, scaling, distance)
     return _OUTLINES | {
         "opening": _opening(scene, subject),
         "samples": f"{_subject(drawing, color='{color}')}.",
-        "reading": " ".join(always),
+        "reading": " ".join([gaps, *_variables(drawing, scaling), *_mirrors(drawing)]),
         "features": " ".join(_features(drawing, scaling)),
         "paths": _PATHS,
         "ellipses": f"{_OUTLINES['ellipses']} {_TOO_FEW}",
@@ -85,9 +81,8 @@ def _subject(drawing: Drawing, color: str | None = None) -> str:
     columns = {"coloured": colored, "shaped": scene.shape, "sized": scene.size}
     looks = [f"{verb} by {column.name}" for verb, column in columns.items() if column is not None]
     looks += [] if scene.facet is None else [f"split by {scene.facet.name} into plots with the same axes"]
-    subject = (
-        f"The {words.count(len(scene.samples), 'sample')} are shown on {words.listing(drawing.view.axes)}"
-    )
+    samples = words.count(len(scene.samples), "sample")
+    subject = f"The {samples} are shown on {words.listing(drawing.view.axes)}"
     if len(drawing.view.axes) == 1:
         subject += " alone (points are spread upwards just to be seen)"
     return f"{subject}, {words.listing(looks)}" if looks else subject
@@ -120,12 +115,9 @@ def _distances(ordination: Ordination, scaling: int, distance: str) -> str:
     if ordination.constraints:
         return f"Gaps between samples approximate their {distance} in the directions that are shown."
     if ordination.traits.axes == "fitted":
-        few = (
-            "in the few features that these axes use"
-            if "features_used" in ordination.statistics
-            else "on these axes"
-        )
-        return f"Gaps between samples show how they differ {few}."
+        if "features_used" in ordination.statistics:
+            return "Gaps between samples show how they differ in the few features that these axes use."
+        return "Gaps between samples show how they differ on these axes."
     return f"Gaps between samples approximate their {distance}."
 
 

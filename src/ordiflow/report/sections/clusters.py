@@ -126,10 +126,8 @@ def _quality(found: Clustering) -> Iterator[str]:
 def _same_samples(counts: pd.DataFrame, column: str) -> Iterator[str]:
     """The clusters that are exactly one level, which a low index of the whole would hide."""
     is_same = counts.eq(counts.sum(axis=1), axis=0) & counts.eq(counts.sum()) & (counts > 1)
-    if pairs := [
-        f"cluster {k} is {words.shorten(str(level))}"
-        for k, level in is_same.stack().loc[lambda same: same].index
-    ]:
+    matches = is_same.stack().loc[lambda same: same].index
+    if pairs := [f"cluster {k} is {words.shorten(str(level))}" for k, level in matches]:
         yield f"Some are exactly one level of {column}: {words.listing(pairs, 4)}."
 
 
@@ -156,10 +154,9 @@ def _map(results: StudyResults, name: str, room: Room | None = None) -> Figure:
     data = pd.concat([found.labels[order], metadata], axis=1)
     profiles = None
     if found.features:
-        profiles = found.features.profiles.set_axis(
-            _names(results, name, found.features.profiles.columns), axis=1
-        )
-        data = pd.concat([data, found.features.profiles.loc[order]], axis=1)
+        by_id = found.features.profiles
+        profiles = by_id.set_axis(_names(results, name, by_id.columns), axis=1)
+        data = pd.concat([data, by_id.loc[order]], axis=1)
         which = "vary most" if found.markers is None else "best mark the clusters"
         caption += f" The heat map shows the features that {which}{_basis(found)}, each as standard scores"
         caption += ", averaged over neighbouring samples." if len(order) > MOST_COLUMNS else "."
@@ -176,10 +173,8 @@ def _map(results: StudyResults, name: str, room: Room | None = None) -> Figure:
 def _names(results: StudyResults, name: str, features: pd.Index) -> list[str]:
     found = results.clusterings[name]
     assert found.features
-    among = found.features.profiles.columns.union(
-        [] if found.markers is None else found.markers["feature"].unique()
-    )
-    return distinct_names(features, among, results.feature_labels)
+    markers = [] if found.markers is None else found.markers["feature"].unique()
+    return distinct_names(features, found.features.profiles.columns.union(markers), results.feature_labels)
 
 
 def _basis(found: Clustering) -> str:
@@ -211,18 +206,15 @@ def _cluster_table(found: Clustering, name: str) -> DataTable:
 def _on_ordination(results: StudyResults, name: str) -> Iterator[Figure]:
     """On the ordination that was clustered, or one of the same distance or table; or else on none."""
     settings, entry = results.settings, results.settings[_KIND][name]
+    ordinations = settings["ordinations"]
 
     def remoteness(other: str) -> tuple[bool, bool, bool, str]:
-        same_distance = (
-            "distance" in entry and settings["ordinations"][other].get("distance") == entry["distance"]
-        )
+        same_distance = "distance" in entry and ordinations[other].get("distance") == entry["distance"]
         constrained = results.ordinations[other].constraints is not None
         return other != entry.get("ordination"), constrained, not same_distance, other
 
     data = _data_behind(settings, entry)
-    fitting = [
-        each for each in results.ordinations if _data_behind(settings, settings["ordinations"][each]) == data
-    ]
+    fitting = [each for each in results.ordinations if _data_behind(settings, ordinations[each]) == data]
     if not fitting:
         return
     chosen = min(fitting, key=remoteness)

@@ -83,12 +83,11 @@ def marked_biplot(results: StudyResults, name: str) -> Iterator[Figure]:
 def _as_own(figure: Figure, name: str, remark: str) -> Figure:
     redraw = figure.redraw
     assert redraw
+    caption = figure.caption.replace("features are red.", f"features are red.{remark}")
     return replace(
         figure,
         kind="tests",
         analysis=name,
-        caption=figure.caption.replace("features are red.", f"features are red.{remark}").replace(
-            "A grey arrow", "An arrow"
-        ),
+        caption=caption.replace("A grey arrow", "An arrow"),
         redraw=lambda room: _as_own(redraw(room), name, remark),
     )

@@ -34,9 +34,8 @@ def fit_sentences(ordination: Ordination, source: str) -> Iterator[str]:
     elif is_selected(ordination):
         condition = ordination.parameters["condition"]
         yield selection_verdict(ordination)
-        yield "So all axes are unconstrained" + (
-            f", after removing the effect of {condition}." if condition else "."
-        )
+        after = f", after removing the effect of {condition}" if condition else ""
+        yield f"So all axes are unconstrained{after}."
         yield _shares(ordination, source)
     elif ordination.has_scalings:
         yield _shares(ordination, source)
@@ -53,13 +52,12 @@ def _shares(ordination: Ordination, source: str) -> str:
     hold = f"{words.plural(len(axes), 'holds', 'hold')} {shares} of the {inertia(ordination)} in {source}"
     if ordination.statistics.get("most_negative_eigenvalue", 0) < -0.01 * ordination.eigenvalues.max():
         hold += " (negative eigenvalues count towards the total)"
+    sentence = f"{words.listing(axes)} {hold}."
     if "features_used" in ordination.statistics and ordination.features is not None:
         used = words.listing(dict.fromkeys((ordination.features[axes] != 0).sum()))
         each = " each" * (len(axes) > 1)
-        return (
-            f"With {used} of the {len(ordination.features):,} features{each}, {words.listing(axes)} {hold}."
-        )
-    return f"{words.listing(axes)} {hold}."
+        return f"With {used} of the {len(ordination.features):,} features{each}, {sentence}"
+    return sentence
 
 
 def _gradient(ordination: Ordination, source: str) -> str:
@@ -111,13 +109,8 @@ def _model(ordination: Ordination, model: Constraints, source: str) -> Iterator[
 
 def fit_blocks(ordination: Ordination, name: str) -> list[Block]:
     if ordination.fit:
-        return [
-            Details(
-                "How faithful the map is",
-                list(_stress_figures(ordination, ordination.fit, name)),
-                "supplement",
-            )
-        ]
+        figures = list(_stress_figures(ordination, ordination.fit, name))
+        return [Details("How faithful the map is", figures, "supplement")]
     blocks: list[Block] = []
     if ordination.constraints:
         terms = list(_terms(ordination.constraints, name))
@@ -136,13 +129,11 @@ def fit_blocks(ordination: Ordination, name: str) -> list[Block]:
 
 def _extremes(ordination: Ordination, name: str) -> DataTable:
     values = ordination.eigenvalues
-    rows = {
-        **values[values > 0].iloc[:3],
-        "The most negative": ordination.statistics["most_negative_eigenvalue"],
-    }
-    if (values < 0).sum() > 1:
-        rows[f"All {(values > 0).sum():,} positive ones"] = values[values > 0].sum()
-        rows[f"All {(values < 0).sum():,} negative ones"] = values[values < 0].sum()
+    positive, negative = values[values > 0], values[values < 0]
+    rows = {**positive.iloc[:3], "The most negative": ordination.statistics["most_negative_eigenvalue"]}
+    if len(negative) > 1:
+        rows[f"All {len(positive):,} positive ones"] = positive.sum()
+        rows[f"All {len(negative):,} negative ones"] = negative.sum()
     frame = pd.DataFrame({"Axis": list(rows), "Eigenvalue": list(rows.values())})
     return DataTable(
         frame.assign(Share=(frame["Eigenvalue"] / ordination.total_inertia).apply(words.percent, decimals=1)),
@@ -153,11 +144,8 @@ def _extremes(ordination: Ordination, name: str) -> DataTable:
 
 def _stress_figures(ordination: Ordination, fit: Stress, name: str) -> Iterator[Block]:
     stress, samples = ordination.statistics["stress"], len(fit.by_sample)
-    pairs = (
-        "a pair of samples"
-        if samples * (samples - 1) / 2 <= goodness.MOST_PAIRS
-        else "one of a selection of pairs"
-    )
+    has_all_pairs = samples * (samples - 1) / 2 <= goodness.MOST_PAIRS
+    pairs = "a pair of samples" if has_all_pairs else "one of a selection of pairs"
     yield Figure(
         "ordinations",
         name,

@@ -89,9 +89,8 @@ def _lost_on_reading(results: StudyResults) -> list[Exclusion]:
 
 
 def _counts(lost: Sequence[Exclusion]) -> tuple[int, int]:
-    samples, features = (
-        sum(len(each.ids) for each in lost if each.kind == kind) for kind in ("sample", "feature")
-    )
+    samples = sum(len(each.ids) for each in lost if each.kind == "sample")
+    features = sum(len(each.ids) for each in lost if each.kind == "feature")
     return samples, features
 
 

@@ -88,20 +88,10 @@ def _figure(results: StudyResults, name: str) -> Figure:
     colors = [column for column in plot.color if column in varying]
     color = next(iter(colors), None)
     units = as_list(entry.get("by") or plot.path_by or results.settings["design"].get("unit") or [])
-    times = (
-        column
-        for column in colors
-        if is_time(samples[column]) and subjects(samples, units, column) is not None
-    )
+    times = (each for each in colors if is_time(samples[each]) and subjects(samples, units, each) is not None)
     orders = (column for column in (entry.get("order"), plot.path_order) if column in varying)
     along = plot.by or next(orders, None) or next(times, color)
-    shown = Values(
-        values,
-        axis_title(results, name),
-        samples.get(along),
-        samples.get(color),
-        subjects(samples, units, along),
-    )
-    return values_figure(
-        "measures", name, faceted(shown, samples, units, plot.facet), described(results, name)
-    )
+    lines = subjects(samples, units, along)
+    shown = Values(values, axis_title(results, name), samples.get(along), samples.get(color), lines)
+    shown = faceted(shown, samples, units, plot.facet)
+    return values_figure("measures", name, shown, described(results, name))

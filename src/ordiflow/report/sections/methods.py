@@ -121,9 +121,8 @@ def _measures(results: StudyResults) -> Iterator[Piece]:
         label = "" if name == method.name else f" (“{name}”)"
         source = words.capital(_on(results, entry, "from"))
         yield f"{source} we computed each sample's {method.title}{label}", method.references
-        yield from _plain(
-            explanation(method.summary), how_measured(found), _ROOTS.get(found.parameters.get("root", ""), "")
-        )
+        root = _ROOTS.get(found.parameters.get("root", ""), "")
+        yield from _plain(explanation(method.summary), how_measured(found), root)
         yield from _transforms(entry)
         yield from how_rarefied(found.parameters)
 
@@ -212,10 +211,8 @@ def how_fitted(results: StudyResults, name: str) -> Iterator[Piece]:
         partial = f", after removing the effect of {used['condition']}" if "condition" in used else ""
         yield from _plain(f"The constraints were {used['formula']}{partial}.")
     if "starts" in used:
-        dimensions, starts = (
-            words.count(used["dimensions"], "dimension"),
-            words.count(used["starts"], "random start"),
-        )
+        dimensions = words.count(used["dimensions"], "dimension")
+        starts = words.count(used["starts"], "random start")
         yield from _plain(f"It was fitted in {dimensions} from {starts}.")
     if "correction" in used:
         correction = used["correction"]

@@ -85,9 +85,8 @@ def _with_level(results: StudyResults, found: Detection) -> str:
 
 
 def _with_columns(results: StudyResults) -> str:
-    if linked := [
-        name for each in results.findings if each.code == "missing_by_group" for name in each.subjects
-    ]:
+    findings = [each for each in results.findings if each.code == "missing_by_group"]
+    if linked := [name for each in findings for name in each.subjects]:
         return f"What is missing also differs with {words.listing(linked)}: see the findings."
     levels = results.samples.nunique()
     if groups := list(levels.index[(levels > 1) & (levels <= len(results.samples) / 2)]):
@@ -108,9 +107,8 @@ def by_group(results: StudyResults, name: str, anchor: str) -> DataTable | None:
     detected, ids = found.cleaned["detected"].groupby(column, observed=True), found.telling.columns
     counts = found.telling.gt(0).groupby(column, observed=True).sum()
     parts = [detected.size().rename("Samples"), detected.median().rename("Features with a value, median")]
-    table = pd.concat(
-        [*parts, counts.set_axis(distinct_names(ids, ids, results.feature_labels), axis=1)], axis=1
-    )
+    named = counts.set_axis(distinct_names(ids, ids, results.feature_labels), axis=1)
+    table = pd.concat([*parts, named], axis=1)
     caption = f"What is missing by {name}, among all features before cleaning."
     if len(ids):
         caption += " Under each named feature is the number of samples that have a value for it."
@@ -122,7 +120,7 @@ def _by_sample(results: StudyResults, found: Detection) -> Figure:
     samples, features = found.samples, len(found.features)
     color, data = None, samples.assign(missing=1 - samples["detected"] / features)
     if results.plot.color and results.plot.color[0] in results.samples:
-        new_names = {old: new for new, olds in (results.merged or {}).items() for old in olds}
+        new_names = {old: new for new, olds in results.merged.items() for old in olds}
         color = results.samples[results.plot.color[0]].reindex(samples.rename(index=new_names).index)
         color = color.set_axis(samples.index)
         data = pd.concat([data, color], axis=1)
@@ -146,19 +144,14 @@ def _by_feature(found: Detection) -> Figure:
     complete, absent = (int((features["missing"] == share).sum()) for share in (0, 1))
     caption = "The share of the kept samples that lack each feature"
     if found.with_level is None:
-        chart, data, is_cut = (
-            charts.by_name(features),
-            features.drop(columns="level"),
-            len(features) > MOST_NAMED,
-        )
-        caption += f", for the {MOST_NAMED} that lack the most." if is_cut else "."
+        chart, data = charts.by_name(features), features.drop(columns="level")
+        caption += f", for the {MOST_NAMED} that lack the most." if len(features) > MOST_NAMED else "."
     else:
         chart, data = charts.by_level(features), features
         caption += ", against its level as read."
         caption += " The axis is logarithmic." * charts.is_logarithmic(features["level"])
-        caption += f" {MOST_POINTS:,} are drawn, at even steps of level." * (
-            len(features) - absent > MOST_POINTS
-        )
+        if len(features) - absent > MOST_POINTS:
+            caption += f" {MOST_POINTS:,} are drawn, at even steps of level."
     caption += f" Of {len(features):,} features, {complete:,} {words.plural(complete, 'is', 'are')} complete"
     caption += f", and {absent:,} {words.plural(absent, 'has', 'have')} no value at all." if absent else "."
     most = words.percent(features["missing"].max())

@@ -34,22 +34,18 @@ def overview_figures(results: StudyResults) -> list[Figure]:
     shown, source = diversity, ""
     if rarefied := overview.rarefied:
         shown, lost = rarefied.indices.sort_index(), len(diversity) - len(rarefied.indices)
-        source = (
-            f"in the table “{rarefied.table}”, rarefied" if rarefied.table else "in one subsample, rarefied"
-        )
-        source += (
-            f" to {rarefied.depth:,} counts"
-            + f" (which leaves out {words.count(lost, 'sample')})" * bool(lost)
-        )
+        table = f"the table “{rarefied.table}”" if rarefied.table else "one subsample"
+        source = f"in {table}, rarefied to {rarefied.depth:,} counts"
+        if lost:
+            source += f" (which leaves out {words.count(lost, 'sample')})"
     indices = ["richness"] if kind == "presence" else list(charts.INDICES)
     indices = [index for index in indices if shown[index].round(9).nunique() > 1]
     # The study's own measures would show the same numbers.
     is_measured = not rarefied and any(each.method in charts.INDICES for each in results.measures.values())
     is_panel = any(panel.figure == "diversity" for plan in results.figures.values() for panel in plan.panels)
     if indices and kind != "expression" and (is_panel or not is_measured):
-        figures.append(
-            _diversity(shown, indices, total, None if color is None else color[shown.index], source)
-        )
+        shown_color = None if color is None else color[shown.index]
+        figures.append(_diversity(shown, indices, total, shown_color, source))
     if overview.composition is not None:
         figures.append(_composition(overview.composition.sort_index(), color))
     return figures

@@ -121,10 +121,9 @@ def _map(
     caption = "Map of the sites" + ("." if column is None else f", coloured by {what}.")
     fanned = " Samples of one site are fanned out around it." * (sites.count < len(ids))
     grey = " Grey points have no value." * (column is not None and bool(column.isna().any()))
+    named = ids if labels is True else labels if isinstance(labels, tuple) else ()
     with palette_of(results.plot):
-        chart = site_map(
-            sites, column, ids if labels is True else labels if isinstance(labels, tuple) else (), room
-        )
+        chart = site_map(sites, column, named, room)
     data = sites.coordinates if column is None else sites.coordinates.assign(**{str(column.name): column})
     return Figure(
         "space",

@@ -43,9 +43,8 @@ def faceted(shown: Values, samples: pd.DataFrame, units: Sequence[str], facet: s
 def values_figure(kind: str, analysis: str, shown: Values, what: str, room: Room | None = None) -> Figure:
     """`what` follows "Each sample's"."""
     values, along, color = shown.values, shown.along, shown.color
-    columns = {
-        each.name: each for each in (along, color, shown.facet) if each is not None and each.name != "value"
-    }
+    variables = [each for each in (along, color, shown.facet) if each is not None]
+    columns = {each.name: each for each in variables if each.name != "value"}
     data = pd.DataFrame({"value": values, **columns}).rename_axis("sample")
     if shown.subject is not None:
         data.insert(1, "line", shown.subject + 1, allow_duplicates=True)
@@ -57,22 +56,16 @@ def values_figure(kind: str, analysis: str, shown: Values, what: str, room: Room
         layout += f", with a plot for each {shown.facet.name}"
     caption = f"Each sample's {what}{layout} ({words.count(len(values), 'sample')})."
     if shown.layout == "groups":
-        caption += " Bars mark the medians"
-        caption += (
-            f", and grey boxes the middle halves of groups of {LEAST_FOR_BOX} or more."
-            if shown.has_boxes
-            else "."
-        )
+        boxes = f", and grey boxes the middle halves of groups of {LEAST_FOR_BOX} or more"
+        caption += f" Bars mark the medians{boxes if shown.has_boxes else ''}."
     if shown.layout == "ranked" and len(values) > MOST_POINTS:
         caption += f" Of these, {MOST_POINTS:,} are drawn, at even steps of rank."
     if shown.layout == "course" and shown.subject is not None:
         caption += f" A thin line joins the samples of one {shown.subject.name}."
-    if shown.has_means:
-        caption += (
-            f" Bold lines join the means of each {color.name}."
-            if is_grouped and color is not None
-            else " The bold line joins the means."
-        )
+    if shown.has_means and is_grouped and color is not None:
+        caption += f" Bold lines join the means of each {color.name}."
+    elif shown.has_means:
+        caption += " The bold line joins the means."
     low, high = map(words.number, values.quantile([0, 1]))
     return Figure(
         kind,

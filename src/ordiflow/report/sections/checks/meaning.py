@@ -69,10 +69,10 @@ def _ends(loadings: pd.DataFrame) -> DataTable:
         for axis, top in loadings.groupby("axis", sort=False)
     ]
     frame = pd.DataFrame(rows, columns=["Axis", "At the low end", "At the high end"])
-    dash = " A dash means that all of them lie at the other end." * bool(
-        frame.eq(words.MISSING).any(axis=None)
-    )
-    return DataTable(frame, f"The features that weigh most on each axis, the strongest first.{dash}")
+    caption = "The features that weigh most on each axis, the strongest first."
+    if frame.eq(words.MISSING).any(axis=None):
+        caption += " A dash means that all of them lie at the other end."
+    return DataTable(frame, caption)
 
 
 def _pairs(results: StudyResults, name: str) -> Iterator[Block]:

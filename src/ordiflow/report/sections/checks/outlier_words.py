@@ -17,18 +17,14 @@ def conclusions(outliers: Outliers) -> Iterator[str]:
         return
     where = f" within its level of {outliers.within}" if outliers.within else ""
     if ids := _flagged(outliers):
-        verdict = words.plural(
-            len(ids), f"is an outlier{where}", f"are outliers{where.replace('its', 'their', 1)}"
-        )
+        are = f"are outliers{where.replace('its', 'their', 1)}"
+        verdict = words.plural(len(ids), f"is an outlier{where}", are)
         yield f"{words.plural(len(ids), 'Sample')} {words.names(ids)} {verdict}."
     else:
         yield f"No sample is an outlier{where}."
     if count := len(outliers.grouped):
         which = f"{words.spelled(count)}{' other' * bool(ids)}"
-        lie, they = (
-            words.plural(count, "sample lies", "samples lie"),
-            words.plural(count, "it is", "they are"),
-        )
+        lie, they = ("sample lies", "it is") if count == 1 else ("samples lie", "they are")
         yield f"{which} {lie} far from the centre, but {they} part of a group of similar samples."
 
 

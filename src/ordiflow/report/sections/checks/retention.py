@@ -105,9 +105,8 @@ def _figure(axes: AxisDiagnostics, name: str) -> Figure:
     if axes.bootstraps:
         caption += f" Right: how each axis correlates with its counterpart in {axes.bootstraps} resamples."
     alt = f"Scree plot of {len(shown)} axes with criteria that favour keeping {axes.recommended}."
-    return Figure(
-        "diagnostics", name, "retention", retention_chart(shown, axes.recommended), shown, caption, alt
-    )
+    chart = retention_chart(shown, axes.recommended)
+    return Figure("diagnostics", name, "retention", chart, shown, caption, alt)
 
 
 def _criteria_table(axes: AxisDiagnostics) -> DataTable:
