@@ -20,6 +20,10 @@ USUAL = {
 }
 
 
-def unnumbered(figure: str) -> str:
+def numbered(figure: str, position: int) -> str:
     """A figure that each term of a formula gets is numbered from the second on: volcano, volcano-2."""
+    return figure if position == 1 else f"{figure}-{position}"
+
+
+def unnumbered(figure: str) -> str:
     return re.sub(r"-\d+$", "", figure)

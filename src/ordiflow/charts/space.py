@@ -65,9 +65,8 @@ def _color(column: pd.Series) -> alt.Color:
 
 
 def _axis(sites: Sites, number: int, start: float, length: float) -> dict[str, Any]:
-    title = (
-        ("Longitude (°)", "Latitude (°)")[number] if sites.in_degrees else sites.coordinates.columns[number]
-    )
+    titles = ("Longitude (°)", "Latitude (°)") if sites.in_degrees else sites.coordinates.columns
+    title = titles[number]
     scale = alt.Scale(domain=[start, start + length], nice=False, zero=False)
     return {"title": shorten([title], 40)[0], "scale": scale, "axis": alt.Axis(tickCount=4, labelFlush=False)}
 

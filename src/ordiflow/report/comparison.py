@@ -9,7 +9,7 @@ from ordiflow.charts.levels import levels_chart
 from ordiflow.model.inference import ALPHA
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
-from ordiflow.report.document import Block, Bullets, DataTable, Details, Figure, Paragraph, Section
+from ordiflow.report.document import Block, Bullets, DataTable, Details, Figure, Paragraph, Section, walk
 from ordiflow.report.draft import Cover
 from ordiflow.report.sections.findings import warnings
 from ordiflow.report.titles import analysis_title
@@ -45,13 +45,10 @@ def comparison_page(
         *tests,
         Section("The levels", [reports, Details("All tests", [everything], "nowhere")], "data"),
     ]
-    sentences = [
-        each for section in tests for b in section.blocks if isinstance(b, Bullets) for each in b.items
-    ]
+    sentences = (each for block in walk(tests) if isinstance(block, Bullets) for each in block.items)
     subtitle = f"{words.count(len(levels), 'level')} of {column} · {words.count(len(tests), 'test')}"
-    return Cover(
-        f"{title}: the tests side by side", subtitle, results.front.authors, headline="".join(sentences[:1])
-    ), blocks
+    title = f"{title}: the tests side by side"
+    return Cover(title, subtitle, results.front.authors, headline=next(sentences, "")), blocks
 
 
 def _test(results: StudyResults, name: str, rows: pd.DataFrame) -> Iterator[Block]:

@@ -45,10 +45,9 @@ class Grid:
 
     @property
     def area(self) -> tuple[float, float]:
-        return (
-            self.columns * (self.frame.width + _ACROSS) - _ACROSS,
-            self.rows * (self.frame.height + _DOWN) - _DOWN,
-        )
+        width = self.columns * (self.frame.width + _ACROSS) - _ACROSS
+        height = self.rows * (self.frame.height + _DOWN) - _DOWN
+        return width, height
 
     def axes(self, number: int, titles: list[str]) -> list[dict[str, Any]]:
         """Only the outer plots have labels on their axes, and one title stands for them all."""

@@ -76,11 +76,9 @@ class Plane:
         members = everyone if members is None else members
         shown = (self.marks["kind"] != "sample") | self.marks["id"].isin(scene.samples.index[members])
         size = _point_size(scene, frame)
-        radius = (
-            np.sqrt(size * (1 if scene.size is None else 2))
-            / 2
-            * (1.5 if scene.shapes(scene.color) is not None else 1)
-        )
+        radius = np.sqrt(size * (1 if scene.size is None else 2)) / 2
+        if scene.shapes(scene.color) is not None:
+            radius *= 1.5
         lines = [frame.pixels(line) for line in outlines]
         if scene.plot.zoom:
             shown &= self.marks["arrow"] | frame.holds(self.marks[["x", "y"]].to_numpy())

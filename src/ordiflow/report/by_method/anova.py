@@ -47,19 +47,16 @@ def _ends(samples: pd.DataFrame, term: str, coefficient: str) -> tuple[str, str]
     """For a category's effect: its level, and the first level, against which it is measured."""
     if term not in samples or is_continuous(samples[term]):
         return None
-    return coefficient[len(term) + 1 : -1], str(
-        samples[term].cat.remove_unused_categories().cat.categories[0]
-    )
+    first = samples[term].cat.remove_unused_categories().cat.categories[0]
+    return coefficient[len(term) + 1 : -1], str(first)
 
 
 def _sizes(results: StudyResults, name: str, samples: pd.DataFrame) -> Iterator[str]:
     """A sentence for each column that has a single effect."""
     test = results.tests[name]
     response, effects = test.parameters["response"], test.effects.dropna(subset="effect")
-    single = effects[
-        ~test.effects["term"].duplicated(keep=False)[effects.index] & effects["term"].isin(samples)
-    ]
-    for row in single.itertuples():
+    is_single = ~test.effects["term"].duplicated(keep=False)[effects.index]
+    for row in effects[is_single & effects["term"].isin(samples)].itertuples():
         change = words.number(row.effect)
         if pd.notna(row.low):
             change += f" (95% interval {words.number(row.low)} to {words.number(row.high)})"
@@ -131,8 +128,7 @@ def _figure(results: StudyResults, name: str, samples: pd.DataFrame) -> Figure:
     color = next(iter([*plot.color * is_asked_for, *others, *own]), None)
     is_measure = response in results.measures
     title = axis_title(results, response) if is_measure else response
-    shown = Values(
-        samples[response], title, samples.get(along), samples.get(color), subjects(samples, units, along)
-    )
+    lines = subjects(samples, units, along)
+    shown = Values(samples[response], title, samples.get(along), samples.get(color), lines)
     shown = faceted(shown, samples, units, plot.facet)
     return values_figure("tests", name, shown, described(results, response) if is_measure else response)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from ordiflow.catalogue.figures import numbered
 from ordiflow.charts.features import indicators_chart
 from ordiflow.model.inference import ALPHA
 from ordiflow.model.results import StudyResults
 from ordiflow.report.document import Block, DataTable, Details, Figure, Paragraph, bullets_if_several
-from ordiflow.report.sections.features import all_found, discoveries, drawn_rows, numbered, with_names
+from ordiflow.report.sections.features import all_found, discoveries, drawn_rows, with_names
 from ordiflow.report.sections.tests import how_tested
 from ordiflow.report.sections.verdicts import Row, about, left_out, rows_of, untested
 from ordiflow.report.words import called, count, fixed, listing, p_number, plural

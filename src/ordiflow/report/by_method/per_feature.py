@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from ordiflow.catalogue.figures import numbered
 from ordiflow.catalogue.transforms import TRANSFORMS
 from ordiflow.charts.features import beside_values, effects_chart, volcano_chart
 from ordiflow.charts.names import is_continuous, shorten
@@ -22,7 +23,6 @@ from ordiflow.report.sections.features import (
     drawn_rows,
     leading,
     marked_biplot,
-    numbered,
     with_names,
 )
 from ordiflow.report.sections.values import is_time, subjects, values_figure
@@ -61,9 +61,8 @@ def section(results: StudyResults, name: str) -> list[Block]:
     blocks.append(Paragraph(" ".join([*_remarks(test), *left_out(test)])))
     for position, row in enumerate(drawn_rows(results, name), 1):
         blocks += _figures(results, name, row, position)
-        blocks.append(
-            Details(f"The leading features for {row.term}", [_table(results, name, row)], "supplement")
-        )
+        table = _table(results, name, row)
+        blocks.append(Details(f"The leading features for {row.term}", [table], "supplement"))
     return [*blocks, *marked_biplot(results, name)]
 
 
@@ -101,16 +100,15 @@ def _verdict(results: StudyResults, name: str, row: Row) -> str:
         "interaction": f"show{'s' * one} the interaction {row.term}",
     }[row.type]
     verb += where(test, row) + on_part(results, name)
+    among = f"Of {count(row.features, 'feature')}"
     if not row.discoveries:
-        return (
-            f"Of {count(row.features, 'feature')}, none clearly {verb} (the smallest q is {p_number(row.p)})."
-        )
+        return f"{among}, none clearly {verb} (the smallest q is {p_number(row.p)})."
     # Those that lead the figure, where each level has its turn.
     first = leading(results, name, row, 3)[0]
     are_clearest = set(first["feature"]) == set(discoveries(test, row)["feature"].head(3))
     names = listing(first["name"])
     which = ":" if row.discoveries <= 3 else ", most clearly" if are_clearest else ", among them"
-    return f"Of {count(row.features, 'feature')}, {row.discoveries:,} {verb} (q ≤ {ALPHA}){which} {names}."
+    return f"{among}, {row.discoveries:,} {verb} (q ≤ {ALPHA}){which} {names}."
 
 
 def _more(results: StudyResults, name: str, row: Row) -> str:
@@ -162,10 +160,8 @@ def _remarks(test: TestResult) -> Iterator[str]:
             "Each effect is relative to the commonest change among the features, which is taken to be no "
             "change. So a few features that bloom do not make all the others seem to fall."
         )
-    if (
-        constant := int(test.statistics["features"] - test.table["features"].max())
-        * test.table["p"].notna().any()
-    ):
+    constant = int(test.statistics["features"] - test.table["features"].max())
+    if constant and test.table["p"].notna().any():
         yield f"{count(constant, 'feature')} did not vary, and {plural(constant, 'was', 'were')} not tested."
 
 
@@ -211,9 +207,8 @@ def _figures(results: StudyResults, name: str, row: Row, position: int) -> Itera
     test, (features, values) = results.tests[name], leading(results, name, row)
     (title, meaning), scale = _meaning(results, name, row), _scale(test)
     columns = [row.term] if row.term in results.samples else row.term.split(":")
-    columns = sorted(
-        (each for each in columns if each in results.samples), key=lambda c: is_time(results.samples[c])
-    )
+    columns = [each for each in columns if each in results.samples]
+    columns.sort(key=lambda each: is_time(results.samples[each]))
     if not columns:  # MEM is no one variable to draw the values against
         return
     column, levels = results.samples[columns[0]], None

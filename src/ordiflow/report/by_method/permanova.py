@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from ordiflow.catalogue.figures import numbered
 from ordiflow.charts.within_between import within_between_chart
 from ordiflow.inference.within_between import MOST_SAMPLES
 from ordiflow.model.design import Design
 from ordiflow.model.results import StudyResults
 from ordiflow.report.document import Block, Details, Figure
-from ordiflow.report.sections.features import numbered
 from ordiflow.report.sections.tests import test_blocks
 from ordiflow.report.sections.verdicts import focus_first
 from ordiflow.report.titles import distance_title
@@ -40,9 +40,8 @@ def _figures(results: StudyResults, name: str) -> Iterator[Figure]:
         )
         if units:
             caption += f" Pairs from one {units[0]} are left out."
-        if len(column) > MOST_SAMPLES and (
-            column.value_counts().max() > MOST_SAMPLES or "" in set(boxes["other"])
-        ):
+        has_large_side = column.value_counts().max() > MOST_SAMPLES or "" in set(boxes["other"])
+        if len(column) > MOST_SAMPLES and has_large_side:
             caption += f" At most {MOST_SAMPLES} samples stand for each side of a comparison."
         medians = boxes.groupby("kind")["median"].median()
         typical = ", ".join(f"{number(value)} {kind}" for kind, value in medians.items())

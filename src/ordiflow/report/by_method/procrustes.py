@@ -10,9 +10,8 @@ from ordiflow.report.words import names
 
 def section(results: StudyResults, name: str) -> list[Block]:
     points = results.tests[name].superposition
-    first, second = (
-        ordination_name(results, each) for each in results.settings["tests"][name]["ordinations"]
-    )
+    pair = results.settings["tests"][name]["ordinations"]
+    first, second = (ordination_name(results, each) for each in pair)
     worst = names(points["residual"].round(12).nlargest(3).index)
     figure = Figure(
         "tests",

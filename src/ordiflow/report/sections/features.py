@@ -57,10 +57,6 @@ def drawn_rows(results: StudyResults, name: str) -> list[Row]:
     return [row for row in rows if row.discoveries] or rows[:1]
 
 
-def numbered(name: str, position: int) -> str:
-    return name if position == 1 else f"{name}-{position}"
-
-
 def marked_biplot(results: StudyResults, name: str) -> Iterator[Figure]:
     """On the first ordination that has most of the leading discoveries."""
     for row in [row for row in drawn_rows(results, name) if row.discoveries][:1]:

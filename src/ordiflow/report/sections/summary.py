@@ -106,10 +106,8 @@ def _trust(results: StudyResults) -> list[str]:
     serious = [each for each in results.findings if each.level != "note"]
     facts = [f"{words.capital(each.level)}. {subject(results, each)}{each.fact}" for each in serious]
     warned = _first_few(facts, _MOST_WARNINGS, "under Findings", len(facts))
-    basis = " ".join(
-        [*_replicates(results), *_entangled(results), *loss_sentences(results), *imputed(results)]
-    )
-    return [*(warned or ["None of the checks raised a warning."]), *filter(None, [basis])]
+    basis = [*_replicates(results), *_entangled(results), *loss_sentences(results), *imputed(results)]
+    return [*(warned or ["None of the checks raised a warning."]), *filter(None, [" ".join(basis)])]
 
 
 def _replicates(results: StudyResults) -> Iterator[str]:

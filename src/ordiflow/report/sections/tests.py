@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
+from ordiflow.catalogue.figures import numbered
 from ordiflow.catalogue.tests import TESTS
 from ordiflow.charts.tests import spread_chart
 from ordiflow.model.design import Design
@@ -47,9 +48,8 @@ def test_blocks(results: StudyResults, name: str, remarks: Iterable[str] = ()) -
     if test.pairwise is not None:
         blocks.append(Details("Pairs of levels", [_pairs(test, name)]))
     if test.sensitivity is not None:
-        blocks.append(
-            Details("The same test on the other distances", [_sensitivity(test.sensitivity)], "supplement")
-        )
+        others = _sensitivity(test.sensitivity)
+        blocks.append(Details("The same test on the other distances", [others], "supplement"))
     compared = test.table.reindex(columns=["term", "stratum", "p", "p_vegan"]).dropna(subset="p_vegan")
     if compared["p"].ne(compared["p_vegan"]).any():
         blocks.append(Details("The ordinary test, for comparison", [_ordinary(compared)], "supplement"))
@@ -195,16 +195,14 @@ def _pairs(test: TestResult, name: str) -> DataTable:
 
 
 def _sensitivity(others: pd.DataFrame) -> DataTable:
+    verdicts = others["same_verdict"].astype(object).map({True: "the same", False: "changes"})
     columns = {
         "Distance": others["distance"],
         **term_columns(others),
         "n": others["n"],
         "R²": others["r2"].map(_share),
         "p": others["p"].map(p_number),
-        "Verdict": others["same_verdict"]
-        .astype(object)
-        .map({True: "the same", False: "changes"})
-        .fillna("not tested"),
+        "Verdict": verdicts.fillna("not tested"),
     }
     caption = f"Whether each term stays on its side of p = {ALPHA}, on the samples that both distances have."
     return DataTable(pd.DataFrame(columns), caption)
@@ -232,13 +230,12 @@ def _spread_figures(results: StudyResults, name: str) -> Iterator[Figure]:
         side, _, unit = row.stratum.partition(" ")
         what = unit if side == "between" else "sample"
         means = spread.groupby("group", sort=False)[column].mean().round(12)
+        points = spread.assign(distance=spread[column])
         yield Figure(
             "tests",
             name,
-            "dispersion" if position == 1 else f"dispersion-{position}",
-            spread_chart(
-                spread.assign(distance=spread[column]), row.term, title, results.samples.get(row.term)
-            ),
+            numbered("dispersion", position),
+            spread_chart(points, row.term, title, results.samples.get(row.term)),
             spread,
             f"Spread within each level of {row.term}. A point is one {what}'s {shows}, over all axes; the "
             "bar is the group's mean.",

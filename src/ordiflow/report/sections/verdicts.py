@@ -44,9 +44,8 @@ def ranked_verdicts(results: StudyResults) -> list[Verdict]:
     def indirectness(name: str) -> tuple[bool, int]:
         """That two distances or pictures agree says least about the samples."""
         method = results.tests[name].method
-        return bool({"distances", "ordinations"}.intersection(TESTS[method].inputs)), list(TESTS).index(
-            method
-        )
+        compares_two = bool({"distances", "ordinations"}.intersection(TESTS[method].inputs))
+        return compares_two, list(TESTS).index(method)
 
     # The most direct test of a term speaks for it, and not that with the best p-value.
     speakers: dict[tuple[str, str], str] = {}
@@ -70,9 +69,8 @@ def _usual_verdicts(results: StudyResults, name: str, speakers: dict[tuple[str, 
             text = untested(test, row)
         else:
             speakers[topic] = name
-            text = (
-                f"{_claim(results, name, row)} ({_headline(results, name, row)}){_short_caveat(test, row)}."
-            )
+            claim = _claim(results, name, row)
+            text = f"{claim} ({_headline(results, name, row)}){_short_caveat(test, row)}."
         found.append(Verdict(("tests", name), text, row.term))
     return found
 
