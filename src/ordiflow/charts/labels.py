@@ -34,7 +34,6 @@ def place(
     size: tuple[float, float],
     avoid: Points | None = None,
     origin: Points | None = None,
-    font_size: float = FONT_SIZE,
     needed: Collection[int] = (),
     radius: float = 3.5,
     lines: Points | None = None,
@@ -55,16 +54,15 @@ def place(
     field = _Field(np.array(size), np.vstack([anchors, others]), radius + margin, lines)
     centre = np.array(size) / 2 if origin is None else origin
     options = [
-        field.places(anchor, np.array([text_width(text, font_size) / 2 + 1, font_size * 0.54]), centre)
+        field.places(anchor, np.array([text_width(text, FONT_SIZE) / 2 + 1, FONT_SIZE * 0.54]), centre)
         for anchor, text in zip(anchors, texts, strict=True)
     ]
     chosen, regret = _choose(options, range(len(options)), needed)
     if len(chosen) < len(options) or regret.max(initial=0) > _REGRET:
         hardest_first = np.argsort([-np.sort(each.cost)[:12].sum() for each in options], kind="stable")
         other, other_regret = _choose(options, hardest_first.tolist(), needed)
-        if other.keys() > chosen.keys() or (
-            other.keys() == chosen.keys() and other_regret.sum() < regret.sum()
-        ):
+        is_better_placed = other.keys() == chosen.keys() and other_regret.sum() < regret.sum()
+        if other.keys() > chosen.keys() or is_better_placed:
             chosen = other
     rows = [options[number].row(chosen[number]) for number in sorted(chosen)]
     columns = ["dx", "dy", "lx", "ly", "crossed"]

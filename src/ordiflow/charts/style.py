@@ -130,18 +130,17 @@ def color_scale(column: pd.Series, after: int = 0) -> alt.Scale:
     return alt.Scale(domain=domain, range=[colors[label] for label in domain])
 
 
-def color(column: pd.Series, field: str = "color", *, legend: bool = True, after: int = 0) -> alt.Color:
-    """Colour by a metadata column, whose `shown` values are in `field`. A level has one colour everywhere."""
+def color(column: pd.Series, *, legend: bool = True, after: int = 0) -> alt.Color:
+    """Colour by a metadata column, whose `shown` values are in `color`. A level has one colour everywhere."""
     continuous = is_continuous(column)
     long = not continuous and len(levels(column)) > 20
     layout: dict[str, Any] = {"columns": 2, "direction": "horizontal"} if long else legend_numbers(column)
+    key = alt.Legend(title=shorten([column.name], 30)[0], gradientLength=100, **layout) if legend else None
     return alt.Color(
-        field=field,
+        field="color",
         type="quantitative" if continuous else "nominal",
         scale=color_scale(column, after),
-        legend=alt.Legend(title=shorten([column.name], 30)[0], gradientLength=100, **layout)
-        if legend
-        else None,
+        legend=key,
     )
 
 

@@ -70,9 +70,8 @@ def draw(scene: Scene, room: Room | None = None) -> Drawing:
 
 def _draw(scene: Scene, room: Room) -> Drawing:
     plane, kind = Plane(scene, scene.axes), f"{scene.plot.outline}s"
-    groups = (
-        [np.arange(len(scene.samples))] if scene.facet is None else [*facets.members(scene.facet).values()]
-    )
+    everyone = np.arange(len(scene.samples))
+    groups = [everyone] if scene.facet is None else [*facets.members(scene.facet).values()]
     color = scene.color if kind in OUTLINES and len(plane.axes) == 2 else None
     outlined = [
         [] if color is None else outlines(kind, plane.samples[each], color.iloc[each]) for each in groups
