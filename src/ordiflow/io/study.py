@@ -10,7 +10,7 @@ import pandas as pd
 
 from ordiflow.io.frames import declared_factors
 from ordiflow.io.metadata.column_types import doubtful_categories, typed
-from ordiflow.io.metadata.files import METADATA_OPTIONS, MetadataFile, read_metadata
+from ordiflow.io.metadata.files import METADATA_OPTIONS, RawMetadata, read_metadata
 from ordiflow.io.metadata.joins import joined, joined_tree, no_overlap, with_layers_apart, with_plain_names
 from ordiflow.io.metadata.lineage import with_ranks
 from ordiflow.io.newick import read_tree
@@ -102,9 +102,9 @@ def _of_ids(ids: Iterable[str] | None) -> RawTable:
 
 
 def _read_table(
-    sources: Sequence[Source], samples: list[MetadataFile], features: list[MetadataFile], trees: list[Tree]
+    sources: Sequence[Source], samples: list[RawMetadata], features: list[RawMetadata], trees: list[Tree]
 ) -> RawTable:
-    def columns_of(files: list[MetadataFile]) -> dict[str, list[str]]:
+    def columns_of(files: list[RawMetadata]) -> dict[str, list[str]]:
         """A sheet that is both the table and its metadata says nothing of which columns are which."""
         others = [file for file in files if not any(map(file.source.is_same, sources))]
         return {name: cells for file in others for name, cells in file.columns().items()}
@@ -133,7 +133,7 @@ def _read_table(
 
 
 def _assemble(
-    raw: RawTable, sample_files: list[MetadataFile], feature_files: list[MetadataFile], factors: Factors
+    raw: RawTable, sample_files: list[RawMetadata], feature_files: list[RawMetadata], factors: Factors
 ) -> Study:
     raw, bare_names = with_layers_apart(raw)
     refuse_bad_ids(raw, "rows")
@@ -163,7 +163,7 @@ def _assemble(
     )
 
 
-def _declared(samples: pd.DataFrame, files: list[MetadataFile]) -> dict[str, Sequence[Any] | None]:
+def _declared(samples: pd.DataFrame, files: list[RawMetadata]) -> dict[str, Sequence[Any] | None]:
     """The categories of a DataFrame, or of a file from R or AnnData, keep their order."""
     declared = declared_factors(samples)
     for file in files:

@@ -22,7 +22,7 @@ _DECIMAL_COMMA = re.compile(r"(^|\t) *-?\d+,(\d{1,2}|\d{4,}) *(\t|$)")
 
 
 @dataclass(frozen=True, eq=False)
-class MetadataFile:
+class RawMetadata:
     source: Source
     grid: Grid
     directives: Directives = field(default_factory=dict)
@@ -87,14 +87,14 @@ class MetadataFile:
         counts = {key: matches(self.cells[key]) for key in self.keys}
         return max(counts, key=lambda key: counts[key] * (key == self.keys[0] or 2 * counts[key] > wanted))
 
-    def with_header(self, ids: Collection[str]) -> "MetadataFile":
+    def with_header(self, ids: Collection[str]) -> "RawMetadata":
         """A file whose first line is about one of these ids has no header, like mothur's design files."""
         first, width = self.grid.header[0], len(self.grid.header)
         if self.directives or first not in ids or first in self.cells[0]:
             return self
         # Or its header is one cell short, and with a single name was taken for a title.
         names = self.grid.above if len(self.grid.above) == width - 1 else [""] * (width - 1)
-        return MetadataFile(self.source, self.grid.under(["", *names]))
+        return RawMetadata(self.source, self.grid.under(["", *names]))
 
     def frame(self, key: int, ids: Collection[str]) -> pd.DataFrame:
         """The rows about these ids, indexed by the column `key`."""
@@ -164,9 +164,9 @@ class MetadataFile:
         )
 
 
-def read_metadata(source: Source) -> MetadataFile:
+def read_metadata(source: Source) -> RawMetadata:
     with source.open("FeatureData[Taxonomy]") as content:
         lines = read_lines(source, content)
     if (mark := source.options.get("decimal", ".")) not in DECIMAL_MARKS:
         raise InputError(f"{source.name}: `decimal` cannot be '{mark}'. Choose from {some(DECIMAL_MARKS)}.")
-    return MetadataFile(source, *(read_qiime(lines) or (find_grid(lines), {})))
+    return RawMetadata(source, *(read_qiime(lines) or (find_grid(lines), {})))

@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 import pandas as pd
 
 from ordiflow.io.metadata.column_types import Reading
-from ordiflow.io.metadata.files import MetadataFile
+from ordiflow.io.metadata.files import RawMetadata
 from ordiflow.io.metadata.sample_names import matched_names, plain_names
 from ordiflow.io.tables.raw import RawTable
 from ordiflow.model.errors import InputError, some
@@ -30,7 +30,7 @@ class Joined:
     readings: dict[str, Reading]
 
 
-def with_plain_names(table: RawTable, files: Sequence[MetadataFile]) -> RawTable:
+def with_plain_names(table: RawTable, files: Sequence[RawMetadata]) -> RawTable:
     """Give samples that are named after files the names that the metadata have, or else short ones."""
     ids = table.rows.index.tolist()
     names = dict(zip(ids, plain_names(ids), strict=True)) if table.named_by_file else {}
@@ -56,7 +56,7 @@ def with_plain_names(table: RawTable, files: Sequence[MetadataFile]) -> RawTable
     return replace(table, rows=table.rows.rename(index=changed)).noting("sample_names", message)
 
 
-def joined(own: pd.DataFrame, files: Sequence[MetadataFile], kind: str, table: str) -> Joined:
+def joined(own: pd.DataFrame, files: Sequence[RawMetadata], kind: str, table: str) -> Joined:
     """`own` is what the table's own file says; a metadata file's column of the same name replaces it."""
     ids, wanted = own.index, set(own.index.tolist())
     frames: list[pd.DataFrame] = []
@@ -95,7 +95,7 @@ def no_overlap(name: str, kind: str, table: str, ids: Sequence[str], listed: Seq
     )
 
 
-def _conflicts(frame: pd.DataFrame, earlier: list[pd.DataFrame], file: MetadataFile) -> dict[str, str]:
+def _conflicts(frame: pd.DataFrame, earlier: list[pd.DataFrame], file: RawMetadata) -> dict[str, str]:
     flaws = {}
     for other in earlier:
         for name in frame.columns.intersection(other.columns):
@@ -108,7 +108,7 @@ def _conflicts(frame: pd.DataFrame, earlier: list[pd.DataFrame], file: MetadataF
     return flaws
 
 
-def _join_findings(file: MetadataFile, key: int, spare: list[str]) -> list[Finding]:
+def _join_findings(file: RawMetadata, key: int, spare: list[str]) -> list[Finding]:
     name, findings = file.source.path.name, []
     if spare:
         message = f"The table lacks {len(spare):,} of the samples that {name} describes: {some(spare)}."
