@@ -55,7 +55,7 @@ def run_snakemake(config: Path, cores: int, options: Sequence[str], console: Con
                 case "progress":
                     bar.update(overall, completed=event["done"], total=event["total"])
                 case _ if _STOPPING.match(str(event["msg"])) and not refusals:
-                    say_once("Stopping, as asked. Run again to go on from here.")
+                    say_once("Stopping once the running steps have ended. Run again to go on from there.")
                 case _ if _is_news(event):
                     console.print(without_traceback(str(event["msg"])))
 
