@@ -10,7 +10,7 @@ def main(task: Task) -> None:
         task.write_tables(section, result.tables())
     summary = result.summary() | {"settings": task.settings[section][task.name]}
     task.write_json(summary, section, task.name, "result.json")
-    task.keep(result)
+    task.keep(result.as_stored() if section == "ordinations" else result)
 
 
 run(main)

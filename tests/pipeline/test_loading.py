@@ -124,3 +124,19 @@ def test_their_p_becomes_the_verdicts(old):
     assert (tests["kind"].table[["p", "p_vegan"]].to_numpy() == adjusted.to_numpy()).all()
     one_factor = with_verdicts(pd.DataFrame({"p": [0.01, 0.2], "p_f2": [0.3, np.nan]}))
     assert one_factor.to_dict("list") == {"p": [0.3, 0.2], "p_vegan": [0.01, 0.2]}
+
+
+def test_a_wide_table_leaves_no_file_of_its_size_and_its_ordination_still_serves(tmp_path):
+    rng = np.random.default_rng(0)
+    counts = pd.DataFrame(rng.poisson(0.1, (150, 2500))).add_prefix("s", axis=0).add_prefix("f")
+    counts.rename_axis("sample").to_csv(tmp_path / "table.tsv", sep="\t")
+    study = "{table: {path: table.tsv, samples_in: rows}, ordinations: {ca: {method: ca}}}"
+    (tmp_path / "config.yaml").write_text(f"formats: []\nstudies:\n  wide: {study}")
+    Project(tmp_path).run()
+    large = {file.name for file in tmp_path.glob("results/**/*.*") if file.stat().st_size > 4 * counts.size}
+    assert large <= {"table.store"}
+    stored, whole = of.load(tmp_path).ordinations["ca"], of.ca(counts)
+    assert stored.samples.shape == whole.samples.shape
+    for part in (lambda it: it.project(counts), lambda it: it.scores().features, lambda it: it.cos2.features):
+        pd.testing.assert_frame_equal(part(stored), part(whole).iloc[:, :25], check_like=True, atol=1e-8)
+    assert "CA40" in of.biplot(stored, axes=[1, 40]).to_json()

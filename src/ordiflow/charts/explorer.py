@@ -122,7 +122,7 @@ def _panel(scene: Scene, name: str) -> dict[str, Any]:
 
 def _features(scene: Scene, axes: list[str]) -> dict[str, Any]:
     """For the search. A name is left empty where it is the id."""
-    scores = scene.features[axes].dropna()
+    scores = scene.features.reindex(columns=axes).dropna()
     if len(scores) > _MOST_SEARCHED:
         weights = (influence(scene.ordination, axes).loc[scores.index] ** 2).sum(axis=1)
         scores = scores.loc[weights.nlargest(_MOST_SEARCHED).index]

@@ -10,13 +10,7 @@ from ordiflow.diagnostics import artefacts
 from ordiflow.diagnostics.arch import arch
 from ordiflow.diagnostics.associations import associations
 from ordiflow.diagnostics.retention import recommend, resampled, scree
-from ordiflow.diagnostics.stability import (
-    BOOTSTRAPS,
-    SPAN,
-    axis_stability,
-    bootstrap_rotations,
-    with_intervals,
-)
+from ordiflow.diagnostics.stability import BOOTSTRAPS, axis_stability, bootstrap_rotations, with_intervals
 from ordiflow.diagnostics.thinning import MOST_SAMPLES
 from ordiflow.formula import metadata_for
 from ordiflow.model.design import Design
@@ -24,7 +18,7 @@ from ordiflow.model.diagnostics import AxisDiagnostics
 from ordiflow.model.distances import Distances, DistancesLike, as_distances
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.ids import id_order
-from ordiflow.model.limits import LEADING_AXES, MANY_SAMPLES
+from ordiflow.model.limits import LEADING_AXES, MANY_SAMPLES, SEARCHED_AXES
 from ordiflow.model.ordination import Ordination, require_ordinations
 from ordiflow.model.table import Table, TableLike, as_table
 from ordiflow.ordination.engine import label, solve
@@ -135,7 +129,7 @@ def _with_resampling(
 def _with_more_axes(ordination: Ordination, data: Table | Distances) -> Ordination:
     """The kept axes are judged against the others: in a large study, against a few."""
     n = len(data.samples)
-    wanted = LEADING_AXES if n > MOST_SAMPLES else SPAN if isinstance(data, Table) else n
+    wanted = LEADING_AXES if n > MOST_SAMPLES else SEARCHED_AXES if isinstance(data, Table) else n
     if ordination.statistics["all_axes"] or ordination.samples.shape[1] >= wanted:
         return ordination
     prepared = prepare_like(ordination, data.in_id_order())

@@ -3,20 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from ordiflow.model.limits import SEARCHED_AXES
 from ordiflow.model.ordination import Ordination
 from ordiflow.model.table import Floats
 
 BOOTSTRAPS = 200
-# A resample's axes lie in the span of the original ones, of which this many are searched.
-SPAN = 25
 
 
 def bootstrap_rotations(
     ordination: Ordination, units: pd.Series, axes: int, rng: np.random.Generator
 ) -> Floats:
-    """Each resample's leading axes as columns, in terms of the original ones. Scales stay fixed."""
+    """Each resample's leading axes as columns, within the span of the original ones. Scales stay fixed."""
     ids, codes = units.index, units.to_numpy()
-    scores = ordination.samples.iloc[:, :SPAN].loc[ids].to_numpy()
+    scores = ordination.samples.iloc[:, :SEARCHED_AXES].loc[ids].to_numpy()
     masses = (
         np.ones(len(ids)) if ordination.sample_weights is None else ordination.sample_weights[ids].to_numpy()
     )

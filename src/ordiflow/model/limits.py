@@ -11,6 +11,8 @@ LEADING_AXES = 10
 MOST_SAMPLES_WRITTEN = 1000
 # Scores of more cells than this are written for the leading axes only, unless `axes` asks for more.
 MOST_SCORES_WRITTEN = 250_000
+# The diagnostics search this many axes, so a run stores the features' scores on as many.
+SEARCHED_AXES = 25
 # Up to this many samples, a square matrix is quicker than the condensed form, and takes under 70 MiB.
 MOST_SAMPLES_SQUARED = 3000
 # Above this many, a square matrix passes 3 GiB, and a method is refused if its own do not fit in memory.

@@ -14,7 +14,7 @@ from ordiflow.model.brief import Brief
 from ordiflow.model.distances import Distances
 from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Exclusion, Finding
-from ordiflow.model.limits import LEADING_AXES, MOST_SCORES_WRITTEN
+from ordiflow.model.limits import LEADING_AXES, MOST_SCORES_WRITTEN, SEARCHED_AXES
 from ordiflow.model.table import UNSTORED, Table, TableLike, as_table
 
 # Above these, a map's details cannot be read, and a column of a model largely repeats others.
@@ -186,7 +186,7 @@ class Ordination:
             for_samples = constant * lengths**power / norms
             for_features = constant * lengths ** (1 - power) if loadings else for_samples
         samples = self.samples * for_samples
-        features = None if self.features is None else self.features * for_features
+        features = None if self.features is None else self.features * for_features[self.features.columns]
         if (model := self.constraints) is None:
             return Scores(samples, features)
         points = {name: getattr(model, name) * for_samples[: model.axes] for name in _POINTS}
@@ -254,7 +254,7 @@ class Ordination:
         new = new.take(features=positions)
         if (centring := self.centring) is None:
             new.require_abundances("ca")
-            standard = (features / np.sqrt(self.eigenvalues)).to_numpy()
+            standard = (features / np.sqrt(self.eigenvalues[features.columns])).to_numpy()
             scores = new.values @ standard / new.sample_totals()[:, None]
         else:
             new.require_numbers("pca")
@@ -311,11 +311,16 @@ class Ordination:
                     tables[f"feature_{name}"] = shares.features
         return tables | dict(self.details)
 
-    def _written(self, scores: pd.DataFrame) -> pd.DataFrame:
+    def as_stored(self) -> "Ordination":
+        if self.features is None:
+            return self
+        return replace(self, features=self._written(self.features, SEARCHED_AXES))
+
+    def _written(self, scores: pd.DataFrame, axes: int = LEADING_AXES) -> pd.DataFrame:
         """With every axis, the features' scores would be as large as the table."""
         if scores.size <= MOST_SCORES_WRITTEN or self.parameters.get("axes"):
             return scores
-        return scores.iloc[:, : max(LEADING_AXES, self.constraints.axes if self.constraints else 0)]
+        return scores.iloc[:, : max(axes, self.constraints.axes if self.constraints else 0)]
 
     def summary(self) -> dict[str, Any]:
         about = {"method": self.method, "parameters": dict(self.parameters), "axes": self.samples.shape[1]}

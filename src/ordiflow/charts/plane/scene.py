@@ -101,7 +101,7 @@ class Scene:
 def influence(ordination: Ordination, axes: Sequence[str]) -> pd.DataFrame:
     """The features' scores, weighted so that a rare feature far out does not outrank the common ones."""
     assert ordination.features is not None
-    scores, weights = ordination.features[list(axes)], ordination.feature_weights
+    scores, weights = ordination.features.reindex(columns=list(axes)), ordination.feature_weights
     if weights is None:
         return scores
     # In CA this is the root of a contribution. Common features' weighted averages huddle at the centre.

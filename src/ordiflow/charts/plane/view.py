@@ -97,7 +97,7 @@ def _point_size(scene: Scene, frame: Frame) -> float:
 
 def _on(scores: pd.DataFrame, axes: Sequence[str], samples: Points) -> pd.DataFrame:
     """Columns x and y. Along a single axis, all that is no sample goes in a band below them."""
-    plane = scores[list(axes)].set_axis(["x", "y"][: len(axes)], axis=1).dropna()
+    plane = scores.reindex(columns=list(axes)).set_axis(["x", "y"][: len(axes)], axis=1).dropna()
     if len(axes) == 1:
         plane["y"] = -(0.04 + spread(plane["x"].to_numpy()) * 0.1) * (np.ptp(samples[:, 0]) or 1)
     return plane

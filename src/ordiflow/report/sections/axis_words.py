@@ -51,7 +51,7 @@ def _common_part(ordination: Ordination, axis: str) -> str:
 
 def by_features(results: StudyResults, name: str, axis: str) -> str:
     ordination = results.ordinations[name]
-    if ordination.features is None:
+    if ordination.features is None or axis not in ordination.features:
         return ""
     if common := _common_part(ordination, axis):
         return common
