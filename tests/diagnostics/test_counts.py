@@ -150,3 +150,14 @@ def test_a_fallback_of_vst_is_a_finding_of_what_uses_it():
         of.diagnose_axes(of.pca(transformed), transformed, resample=False),
     ):
         assert ("vst_fallback", "warning") in {(found.code, found.level) for found in result.findings}
+
+
+@pytest.mark.parametrize("method", ["CA", "PCA, Hellinger"])
+def test_three_groups_of_reads_get_two_axes_though_each_has_noise_of_its_own(method):
+    rng, found = np.random.default_rng(0), []
+    for _ in range(7):
+        means = np.exp(rng.normal(2, 1.3, 150) + rng.normal(size=(3, 150))[np.arange(90) % 3])
+        ordination = METHODS[method](pd.DataFrame(rng.negative_binomial(1.5, 1.5 / (1.5 + means))), None)
+        found.append(of.diagnose_axes(ordination, ordination.data))
+    assert np.median([each.criteria["parallel_analysis"] for each in found]) > 2
+    assert np.median([each.recommended for each in found]) == 2

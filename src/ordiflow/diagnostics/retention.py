@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ordiflow.catalogue.transforms import transforms_in
 from ordiflow.diagnostics.groups import has_clumps
 from ordiflow.diagnostics.origins import before_transforms, is_from_abundances, is_sequenced, may_be_gaussian
 from ordiflow.diagnostics.resampling import cross_validate, parallel_analysis
@@ -109,13 +110,19 @@ def recommend(
         supported = _supported(ordination, table, max(count, HIDDEN_AXES), measured)
     # Once a table has any structure, the criteria can count its axes. Those of distances they cannot, nor
     # can the broken stick by itself.
-    can_count = table is data and "parallel_analysis" in counts
+    can_count = table is data and "parallel_analysis" in counts and not _has_uneven_noise(data)
     if supported is not None and (not count or not supported or (supported < count and not can_count)):
         count, basis = supported, basis if supported == count else "features"
     # Many groups, all about as far apart, have the flat scree of noise. Skewed values clump by themselves.
     if not count and measured and not (table and table.levels) and _is_clumped(ordination, seed):
         count, basis = 2, "clumps"
     return count, basis, supported
+
+
+def _has_uneven_noise(table: Table) -> bool:
+    """Reads scatter most where they are many, which the criteria take for axes. Log-ratios even that out."""
+    is_evened = any(step.evens_depth for step in transforms_in(table.history))
+    return not is_evened and is_sequenced(before_transforms(table))
 
 
 def _is_of_measurements(ordination: Ordination, table: Table) -> bool:
