@@ -13,6 +13,7 @@ from ordiflow.diagnostics.overview import overview
 from ordiflow.model.plot import Plot
 from ordiflow.model.results import Size
 from ordiflow.report.sections.missing import by_group, missing_blocks
+from ordiflow.report.titles import table_title
 
 FILLED = [{"transform": "log2"}, {"impute": "half_minimum"}]
 
@@ -107,6 +108,29 @@ def test_gaps_that_go_with_a_group():
     assert found(fewer)[0].startswith("The number of missing values differs with 'group'")
     assert found(others)[0].startswith("The features that are missing differ with 'group'")
     assert sum(bool(found(intensities(seed, features=40, loading=0.5))) for seed in range(40)) <= 5
+
+
+def test_gaps_in_features_that_cleaning_removed_go_with_no_group():
+    logs = intensities() + 20
+    logs.iloc[::2, :40] = 0
+    for steps, count in ([], 1), ([{"max_missing": 0.2}], 0):
+        study, seen = described(logs, steps)
+        assert len(list(missing_by_column(seen.detection, study.samples, None))) == count
+    assert "goes with" not in section(study, seen)[0]
+
+
+@pytest.mark.parametrize(("r", "levels"), [(0.9, ["warning"]), (0.72, ["note"]), (0.6, [])])
+def test_weak_evidence_that_an_axis_follows_detection_is_a_note(r, levels):
+    steps = np.arange(-5.0, 6)
+    curve = steps**2 - 10
+    axis = r * steps / steps.std() + np.sqrt(1 - r**2) * curve / curve.std()
+    found = SimpleNamespace(cleaned=pd.DataFrame({"detected": 100 + 5 * steps}), of_zeros=False)
+    assert [each.level for each in detection_effect(found, pd.DataFrame({"PC1": axis}))] == levels
+
+
+def test_a_caption_names_imputation_in_its_place():
+    study, _ = described(intensities(), [*FILLED, {"transform": "median"}])
+    assert "base 2, imputing missing values and median" in table_title({}, study.table.history)
 
 
 def test_a_few_traits_have_no_failed_runs_and_no_levels():

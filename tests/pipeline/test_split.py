@@ -11,9 +11,11 @@ from ordiflow.inference.across import across_levels
 from ordiflow.io import store
 from ordiflow.pipeline.parts import follow_levels, part_names
 from ordiflow.report.comparison import comparison_page
-from ordiflow.report.document import main_figure
+from ordiflow.report.document import DataTable, main_figure, walk
 from ordiflow.report.figures import spec
 from ordiflow.report.vega import to_svg
+from ordiflow.report.writers.html import HtmlWriter
+from ordiflow.report.writers.typst import TypstWriter
 
 CONFIG = """\
 formats: []
@@ -71,6 +73,12 @@ def test_the_page_says_where_an_effect_is_clear_and_where_it_could_not_be(finish
     cover, blocks = comparison_page("Trial", parts.items(), table)
     assert cover.headline.startswith("The effect of arm is clear at 1 of 3 levels: day 1. Its R² runs from ")
     assert to_svg(spec(main_figure(blocks).chart)).count('fill-opacity="0"') == 2
+    (levels,) = (block for block in walk(blocks) if isinstance(block, DataTable) and block.reports)
+    levels.frame.iloc[2, 1] = 'a#"<b>'
+    html, typst = (writer(finished.path).leaf(levels) for writer in (HtmlWriter, TypstWriter))
+    assert '<a href="../v-minus1/report.html">v-minus1</a>' in html
+    assert '<a href="../a%23%22%3Cb%3E/report.html">a#&quot;&lt;b&gt;</a>' in html
+    assert 'link("../v-minus1/report.pdf", "v-minus1", )' in typst and "<b>" not in typst
     table = table.assign(
         p=[0.1, 0.1, np.nan], p_adjusted=[0.2, 0.2, np.nan], smallest_p_adjusted=[0.2, 0.01, np.nan]
     )

@@ -67,7 +67,10 @@ def level_colors(column: pd.Series, after: int = 0) -> dict[str, str]:
     else:
         given = [palette.get(str(level)) for level in labels]
     taken = {color.lower() for color in given if color}
-    spare = (color for color in qualitative(after + 2 * len(labels))[after:] if color not in taken)
+    usual, count = qualitative(after + 2 * len(labels)), len(labels)
+    # Only the levels whose usual colour is passed over get another.
+    order = [*usual[max(after, count) : after + count], *usual[after:count], *usual[after + count :]]
+    spare = (color for color in order if color not in taken)
     colors = [color or next(spare) for color in given]
     return dict(zip(labels.values(), colors, strict=True)) | {missing: GREY}
 

@@ -43,9 +43,9 @@ def p_of(correlation: float, n: int) -> float:
     return float(betainc((n - 2) / 2, 0.5, max(1 - correlation**2, 0))) if n > 2 else 1.0
 
 
-def is_close_link(correlation: float, n: int) -> bool:
+def is_close_link(correlation: float, n: int, alpha: float = 0.005) -> bool:
     """Enough so to name the cause of an axis."""
-    return bool(correlation**2 >= 0.5 and p_of(correlation, n) < 0.005)
+    return bool(correlation**2 >= 0.5 and p_of(correlation, n) < alpha)
 
 
 def _by_chance(column: pd.Series, degrees: int, units: NDArray[np.intp]) -> tuple[float, float]:

@@ -38,6 +38,7 @@ def comparison_page(
     reports = DataTable(
         pd.DataFrame(levels, columns=[column, "Report", "Samples", "Warnings"]),
         "Each level has its own report, with its methods and the warnings that qualify its tests.",
+        reports=1,
     )
     everything = DataTable(table, "Every test at every level.")
     blocks: list[Block] = [

@@ -38,6 +38,8 @@ class DataTable:
     anchor: str = ""
     # What a download gives, where the frame is only its first rows.
     complete: pd.DataFrame | None = None
+    # The position of a column that names other reports of the project, and links to them.
+    reports: int | None = None
 
 
 @dataclass(frozen=True, eq=False)

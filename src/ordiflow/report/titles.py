@@ -7,12 +7,16 @@ from typing import Any
 from ordiflow.catalogue.distances import DISTANCES
 from ordiflow.catalogue.kinds import ANALYSES
 from ordiflow.catalogue.ordinations import ORDINATIONS
-from ordiflow.catalogue.transforms import TRANSFORMS, transforms_in
+from ordiflow.catalogue.transforms import TRANSFORMS
 from ordiflow.model.findings import Place
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
 
-_STEPS = {"remove_effect": "removing an effect", "most_variable": "keeping the most variable features"}
+_STEPS = {name: step.title for name, step in TRANSFORMS.items()} | {
+    "impute": "imputing missing values",
+    "remove_effect": "removing an effect",
+    "most_variable": "keeping the most variable features",
+}
 
 
 def analysis_title(results: StudyResults, kind: str, name: str) -> str:
@@ -92,6 +96,5 @@ def table_title(entry: Mapping[str, Any], history: Sequence[str], own: Sequence[
 
 
 def _after(subject: str, history: Sequence[str], own: Sequence[str]) -> str:
-    steps = [step.title for step in transforms_in(history)]
-    steps += [*(text for step, text in _STEPS.items() if step in history), *own]
+    steps = [*(_STEPS[step] for step in history if step in _STEPS), *own]
     return f"{subject} (after {words.listing(steps)})" if steps else subject

@@ -139,8 +139,9 @@ def _features(drawing: Drawing, scaling: int) -> Iterator[str]:
         chosen = f" and the {red} highlighted in red" if red else ""
         thinned = ", thinned where they crowd" if len(scene.features) > MOST_IN_CLOUD else ""
         rest = f"labelled; faint dots are others{thinned}" if len(view.cloud) else "drawn"
+        left = " left after rarefying once" * ("rarefy" in scene.ordination.history)
         yield (
-            f"Of {len(scene.features):,} features, {drawn} that weigh most in their "
+            f"Of {len(scene.features):,} features{left}, {drawn} that weigh most in their "
             f"direction{chosen} are {rest}."
         )
     elif red:

@@ -6,29 +6,26 @@ from ordiflow.report.sections.checks import meaning, outlier_words, retention
 from ordiflow.report.sections.steps import Piece
 
 _CRITERIA: dict[str, Piece] = {
-    "broken_stick": ("Eigenvalues were compared with the broken-stick model.", ("jackson1993",)),
+    "broken_stick": ("To find the axes above noise, we used the broken-stick model.", ("jackson1993",)),
     "parallel_analysis": (
-        "Parallel analysis compared them with the 99% limits of noise of the same spread, "
-        "simulated by giving each cell a random sign.",
+        "Parallel analysis compared the axes with simulated noise (99% limit).",
         ("horn1965",),
     ),
     "cross_validation": (
-        "Five-fold bi-cross-validation, which holds out blocks of cells, measured what the axes predict.",
+        "Five-fold bi-cross-validation tested how well they predict hidden values.",
         ("owen2009",),
     ),
 }
-_DISTANCES = (
-    "Outliers were sought{where} on the leading axes, by Mahalanobis distances from the classical "
-    "covariance and from a reweighted minimum covariance determinant."
-)
-_CUTOFFS = "Each cutoff was set so that at most 1% of clean Gaussian tables of that size exceed it."
-_TAILS = (
-    "Where the data could have longer tails, an outlier also had to be cut off from the other samples by a "
-    "gap, in distance, in the ranking of its features or in richness, wider than their own tail would leave."
-)
 _RANKS = (
-    "In abundances and distances, an axis also had to explain more of the features' ranks than it would if "
-    "the features were independent, apart from the samples' depth."
+    "For abundances and distances, the features' ranks had the last word on the number of axes: we checked "
+    "which axes explain these ranks better than chance."
+)
+_DISTANCES = (
+    "We looked for outliers{where} by classical and robust Mahalanobis distances on the leading axes."
+)
+_CUTOFFS = "Each cutoff gives a false alarm in at most 1% of normally distributed tables."
+_TAILS = (
+    "In data that may be skewed, an outlier also had to be separated from the other samples by a clear gap."
 )
 
 
@@ -55,16 +52,16 @@ def methods(results: StudyResults) -> list[Piece]:
     if any(axes.supported is not None for axes in results.axes.values()):
         pieces.append((_RANKS, ()))
     if count := max((axes.bootstraps for axes in results.axes.values()), default=0):
-        pieces.append((f"Stability was assessed on {count} bootstrap resamples of the sampling units.", ()))
+        pieces.append(
+            (f"We checked the axes' stability in {count} bootstrap resamples of the sampling units.", ())
+        )
     if judged := [found for found in results.outliers.values() if found.cutoffs]:
         where = f" within the levels of {judged[0].within}" if judged[0].within else ""
         pieces.append((_DISTANCES.format(where=where), ("rousseeuw1999",)))
         if any("orthogonal_distance" in found.cutoffs for found in judged):
-            pieces.append(
-                ("Orthogonal distances measured how far samples lay off those axes.", ("hubert2005",))
-            )
+            pieces.append(("We also measured each sample's distance from those axes.", ("hubert2005",)))
         if any("full_distance2" in found.cutoffs for found in judged):
-            pieces.append(("With few features, Mahalanobis distances on all axes were checked too.", ()))
+            pieces.append(("With few features, we checked all axes too.", ()))
         pieces.append((_CUTOFFS, ()))
         if any(found.long_tails for found in judged):
             pieces.append((_TAILS, ()))

@@ -5,6 +5,7 @@ import pandas as pd
 
 from ordiflow.catalogue.clusterings import CLUSTERINGS
 from ordiflow.charts.heatmap import heat_map
+from ordiflow.charts.names import is_continuous
 from ordiflow.charts.room import Room
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
@@ -29,6 +30,10 @@ def _heat_map(results: StudyResults, name: str, room: Room) -> Figure:
     )
     if columns:
         caption += f" The {words.plural(len(columns), 'bar shows', 'bars show')} {words.listing(columns)}."
+    if later := [name for name in columns if not is_continuous(metadata[name])][1:]:
+        caption += (
+            f" To tell the bars apart, some colours of {words.listing(later)} may differ from other figures."
+        )
     firsts, sizes = samples[found.starts].rename("sample"), np.diff(found.starts, append=len(samples))
     about = metadata.set_axis(firsts) if sizes.max() == 1 else pd.DataFrame({"samples": sizes}, firsts)
     if sizes.max() > 1:

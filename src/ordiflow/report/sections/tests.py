@@ -196,15 +196,20 @@ def _pairs(test: TestResult, name: str) -> DataTable:
 
 def _sensitivity(others: pd.DataFrame) -> DataTable:
     verdicts = others["same_verdict"].astype(object).map({True: "the same", False: "changes"})
+    of_units = others["stratum"].dropna().str.startswith("between ")
+    counted = "Samples" if not of_units.any() else "Units" if of_units.all() else "Samples or units"
     columns = {
         "Distance": others["distance"],
         **term_columns(others),
-        "n": others["n"],
+        counted: others["n"],
         "R²": others["r2"].map(_share),
         "p": others["p"].map(p_number),
         "Verdict": verdicts.fillna("not tested"),
     }
     caption = f"Whether each term stays on its side of p = {ALPHA}, on the samples that both distances have."
+    caption += " A test between units counts each unit once, however many samples it has." * bool(
+        of_units.any()
+    )
     return DataTable(pd.DataFrame(columns), caption)
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
+from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
@@ -17,10 +18,16 @@ class Column:
     texts: list[str]
     # Numbers are set flush right, also those that a section has already written as text.
     numeric: bool
+    names_reports: bool
 
 
-def columns(frame: pd.DataFrame) -> list[Column]:
-    return [_column(str(name), values) for name, values in frame.items()]
+def columns(frame: pd.DataFrame, reports: int | None = None) -> list[Column]:
+    return [_column(str(name), values, at == reports) for at, (name, values) in enumerate(frame.items())]
+
+
+def address(report: str, format: str) -> str:
+    """From one report to another, in the results as in a published site."""
+    return f"../{quote(report)}/report.{format}"
 
 
 def unrounded(frame: pd.DataFrame) -> pd.DataFrame:
@@ -34,12 +41,12 @@ def _value(cell: object) -> object:
     return np.nan if isinstance(cell, str) and cell == words.MISSING else cell
 
 
-def _column(name: str, values: pd.Series) -> Column:
+def _column(name: str, values: pd.Series, names_reports: bool) -> Column:
     texts = pd.Series([_text(value) for value in values], dtype=object)
     if values.dtype.kind == "f":
         texts = _aligned(values, texts)
     given = texts[~texts.isin(["", words.MISSING])]
-    return Column(name, list(texts), bool(given.str.fullmatch(_NUMBER_AS_TEXT).all()))
+    return Column(name, list(texts), bool(given.str.fullmatch(_NUMBER_AS_TEXT).all()), names_reports)
 
 
 def _aligned(values: pd.Series, texts: pd.Series) -> pd.Series:

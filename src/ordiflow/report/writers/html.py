@@ -25,7 +25,7 @@ from ordiflow.report.draft import Cover
 from ordiflow.report.figures import source_of, spec
 from ordiflow.report.page import data_uri
 from ordiflow.report.words import count, tied
-from ordiflow.report.writers.cells import Column, columns, unrounded
+from ordiflow.report.writers.cells import Column, address, columns, unrounded
 from ordiflow.report.writers.picture import thumbnail
 from ordiflow.report.writers.spans import spans
 from ordiflow.report.writers.writer import LEVEL_NAMES, Writer
@@ -130,7 +130,8 @@ class HtmlWriter(Writer):
         return f'<img src="{source}" {size} alt="{escape(figure.alt)}">'
 
     def _table(self, table: DataTable) -> str:
-        number, shown, values = self.number("table"), columns(table.frame), unrounded(table.frame)
+        number, values = self.number("table"), unrounded(table.frame)
+        shown = columns(table.frame, table.reports)
         head = "".join(f'<th scope="col"{_align(column)}>{escape(column.name)}</th>' for column in shown)
         cells = [_cells(column, each) for column, (_, each) in zip(shown, values.items(), strict=True)]
         body = "".join(f"<tr>{''.join(row)}</tr>" for row in zip(*cells, strict=True))
@@ -174,6 +175,7 @@ def _align(column: Column) -> str:
 def _cells(column: Column, values: pd.Series) -> list[str]:
     """Numbers carry their unrounded value, to be sorted by."""
     keys = (f' data-value="{value:.12g}"' if isinstance(value, float) else "" for value in values)
-    return [
-        f"<td{_align(column)}{key}>{escape(text)}</td>" for key, text in zip(keys, column.texts, strict=True)
-    ]
+    texts = [escape(text) for text in column.texts]
+    if column.names_reports:
+        texts = [f'<a href="{address(name, "html")}">{escape(name)}</a>' for name in column.texts]
+    return [f"<td{_align(column)}{key}>{text}</td>" for key, text in zip(keys, texts, strict=True)]

@@ -18,7 +18,7 @@ from ordiflow.report.document import (
     SeeAlso,
 )
 from ordiflow.report.draft import Cover
-from ordiflow.report.writers.cells import Column, columns
+from ordiflow.report.writers.cells import Column, address, columns
 from ordiflow.report.writers.spans import spans
 from ordiflow.report.writers.supplement import with_supplement
 from ordiflow.report.writers.writer import LEVEL_NAMES, Writer
@@ -100,7 +100,7 @@ class TypstWriter(Writer):
         caption, rows = table.caption, len(table.frame)
         if rows > _MOST_ROWS:
             caption += f" The first {_MOST_ROWS} of {rows:,} rows are shown; the HTML report has them all."
-        parts = (_part(part) for part in _split(columns(table.frame.head(_MOST_ROWS))))
+        parts = (_part(part) for part in _split(columns(table.frame.head(_MOST_ROWS), table.reports)))
         number = self.number("table")
         return f'#data-table("{number}", {_prose(caption)}, {_array(parts)}, {escape(table.anchor)})'
 
@@ -115,6 +115,12 @@ def _prose(text: str) -> str:
 
 def _strings(texts: Iterable[str]) -> str:
     return _array(map(escape, texts))
+
+
+def _cells(column: Column) -> str:
+    if column.names_reports:
+        return _array(f"link{_strings([address(name, 'pdf'), name])}" for name in column.texts)
+    return _strings(column.texts)
 
 
 def _widths(column: Column) -> tuple[float, float]:
@@ -147,6 +153,6 @@ def _part(part: list[Column]) -> str:
     return _array(
         f"(name: {escape(column.name)}, width: {low + share * (high - low):.1f}pt, "
         f"align: {'right' if column.numeric and column is not part[0] else 'left'}, "
-        f"cells: {_strings(column.texts)})"
+        f"cells: {_cells(column)})"
         for column, low, high in zip(part, least, most, strict=True)
     )
