@@ -110,13 +110,11 @@ def test_gaps_that_go_with_a_group():
     assert sum(bool(found(intensities(seed, features=40, loading=0.5))) for seed in range(40)) <= 5
 
 
-def test_gaps_in_features_that_cleaning_removed_go_with_no_group():
+def test_features_that_one_group_lacks_are_told_of_though_cleaning_removed_them():
     logs = intensities() + 20
     logs.iloc[::2, :40] = 0
-    for steps, count in ([], 1), ([{"max_missing": 0.2}], 0):
-        study, seen = described(logs, steps)
-        assert len(list(missing_by_column(seen.detection, study.samples, None))) == count
-    assert "goes with" not in section(study, seen)[0]
+    study, seen = described(logs, [{"max_missing": 0.2}])
+    assert len(list(missing_by_column(seen.detection, study.samples, None))) == 1
 
 
 @pytest.mark.parametrize(("r", "levels"), [(0.9, ["warning"]), (0.72, ["note"]), (0.6, [])])

@@ -43,14 +43,9 @@ def detection(read: Study, cleaned: Study) -> Detection | None:
         },
         index=table.features.rename("feature"),
     )
-    # Features that were summed have new ids, and all of the old ones stand for them.
-    used = features["kept"].to_numpy() | (not features["kept"].any())
-    has = known[kept][:, used]
-    places = pd.DataFrame(
-        {"detected": counts[kept], "analysed": has.sum(axis=1), "pattern": _pattern(has)}, table.samples[kept]
-    )
-    telling = _telling(has, places["pattern"].to_numpy())
-    marks = pd.DataFrame(has[:, telling], places.index, table.features[used][telling])
+    places = pd.DataFrame({"detected": counts[kept], "pattern": _pattern(known[kept])}, table.samples[kept])
+    telling = _telling(known[kept], places["pattern"].to_numpy())
+    marks = pd.DataFrame(known[kept][:, telling], places.index, table.features[telling])
     return Detection(
         pd.DataFrame(samples, index=table.samples.rename("sample")),
         features,
@@ -128,12 +123,12 @@ def failed_runs(found: Detection) -> Iterator[Finding]:
 def missing_by_column(
     found: Detection, samples: pd.DataFrame, units: NDArray[np.intp] | None, least: float = 0
 ) -> Iterator[tuple[str, Finding]]:
-    """Columns that go with how many kept features a sample has, or which: beyond chance, and by `least`."""
+    """Columns that go with how many features a sample has, or with which: beyond chance, and by `least`."""
     places = found.cleaned.loc[samples.index]
-    links = associations(places[["pattern"]].assign(analysed=places["analysed"].rank()), samples, units)
+    links = associations(places.assign(detected=places["detected"].rank()), samples, units)
     for name, link in [] if links is None else links.iterrows():
-        if link["analysed"] > max(link["limit"], least):
-            by_level = _by_level(places["analysed"], samples[name])
+        if link["detected"] > max(link["limit"], least):
+            by_level = _by_level(places["detected"], samples[name])
             what = f"The number of missing values differs with '{name}' ({by_level})"
         elif link["pattern"] > max(link["limit"], least):
             what = f"The features that are missing differ with '{name}'"
@@ -151,12 +146,10 @@ def missing_by_column(
 def _by_level(detected: pd.Series, column: pd.Series) -> str:
     if column.dtype != "category":
         rho = detected.corr(column, method="spearman")
-        return f"Spearman's ρ = {rho:.2f} with the number of analysed features that have a value".replace(
-            "-", "−"
-        )
+        return f"Spearman's ρ = {rho:.2f} with the number detected".replace("-", "−")
     usual = detected.groupby(column, observed=True).median().sort_values(kind="stable")
     low, high = (f"{usual.iloc[end]:,.0f} in '{usual.index[end]}'" for end in (0, -1))
-    return f"the median number of analysed features with a value runs from {low} to {high}"
+    return f"the median number of features detected runs from {low} to {high}"
 
 
 def detection_effect(found: Detection, scores: pd.DataFrame) -> Iterator[Finding]:

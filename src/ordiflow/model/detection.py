@@ -12,8 +12,7 @@ class Detection:
     # By feature, over the kept samples: the share that is `missing`, the median `level` of the known
     # values, and whether cleaning `kept` it.
     features: pd.DataFrame
-    # By cleaned sample: `detected`; and of the features that cleaning kept, how many it has (`analysed`) and
-    # its place on the main axis of which it has (`pattern`).
+    # By cleaned sample: `detected`, and `pattern`, its place on the main axis of which features it has.
     cleaned: pd.DataFrame
     # By cleaned sample, for the few features at the two ends of that axis: 1 if it has a value, 0 if not.
     telling: pd.DataFrame

@@ -21,7 +21,7 @@ _TOO_HIGH = "Imputing by {} tends to fill such gaps too high: compare with `impu
 def missing_blocks(results: StudyResults) -> list[Block]:
     if (found := results.overview.detection) is None:
         return []
-    sentences = [_amount(found), _failed(found), _with_level(results, found), _with_columns(results, found)]
+    sentences = [_amount(found), _failed(found), _with_level(results, found), _with_columns(results)]
     return [
         Paragraph(" ".join(filter(None, sentences)), leads=True),
         _by_sample(results, found),
@@ -84,18 +84,13 @@ def _with_level(results: StudyResults, found: Detection) -> str:
     return f"{text} Imputing by `half_minimum` assumes just this."
 
 
-def _with_columns(results: StudyResults, found: Detection) -> str:
-    if found.kept_share == 0:
-        return ""
+def _with_columns(results: StudyResults) -> str:
     findings = [each for each in results.findings if each.code == "missing_by_group"]
     if linked := [name for each in findings for name in each.subjects]:
         return f"What is missing also differs with {words.listing(linked)}: see the findings."
     levels = results.samples.nunique()
     if groups := list(levels.index[(levels > 1) & (levels <= len(results.samples) / 2)]):
-        return (
-            "In the kept features, there is no clear sign that what is missing goes with "
-            f"{words.listing(groups, 6, 'or')}."
-        )
+        return f"There is no clear sign that what is missing goes with {words.listing(groups, 6, 'or')}."
     return ""
 
 
@@ -109,12 +104,12 @@ def by_group(results: StudyResults, name: str, anchor: str) -> DataTable | None:
         spans = ends("min").map(words.number) + " to " + ends("max").map(words.number)
         column = spans[column.dropna().sort_values().index]
         column = column.astype(pd.CategoricalDtype(column.unique()))
-    detected, ids = found.cleaned["analysed"].groupby(column, observed=True), found.telling.columns
+    detected, ids = found.cleaned["detected"].groupby(column, observed=True), found.telling.columns
     counts = found.telling.gt(0).groupby(column, observed=True).sum()
     parts = [detected.size().rename("Samples"), detected.median().rename("Features with a value, median")]
     named = counts.set_axis(distinct_names(ids, ids, results.feature_labels), axis=1)
     table = pd.concat([*parts, named], axis=1)
-    caption = f"What is missing by {name}, among the features that cleaning kept."
+    caption = f"What is missing by {name}, among all features before cleaning."
     if len(ids):
         caption += " Under each named feature is the number of samples that have a value for it."
         caption += " These features mark the main pattern of gaps best."
