@@ -13,7 +13,7 @@ import ordiflow as of
 from ordiflow.charts.plane.facing import opposed
 from ordiflow.charts.room import Room
 from ordiflow.charts.space import site_map
-from ordiflow.model.diagnostics import Advice, Overview
+from ordiflow.model.diagnostics import MOST_AXES, Advice, Overview
 from ordiflow.model.sites import Sites, with_space
 from ordiflow.report.brevity import briefly
 from ordiflow.report.by_method import prc
@@ -22,6 +22,7 @@ from ordiflow.report.figures import spec
 from ordiflow.report.sections.audit import overlap
 from ordiflow.report.sections.axis_words import by_features
 from ordiflow.report.sections.biplot import biplot_figure
+from ordiflow.report.sections.checks import retention
 from ordiflow.report.sections.ordination import headline, ordination_blocks
 from ordiflow.report.sections.overview import overview_figures
 
@@ -45,12 +46,37 @@ def test_the_students_first_axis_is_size_and_the_second_opposes_analysis_and_eng
     size, contrast, doubt = sentence.split(". ")
     assert "34.5% of the variance) is a size effect" in size
     assert "has Analysis at its low end, and English and Economy at its high end" in contrast
-    assert doubt.startswith("But PC2 is no larger than noise")
+    assert doubt.startswith("But PC2 does not stand out from noise")
 
 
 def test_an_uncentred_axis_is_not_called_a_size_effect():
     table, samples = frames("deug")
     assert "mean profile" in headline(results_of(of.pca(table, center="none"), table, samples), "main")
+
+
+def test_an_axis_is_not_named_after_a_species_of_one_sample():
+    table, samples = frames("pyrifos")
+    bray = of.distance(table, "bray")
+    clause = by_features(results_of(of.pcoa(bray, table=table), bray, samples), "main", "PCo1")
+    named = [species for species in table if species in clause.split()]
+    assert named and (table[named] > 0).sum().min() > 10
+
+
+def test_axes_that_the_features_chose_are_not_said_to_rise_above_noise():
+    results = results_of(of.ca(TABLE), TABLE, SAMPLES)
+    found = replace(results.axes["main"], criteria={"broken_stick": 0}, basis="features", recommended=2)
+    results = replace(results, axes={"main": found})
+    sentence, figure = next(retention.conclusions(results, "main")), retention.evidence(results, "main")[0]
+    assert sentence.startswith("Two axes show a pattern that the features share")
+    assert "above noise" not in sentence + figure.caption
+
+
+def test_the_count_of_axes_says_what_their_share_is_of_and_where_the_search_ended():
+    results = results_of(of.pca(TABLE, center="none"), TABLE, SAMPLES)
+    criteria = {"broken_stick": 1, "parallel_analysis": MOST_AXES}
+    found = replace(results.axes["main"], criteria=criteria, basis="criteria", recommended=1)
+    sentence = next(retention.conclusions(replace(results, axes={"main": found}), "main"))
+    assert sentence.endswith(f"of the sum of squares (the criteria range from 1 to {MOST_AXES} or more).")
 
 
 def test_separated_groups_are_named():
@@ -222,5 +248,5 @@ def test_response_curves_say_which_way_their_features_go():
 
 def test_only_terms_that_overlap_much_are_named():
     terms = pd.DataFrame({"term": ["batch", "cancer"], "overlap": [0.28, 0.55]})
-    assert next(overlap(terms, 0.5)).startswith("The term cancer (55%) overlaps with other terms")
+    assert next(overlap(terms, 0.5)).startswith("Other terms of the same formula predict 55% of cancer,")
     assert not list(overlap(terms, 0.6))

@@ -98,6 +98,7 @@ def test_the_pitfalls(method):
 def test_slices_of_one_cloud_are_neither_separated_nor_stable():
     ours = of.cluster(distances_of(frames("no-clusters")[0]), k=5)
     assert codes(ours) == ["unseparated_clusters", "unstable_cluster"]
+    assert "no other number from 2 to 10 would be" in ours.findings[0].message  # no more were tried
     assert ours.validity.loc[2, "silhouette"] == pytest.approx(0.2379978, abs=1e-7)
 
 

@@ -30,7 +30,7 @@ def findings_of(result: Clustering, labels: Labels, choice: Choice, space: Space
             "unseparated_clusters",
             "note",
             f"The {result.k} clusters from {title} are not all separated by clear gaps (mean silhouette "
-            f"{_decimal(result.silhouette or 0)}), and no other number of clusters would be. "
+            f"{_decimal(result.silhouette or 0)}), and no other number from 2 to {tried} would be. "
             "Present them as convenient divisions, not as natural types.",
         )
     elif choice.k == result.k and (agreement := rand_indices(cross_table(labels, choice.labels))[1]) < 0.8:
@@ -57,8 +57,8 @@ def _unstable(clusters: pd.DataFrame, title: str) -> Iterator[Finding]:
             "warning",
             f"Of the {len(clusters)} clusters, {len(weak)} {'is' if len(weak) == 1 else 'are'} unstable: "
             f"when the samples are drawn anew, {title} often does not find cluster {weak.idxmin()} again "
-            f"(stability {weak.min():.2f}). Do not interpret a cluster whose stability is below {UNSTABLE}, "
-            "and try a smaller `k`.",
+            f"(stability {weak.min():.2f}). Do not interpret a cluster whose stability is below {UNSTABLE}"
+            f"{', and try a smaller `k`' * (len(clusters) > 2)}.",
         )
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from ordiflow.model.design import Design
 from ordiflow.model.results import StudyResults
 from ordiflow.report.document import Block, DataTable, Details, Paragraph
-from ordiflow.report.words import MISSING, count, listing, names, percent, plural
+from ordiflow.report.words import MISSING, count, listing, names, percent
 
 # Below this share, an overlap between terms is not worth a sentence.
 _NOTABLE = 0.25
@@ -63,10 +63,10 @@ def overlap(terms: pd.DataFrame, least: float) -> Iterator[str]:
     """A sentence, if the other terms of its formula predict at least this share of any term."""
     if len(shared := terms[terms["overlap"] >= least]):
         top = shared.sort_values("overlap", ascending=False, kind="stable").drop_duplicates("term")
-        shares = listing((f"{row.term} ({percent(row.overlap)})" for row in top.itertuples()), 3)
+        shares = listing((f"{percent(row.overlap)} of {row.term}" for row in top.itertuples()), 3)
         yield (
-            f"The {plural(len(top), 'term')} {shares} {plural(len(top), 'overlaps', 'overlap')} with other "
-            "terms of the same formula, so their effects can only partly be told apart."
+            f"Other terms of the same formula predict {shares}, so their effects can only partly be told "
+            "apart."
         )
 
 

@@ -62,7 +62,8 @@ def by_features(results: StudyResults, name: str, axis: str) -> str:
     influence = (influence / influence.abs().max()).round(9)
     if ordination.traits.features == "averages":  # a common feature weighs much even at the centre
         is_off_centre = ordination.features[axis].abs().sort_index() >= ordination.samples[axis].std() / 2
-        influence = influence[is_off_centre]
+        is_leading = influence.abs() >= influence.abs().nlargest(10).min()  # rare ones lie far out by chance
+        influence = influence[is_off_centre & is_leading]
     loadings = ordination.traits.features == "loadings"
     least, labelled = 0.5 if loadings else 0.3, labelled_features(results, name)
     low, high = (
@@ -128,7 +129,7 @@ def within_noise(results: StudyResults, name: str, axis: str) -> str:
     is_beyond = found.criteria and 0 < found.recommended <= list(ordination.samples).index(axis)
     if not is_beyond or ordination.constraints or by_metadata(results, name, axis):
         return ""
-    return f"But {axis} is no larger than noise, so this may be chance."
+    return f"But {axis} does not stand out from noise, so this may be chance."
 
 
 def _best_column(results: StudyResults, strength: pd.Series) -> str:

@@ -10,6 +10,7 @@ from ordiflow.model.limits import MANY_SAMPLES
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
 from ordiflow.report.document import Block, DataTable, Figure
+from ordiflow.report.sections.fit import inertia
 
 # An axis is stable if 95% of the resamples find it again with this correlation.
 _STABLE = 0.8
@@ -28,7 +29,7 @@ _CRITERIA = {
 _BASES = {
     "criteria": "The median of the criteria that allow for noise; of two, the lower",
     "step": "The last clear step in the scree among the axes that cross-validation keeps",
-    "features": "The last axis that the ranks of the features follow more than chance or depth would give",
+    "features": "The last axis that the ranks of the features follow more than chance would give",
     "clumps": "No axis stands out, but the samples form groups",
 }
 
@@ -42,7 +43,7 @@ def conclusions(results: StudyResults, name: str) -> Iterator[str]:
             "what the model explains."
         )
     if axes.basis in _BASES:
-        yield _how_many(axes)
+        yield _how_many(axes, inertia(results.ordinations[name]))
     if axes.bootstraps and axes.recommended:
         yield _how_stable(axes)
     if axes.skipped:
@@ -53,7 +54,7 @@ def conclusions(results: StudyResults, name: str) -> Iterator[str]:
         )
 
 
-def _how_many(axes: AxisDiagnostics) -> str:
+def _how_many(axes: AxisDiagnostics, whole: str) -> str:
     if axes.basis == "clumps":
         return "No axis stands out: the samples form several groups, and any two axes show only some of them."
     if not (kept := axes.recommended):
@@ -61,14 +62,19 @@ def _how_many(axes: AxisDiagnostics) -> str:
         return f"No axis stands out from noise{', apart from the effect of uneven totals' * of_depth}."
     share = axes.retention["cumulative"].iloc[kept - 1]
     votes = sorted({count for criterion, count in axes.criteria.items() if criterion != "cumulative"})
-    disagree = len(votes) > 1 and axes.basis != "features"
-    spread = f" (the criteria range from {votes[0]} to {votes[-1]})" if disagree else ""
-    subject = f"{words.spelled(kept)} {words.plural(kept, 'axis rises', 'axes rise')}"
+    claim, spread = f"{words.plural(kept, 'axis rises', 'axes rise')} above noise", ""
+    if axes.basis == "features":
+        claim = f"{words.plural(kept, 'axis shows', 'axes show')} a pattern that the features share"
+    elif len(votes) > 1:
+        spread = (
+            f" (the criteria range from {votes[0]} to {votes[-1]}{' or more' * (votes[-1] >= MOST_AXES)})"
+        )
+    subject = f"{words.spelled(kept)} {claim}"
     # Where the criteria see nothing, only a few axes are tried.
     tried = HIDDEN_AXES if axes.basis == "features" and not votes[0] else MOST_AXES
     if kept > 1 and kept == min(len(axes.retention), tried) and share < 1 - 1e-9:
         subject = f"At least {subject.lower()}"
-    return f"{subject} above noise, with {words.percent(share, 1)} of the variation{spread}."
+    return f"{subject}, with {words.percent(share, 1)} of the {whole}{spread}."
 
 
 def _how_stable(axes: AxisDiagnostics) -> str:
@@ -92,7 +98,10 @@ def evidence(results: StudyResults, name: str) -> list[Block]:
 
 def _figure(axes: AxisDiagnostics, name: str) -> Figure:
     shown = axes.retention.iloc[: min(max(10, axes.recommended + 4), MOST_AXES)]
-    filled = "are the axes that are drawn" if axes.basis == "clumps" else "rise above noise"
+    filled = {
+        "clumps": "are the axes that are drawn",
+        "features": "were chosen by the pattern that the features share, and not by their size",
+    }.get(axes.basis, "rise above noise")
     caption = (
         f"Filled points {filled}. Left: eigenvalues{', on a log scale,' * needs_log(shown)} against "
         f"what chance would give. {'Middle' if axes.bootstraps else 'Right'}: the squared error of "
