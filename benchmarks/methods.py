@@ -130,9 +130,9 @@ def _doubs() -> Simulated:
     return Simulated(table, samples, f"({':1,'.join(table.features)}:1);")
 
 
-def _many_variables() -> Simulated:
+def _many_variables(sites: int, species: int) -> Simulated:
     """Each further variable follows pH a little, and adds nothing to it."""
-    made = simulate(300, 300, 0.3)
+    made = simulate(sites, species, 0.3)
     noise = pd.DataFrame(np.random.default_rng(1).normal(size=(len(made.samples), 17)), made.samples.index)
     samples = made.samples.join(noise.add(made.samples["ph"], axis=0).round(4).add_prefix("v"))
     return Simulated(made.table, samples, made.newick)
@@ -142,14 +142,14 @@ def _with_idle(term: str, numbers: range) -> str:
     return " + ".join([term, *(f"v{number}" for number in numbers)])
 
 
+_SETS = [_with_idle("group + ph", range(8)), _with_idle("moisture", range(8, 17))]
 STUDIES: dict[str, Callable[[Path], Iterator[Race]]] = {
     "Rarefying 100 × 1,000": partial(rarefaction, partial(simulate, 100, 1000)),
     "Rarefying 400 × 2,000": partial(rarefaction, partial(simulate, 400, 2000)),
     "Rarefying GlobalPatterns": partial(rarefaction, global_patterns),
     "Doubs, 29 × 27": partial(field, _doubs, ["pH + har + pho + nit + amm + oxy + bdo", "alt + slo + flo"]),
-    "300 sites × 300 species": partial(
-        field, _many_variables, [_with_idle("group + ph", range(8)), _with_idle("moisture", range(8, 17))]
-    ),
+    "300 sites × 300 species": partial(field, partial(_many_variables, 300, 300), _SETS),
+    "400 sites × 2,000 species": partial(field, partial(_many_variables, 400, 2000), _SETS),
     "200 × 20,000": features,
     "PLS of 60 × 150": partial(pls, partial(simulate, 60, 150, 0.6)),
     "PLS of 400 × 2,000": partial(pls, partial(simulate, 400, 2000, 0.6)),
