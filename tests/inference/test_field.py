@@ -230,6 +230,13 @@ def test_correlated_residuals_get_the_line_that_adjusts_for_them():
     assert not spatial(of.rda(ROOTS, LOCATED.assign(x=1, y=1), "oxy"))
 
 
+def test_correlated_residuals_come_with_their_test():
+    found = of.rda(ROOTS, LOCATED, "oxy + pH").findings
+    (finding,) = (each for each in found if each.code == "spatial_autocorrelation")
+    ((caption, table),) = finding.tables
+    assert f"p = {table['p'].item():.3f}" in finding.message and "after the model oxy + pH." in caption
+
+
 def test_response_curves_are_vegans():
     table, samples = frames("pyrifos")
     found, theirs = of.prc(table, samples, "dose", "week", design=INDEPENDENT, permutations=9), VEGAN["prc"]

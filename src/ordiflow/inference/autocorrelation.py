@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+import pandas as pd
+
 from ordiflow.formula import Term, quoted
 from ordiflow.inference.bases import basis
 from ordiflow.inference.engine import f_tests, joint_p
@@ -46,4 +48,9 @@ def spatial_residuals(
         "across the area may then get too small a p-value, so see whether it holds after adjusting for "
         f"space. Write `{line(remedy)}`."
     )
-    return (Finding("spatial_autocorrelation", "warning", message),)
+    caption = (
+        "The test of the broadest spatial patterns (MEM), after the model "
+        f"{' + '.join(term.label for term in terms)}. R² is the share of all variation that they add."
+    )
+    evidence = pd.DataFrame({"Patterns": [broad.shape[1]], "R²": sum(row["r2"] for row in rows), "p": p})
+    return (Finding("spatial_autocorrelation", "warning", message, tables=((caption, evidence),)),)

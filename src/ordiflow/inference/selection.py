@@ -127,7 +127,7 @@ def _test_of_last(space: Space, terms: Sequence[Term], conditions: Sequence[Term
     both, since one noisy sample with an extreme value of a candidate can mislead the test of them all.
     """
     planned = hypotheses(terms, layout, "sequential", conditions, only=terms[-1].label)
-    # vegan's add1 takes only the conditions from the data, and permutes the earlier terms' effects with them.
+    # add1 in vegan 2.7 takes only the conditions from the data, and permutes the earlier terms' effects too.
     trials = {
         each: replace(
             conditional(replace(each, others=tuple(conditions)), space), hypothesis=each, holds_reduced=False

@@ -61,7 +61,8 @@ def features(results: StudyResults, name: str) -> list[str]:
 
 def verdicts(results: StudyResults, name: str) -> list[str]:
     found = results.ordinations[name]
-    return [_verdict(found, f"{percent(found.statistics['r2'])} of the variance, ")]
+    share = percent(found.statistics["r2"])
+    return [_verdict(found, f"{share} of the variance, counting how the effect changes over time; ")]
 
 
 def _peak(found: Ordination) -> pd.Series:

@@ -17,8 +17,8 @@ _CRITERIA: dict[str, Piece] = {
     ),
 }
 _RANKS = (
-    "For abundances and distances, the features' ranks had the last word on the number of axes: we checked "
-    "which axes explain these ranks better than chance."
+    "We also checked which axes explain the features' ranks better than chance, and this had the last word "
+    "on their number."
 )
 _DISTANCES = (
     "We looked for outliers{where} by classical and robust Mahalanobis distances on the leading axes."

@@ -27,6 +27,7 @@ _CENTERS = {"median": "spatial median", "centroid": "centroid"}
 # More groups than this make a dispersion plot taller than a page.
 _MOST_GROUPS = 45
 _MOST_PAIRS = 4
+_ORDINARY = "That test can mislead if spreads are unequal, or if repeated samples are correlated."
 # The Methods give each of these once, however many tests it holds for.
 EXPLANATIONS = _UNITS, _F2, _SPREAD = (
     "what differs between units was tested among their centroids, and what varies within them against the "
@@ -97,7 +98,7 @@ def _remarks(test: TestResult) -> Iterator[str]:
     if "p_vegan" in test.table:
         both = test.table.dropna(subset=["p", "p_vegan"])
         if terms := listing(both["term"][(both["p"] <= ALPHA) != (both["p_vegan"] <= ALPHA)].unique()):
-            yield f"For {terms}, the ordinary test of vegan gives the other verdict, but it assumes more."
+            yield f"For {terms}, the ordinary test of vegan gives the other verdict. {_ORDINARY}"
     yield from left_out(test)
     if figures.get("sensitivity_skipped"):
         yield f"Above {MANY_SAMPLES:,} samples, the other distances are tried only with sensitivity: true."
@@ -170,8 +171,7 @@ def _ordinary(table: pd.DataFrame) -> DataTable:
     columns = {"p": table["p"].map(p_number), "p as in vegan": table["p_vegan"].map(p_number)}
     return DataTable(
         pd.DataFrame(term_columns(table) | columns),
-        "The verdicts rest on p. The ordinary test assumes more about the samples, and can mislead where "
-        "they do not meet its assumptions.",
+        f"The verdicts rest on p. Beside it is the ordinary test, as in the R package vegan. {_ORDINARY}",
     )
 
 
