@@ -46,7 +46,8 @@ def field(study: Callable[[], Simulated], sets: list[str], folder: Path) -> Iter
     yield Race(
         f"Forward selection among {selection['formula'].count('+') + 1} terms",
         partial(of.rda, table, samples, **selection, design=_ALONE),
-        lambda fit: fit.statistics["adjusted_r2"],
+        # Each study has three real terms. vegan 2.6 may then take an idle one, where 2.7 does not.
+        lambda fit: fit.details["selection"].at[3, "adjusted_r2"],
         {"vegan": partial(_in_r, folder, "selection")},
         ("ordination", {"method": "rda", "transform": "hellinger", **selection}),
     )
@@ -130,9 +131,9 @@ def _doubs() -> Simulated:
     return Simulated(table, samples, f"({':1,'.join(table.features)}:1);")
 
 
-def _many_variables(sites: int, species: int, seed: int = 1) -> Simulated:
+def _many_variables(sites: int, species: int) -> Simulated:
     """Each further variable follows pH a little, and adds nothing to it."""
-    made = simulate(sites, species, 0.3, seed)
+    made = simulate(sites, species, 0.3)
     noise = pd.DataFrame(np.random.default_rng(1).normal(size=(len(made.samples), 17)), made.samples.index)
     samples = made.samples.join(noise.add(made.samples["ph"], axis=0).round(4).add_prefix("v"))
     return Simulated(made.table, samples, made.newick)
@@ -149,8 +150,7 @@ STUDIES: dict[str, Callable[[Path], Iterator[Race]]] = {
     "Rarefying GlobalPatterns": partial(rarefaction, global_patterns),
     "Doubs, 29 × 27": partial(field, _doubs, ["pH + har + pho + nit + amm + oxy + bdo", "alt + slo + flo"]),
     "300 sites × 300 species": partial(field, partial(_many_variables, 300, 300), _SETS),
-    # With the first seed an idle term has p near 0.05, and vegan 2.6 takes it where 2.7 does not.
-    "400 sites × 2,000 species": partial(field, partial(_many_variables, 400, 2000, seed=2), _SETS),
+    "400 sites × 2,000 species": partial(field, partial(_many_variables, 400, 2000), _SETS),
     "200 × 20,000": features,
     "PLS of 60 × 150": partial(pls, partial(simulate, 60, 150, 0.6)),
     "PLS of 400 × 2,000": partial(pls, partial(simulate, 400, 2000, 0.6)),
