@@ -46,8 +46,8 @@ def field(study: Callable[[], Simulated], sets: list[str], folder: Path) -> Iter
     yield Race(
         f"Forward selection among {selection['formula'].count('+') + 1} terms",
         partial(of.rda, table, samples, **selection, design=_ALONE),
-        # Each study has three real terms. vegan 2.6 may then take an idle one, where 2.7 does not.
-        lambda fit: fit.details["selection"].at[3, "adjusted_r2"],
+        # After the two strong terms. Later, vegan 2.6 may take an idle one where 2.7 does not.
+        lambda fit: fit.details["selection"].at[2, "adjusted_r2"],
         {"vegan": partial(_in_r, folder, "selection")},
         ("ordination", {"method": "rda", "transform": "hellinger", **selection}),
     )
