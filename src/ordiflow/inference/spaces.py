@@ -26,7 +26,7 @@ _PANEL = 192
 # Up to this many cells, one product with a column for each beats looking up the pairs within them.
 _FEW_CELLS = 32
 # Above this many samples, one factor is tested faster without a square, if the kernels are loaded anyway.
-_CONDENSED_ABOVE = 1000
+_CONDENSED_ABOVE = 600
 # Numbers handled in one step by work that should stay in the processor's cache.
 CACHED = 2**17
 
