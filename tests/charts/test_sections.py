@@ -13,7 +13,7 @@ import ordiflow as of
 from ordiflow.charts.plane.facing import opposed
 from ordiflow.charts.room import Room
 from ordiflow.charts.space import site_map
-from ordiflow.model.diagnostics import MOST_AXES, Advice, Overview
+from ordiflow.model.diagnostics import Advice, Overview
 from ordiflow.model.sites import Sites, with_space
 from ordiflow.report.brevity import briefly
 from ordiflow.report.by_method import prc
@@ -22,7 +22,7 @@ from ordiflow.report.figures import spec
 from ordiflow.report.sections.audit import overlap
 from ordiflow.report.sections.axis_words import by_features
 from ordiflow.report.sections.biplot import biplot_figure
-from ordiflow.report.sections.checks import retention
+from ordiflow.report.sections.checks import meaning, retention
 from ordiflow.report.sections.ordination import headline, ordination_blocks
 from ordiflow.report.sections.overview import overview_figures
 
@@ -73,10 +73,21 @@ def test_axes_that_the_features_chose_are_not_said_to_rise_above_noise():
 
 def test_the_count_of_axes_says_what_their_share_is_of_and_where_the_search_ended():
     results = results_of(of.pca(TABLE, center="none"), TABLE, SAMPLES)
-    criteria = {"broken_stick": 1, "parallel_analysis": MOST_AXES}
-    found = replace(results.axes["main"], criteria=criteria, basis="criteria", recommended=1)
-    sentence = next(retention.conclusions(replace(results, axes={"main": found}), "main"))
-    assert sentence.endswith(f"of the sum of squares (the criteria range from 1 to {MOST_AXES} or more).")
+    found = results.axes["main"]
+    tried = found.retention.assign(parallel_analysis=found.retention["eigenvalue"].iloc[:5])
+    for kept, end in (4, "4"), (5, "5 or more"):
+        criteria = {"broken_stick": 1, "parallel_analysis": kept}
+        found = replace(found, retention=tried, criteria=criteria, basis="criteria", recommended=1)
+        sentence = next(retention.conclusions(replace(results, axes={"main": found}), "main"))
+        assert sentence.endswith(f"of the sum of squares (the criteria range from 1 to {end}).")
+
+
+def test_the_evidence_for_later_axes_says_which_are_mirrored():
+    results = results_of(of.pca(TABLE), TABLE, SAMPLES, flip=("PC3",))
+    found = replace(results.axes["main"], recommended=3, loadings=of.pca(TABLE).top_loadings(axes=3))
+    *_, first_two, third, pairs = meaning.evidence(replace(results, axes={"main": found}), "main")
+    assert "mirrored" not in first_two.caption
+    assert all("PC3 is mirrored" in each.caption for each in (third, pairs))
 
 
 def test_separated_groups_are_named():

@@ -28,7 +28,7 @@ def section(table, samples, method, *, labels=None, **options):
             "ordinations": {"another": {"table": "chemistry"}, "same": {"distance": "bray"}},
         },
         plot=Plot(tuple(samples.columns[:2])),
-        plots={},
+        plot_of=lambda _: results.plot,
         tests={},
         outliers={},
         samples=samples,

@@ -40,6 +40,7 @@ def results_of(ordination, data, samples):
         outliers={"it": of.find_outliers(ordination, axes=axes.recommended, samples=samples)},
         samples=samples,
         plot=Plot(color=tuple(samples.columns[-1:])),
+        plot_of=lambda _: Plot(),
         feature_labels=pd.Series(dtype=object),
     )
 

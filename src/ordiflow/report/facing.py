@@ -1,11 +1,13 @@
 """A study's results with axes mirrored as its plots ask, so that all pictures and sentences agree."""
 
+from collections.abc import Container, Iterable
 from dataclasses import replace
 
 from ordiflow.charts.plane.facing import is_fit, mirrored_fit
 from ordiflow.model.diagnostics import AxisDiagnostics, Outliers
 from ordiflow.model.ordination import mirror
 from ordiflow.model.results import StudyResults
+from ordiflow.report import words
 
 
 def as_drawn(results: StudyResults) -> StudyResults:
@@ -24,6 +26,13 @@ def as_drawn(results: StudyResults) -> StudyResults:
     return replace(
         results, ordinations=ordinations, axes=axes, outliers=outliers, tests={**results.tests, **tests}
     )
+
+
+def mirror_note(shown: Iterable[str], flip: Container[str]) -> list[str]:
+    """For a caption: one sentence, or none."""
+    axes = [axis for axis in shown if axis in flip]
+    are = words.plural(len(axes), "is", "are")
+    return [f"{words.listing(axes)} {are} mirrored: the result files have the opposite sign."] if axes else []
 
 
 def _axes(found: AxisDiagnostics, flip: tuple[str, ...]) -> AxisDiagnostics:

@@ -116,7 +116,7 @@ def _of_euclidean(results: StudyResults) -> Iterator[str]:
     if advice.zeros < SPARSE:
         return
     yield (
-        "Avoid Euclidean distance on the raw values: a typical pair of samples both lack "
+        "Avoid Euclidean distance on the raw values: on average, two samples both lack "
         f"{words.percent(advice.double_zeros)} of the features, and it takes these double zeros for "
         "likeness. Samples with nothing in common can then lie closer than samples with the same features "
         "in other amounts (the abundance paradox)."

@@ -10,6 +10,7 @@ from ordiflow.charts.plane.scene import MOST_CENTROIDS, Scene
 from ordiflow.charts.plane.sidebar import SHAPES
 from ordiflow.model.ordination import Ordination
 from ordiflow.report import words
+from ordiflow.report.facing import mirror_note
 
 _OUTLINES = {
     "ellipses": f"Each ellipse would hold {COVERAGE:.0%} of a normal distribution with its group's mean and "
@@ -33,7 +34,7 @@ def caption(drawing: Drawing, subject: str, distance: str) -> str:
             *_variables(drawing, scaling),
             *_groups(drawing),
             *_labels(drawing),
-            *_mirrors(drawing),
+            *mirror_note(drawing.view.axes, drawing.scene.plot.flip),
             *_focus(drawing.scene),
         ]
     )
@@ -43,10 +44,11 @@ def pieces(drawing: Drawing, subject: str, distance: str) -> dict[str, str]:
     """From which the page writes the caption of a changed view. It fills in {color}."""
     scene, scaling = drawing.scene, drawing.scene.plot.scaling
     gaps = _distances(scene.ordination, scaling, distance)
+    mirrors = mirror_note(drawing.view.axes, scene.plot.flip)
     return _OUTLINES | {
         "opening": _opening(scene, subject),
         "samples": f"{_subject(drawing, color='{color}')}.",
-        "reading": " ".join([gaps, *_variables(drawing, scaling), *_mirrors(drawing)]),
+        "reading": " ".join([gaps, *_variables(drawing, scaling), *mirrors]),
         "features": " ".join(_features(drawing, scaling)),
         "paths": _PATHS,
         "ellipses": f"{_OUTLINES['ellipses']} {_TOO_FEW}",
@@ -221,9 +223,3 @@ def _labels(drawing: Drawing) -> Iterator[str]:
     untried = len(scene.named) - (marks["kind"] == "sample").sum()
     if not scene.plot.zoom and (crowded := (marks["text"] == "").sum() + untried):
         yield f"There was no room for {words.count(crowded, 'label')}."
-
-
-def _mirrors(drawing: Drawing) -> Iterator[str]:
-    if axes := [axis for axis in drawing.view.axes if axis in drawing.scene.plot.flip]:
-        are = words.plural(len(axes), "is", "are")
-        yield f"{words.listing(axes)} {are} mirrored: the result files have the opposite sign."

@@ -4,6 +4,7 @@ from ordiflow.model.results import StudyResults
 from ordiflow.report.document import Block, Details, Paragraph
 from ordiflow.report.sections.checks import meaning, outlier_words, retention
 from ordiflow.report.sections.steps import Piece
+from ordiflow.report.titles import analyses_named
 
 _CRITERIA: dict[str, Piece] = {
     "broken_stick": ("To find the axes above noise, we used the broken-stick model.", ("jackson1993",)),
@@ -16,9 +17,10 @@ _CRITERIA: dict[str, Piece] = {
         ("owen2009",),
     ),
 }
+_NOISE = "parallel_analysis"
 _RANKS = (
-    "We also checked which axes explain the features' ranks better than chance, and this had the last word "
-    "on their number."
+    "We also checked which axes explain the features' ranks better than chance. This could lower the number "
+    "of axes, or raise it from zero."
 )
 _DISTANCES = (
     "We looked for outliers{where} by classical and robust Mahalanobis distances on the leading axes."
@@ -49,6 +51,11 @@ def methods(results: StudyResults) -> list[Piece]:
     """What ran for any of the ordinations, with its references."""
     criteria = {criterion for axes in results.axes.values() for criterion in axes.criteria}
     pieces = [piece for criterion, piece in _CRITERIA.items() if criterion in criteria]
+    untried = [name for name, axes in results.axes.items() if axes.bootstraps and _NOISE not in axes.criteria]
+    if untried and _NOISE in criteria:
+        which = analyses_named([("ordinations", name) for name in untried])
+        text = f"Parallel analysis and cross-validation were not run for {which}, as an effect was removed."
+        pieces.append((text, ()))
     if any(axes.supported is not None for axes in results.axes.values()):
         pieces.append((_RANKS, ()))
     if count := max((axes.bootstraps for axes in results.axes.values()), default=0):

@@ -62,11 +62,10 @@ def _shares(ordination: Ordination, source: str) -> str:
 
 def _gradient(ordination: Ordination, source: str) -> str:
     first, *others = list(ordination.statistics["axis_lengths"])[:2]
-    shared = "almost no" if first >= 4 else "many" if first < 2.5 else "some"
     second = "".join(f" The second is {words.fixed(length, 1)} long." for length in others)
     return (
-        f"The main gradient in {source} is {words.fixed(first, 1)} standard deviations of turnover long"
-        f", so samples at its two ends share {shared} features.{second}"
+        f"The main gradient in {source} is {words.fixed(first, 1)} standard deviations of turnover long. "
+        f"Samples that lie 4 apart are expected to share almost no features.{second}"
     )
 
 

@@ -124,7 +124,7 @@ def _by_sample(results: StudyResults, found: Detection) -> Figure:
         color = results.samples[results.plot.color[0]].reindex(samples.rename(index=new_names).index)
         color = color.set_axis(samples.index)
         data = pd.concat([data, color], axis=1)
-    low, middle, high = map(words.number, samples["detected"].quantile([0, 0.5, 1]))
+    low, middle, high = (f"{count:,.10g}" for count in samples["detected"].quantile([0, 0.5, 1]))
     caption = (
         f"How many of the {features:,} features have a value in each sample before cleaning: from {low} "
         f"({words.called('sample', samples['detected'].idxmin())}) to {high}, with median {middle}."

@@ -10,6 +10,7 @@ from ordiflow.model.diagnostics import axis_shares
 from ordiflow.model.results import StudyResults
 from ordiflow.report import words
 from ordiflow.report.document import Block, DataTable, Figure
+from ordiflow.report.facing import mirror_note
 
 _MOST_COLUMNS, _MOST_PAIRED, _MOST_LISTED = 25, 4, 5
 
@@ -47,7 +48,7 @@ def _loadings(results: StudyResults, name: str) -> Iterator[Block]:
     among = ids if features is None else features.index
     loadings = loadings.assign(label=distinct_names(ids, among, results.feature_labels))
     defined = traits.features in ("loadings", "profiles") and not traits.constrained
-    axes = loadings["axis"].unique()[: 2 if defined else 0]
+    axes, flip = loadings["axis"].unique()[: 2 if defined else 0], results.plot_of(name).flip
     if (drawn := loadings["axis"].isin(axes)).any():
         caption = f"The features that weigh most on {words.listing(axes)}."
         if "low" in loadings:
@@ -55,12 +56,13 @@ def _loadings(results: StudyResults, name: str) -> Iterator[Block]:
         title = "Loading" if traits.features == "loadings" else "Score"
         chart = loadings_chart(loadings[drawn].drop(columns="feature"), title)
         alt = f"Dot plots of the top features, led by {words.shorten(loadings['label'].iloc[0])}."
+        caption = " ".join([caption, *mirror_note(axes, flip)])
         yield Figure("diagnostics", name, "loadings", chart, loadings, caption, alt)
     if not drawn.all():
-        yield _ends(loadings[~drawn])
+        yield _ends(loadings[~drawn], flip)
 
 
-def _ends(loadings: pd.DataFrame) -> DataTable:
+def _ends(loadings: pd.DataFrame, flip: tuple[str, ...]) -> DataTable:
     def listed(rows: pd.DataFrame) -> str:
         return ", ".join(rows["label"].iloc[:_MOST_LISTED]) or words.MISSING
 
@@ -72,7 +74,7 @@ def _ends(loadings: pd.DataFrame) -> DataTable:
     caption = "The features that weigh most on each axis, the strongest first."
     if frame.eq(words.MISSING).any(axis=None):
         caption += " A dash means that all of them lie at the other end."
-    return DataTable(frame, caption)
+    return DataTable(frame, " ".join([caption, *mirror_note(frame["Axis"], flip)]))
 
 
 def _pairs(results: StudyResults, name: str) -> Iterator[Block]:
@@ -89,6 +91,7 @@ def _pairs(results: StudyResults, name: str) -> Iterator[Block]:
     )
     if len(scores) > MOST_POINTS:
         caption += f" Of {len(scores):,} samples, at most {MOST_POINTS} are drawn."
+    caption = " ".join([caption, *mirror_note(scores.columns, results.plot_of(name).flip)])
     alt = f"Scatter plots of the samples on each pair of {words.listing(scores.columns)}."
     # A model's axes are kept for their share of it, and not because they rise above noise.
     chart, is_spare = pairs_chart(scores, color), ordination.constraints is not None

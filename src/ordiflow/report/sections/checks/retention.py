@@ -66,15 +66,19 @@ def _how_many(axes: AxisDiagnostics, whole: str) -> str:
     if axes.basis == "features":
         claim = f"{words.plural(kept, 'axis shows', 'axes show')} a pattern that the features share"
     elif len(votes) > 1:
-        spread = (
-            f" (the criteria range from {votes[0]} to {votes[-1]}{' or more' * (votes[-1] >= MOST_AXES)})"
-        )
+        is_open = any(count == votes[-1] and _kept_all(axes, each) for each, count in axes.criteria.items())
+        spread = f" (the criteria range from {votes[0]} to {votes[-1]}{' or more' * is_open})"
     subject = f"{words.spelled(kept)} {claim}"
     # Where the criteria see nothing, only a few axes are tried.
     tried = HIDDEN_AXES if axes.basis == "features" and not votes[0] else MOST_AXES
     if kept > 1 and kept == min(len(axes.retention), tried) and share < 1 - 1e-9:
         subject = f"At least {subject.lower()}"
     return f"{subject}, with {words.percent(share, 1)} of the {whole}{spread}."
+
+
+def _kept_all(axes: AxisDiagnostics, criterion: str) -> bool:
+    """Of the axes that it tried, so that it might have kept more."""
+    return criterion != "cumulative" and axes.criteria[criterion] == axes.retention[criterion].count()
 
 
 def _how_stable(axes: AxisDiagnostics) -> str:
@@ -122,8 +126,7 @@ def _criteria_table(axes: AxisDiagnostics) -> DataTable:
     rows = []
     for criterion, (title, rule) in _CRITERIA.items():
         if (count := axes.criteria.get(criterion)) is not None:
-            kept_all_it_tried = criterion != "cumulative" and count == axes.retention[criterion].count()
-            rows.append((title, f"≥{count}" if kept_all_it_tried else str(count), rule))
+            rows.append((title, f"≥{count}" if _kept_all(axes, criterion) else str(count), rule))
     rows.append(("Recommended", str(axes.recommended), _BASES[axes.basis]))
     frame = pd.DataFrame(rows, columns=["Criterion", "Axes", "Rule"])
     return DataTable(frame, "How many axes each criterion keeps.")
