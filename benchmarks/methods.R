@@ -28,7 +28,7 @@ work <- function() {
     avgdist = mean(avgdist(counts, min(rowSums(counts)), iterations = 100)),
     selection = {
       chosen <- ordiR2step(rda(y ~ 1, samples), formula(fit(sets)), permutations = 999, trace = FALSE)
-      chosen$anova$R2.adj[2]
+      RsquareAdj(chosen)$adj.r.squared
     },
     partition = {
       do.call(varpart, c(list(y), lapply(sets, reformulate), list(data = samples)))

@@ -16,6 +16,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 import ordiflow as of
 from benchmarks.race import Race, Timed, equal, in_r, timed
 from benchmarks.simulate import Simulated, global_patterns, simulate
+from ordiflow.model.ordination import Ordination
 from ordiflow.resources import ROOT
 
 _ALONE = of.Design(unit=False)
@@ -37,8 +38,18 @@ def rarefaction(study: Callable[[], Simulated], folder: Path) -> Iterator[Race]:
     )
 
 
-def field(study: Callable[[], Simulated], sets: list[str], folder: Path) -> Iterator[Race]:
-    """The candidates for selection are the terms of all sets."""
+def field(
+    study: Callable[[], Simulated], sets: list[str], folder: Path, close: bool = False
+) -> Iterator[Race]:
+    """The candidates for selection are the terms of all sets.
+
+    In a `close` study, vegan 2.6 takes the term at which we and vegan 2.7 stop.
+    """
+
+    def ends(fit: Ordination) -> list[float]:
+        refused = fit.details["selection"]["adjusted_r2"].iloc[-1]
+        return [fit.statistics["adjusted_r2"], *([refused] if close else [])]
+
     (made := study()).write(folder)
     (folder / "sets.txt").write_text("\n".join(sets) + "\n")
     table, samples = of.transform(made.table, "hellinger").to_frame(), made.samples
@@ -46,10 +57,10 @@ def field(study: Callable[[], Simulated], sets: list[str], folder: Path) -> Iter
     yield Race(
         f"Forward selection among {selection['formula'].count('+') + 1} terms",
         partial(of.rda, table, samples, **selection, design=_ALONE),
-        # After the two strong terms. Later, vegan 2.6 may take an idle one where 2.7 does not.
-        lambda fit: fit.details["selection"].at[2, "adjusted_r2"],
+        ends,
         {"vegan": partial(_in_r, folder, "selection")},
         ("ordination", {"method": "rda", "transform": "hellinger", **selection}),
+        lambda ours, theirs: any(equal(end, theirs) for end in ours),
     )
     named = dict(zip("abcd", sets, strict=False))
     yield Race(
@@ -150,7 +161,7 @@ STUDIES: dict[str, Callable[[Path], Iterator[Race]]] = {
     "Rarefying GlobalPatterns": partial(rarefaction, global_patterns),
     "Doubs, 29 × 27": partial(field, _doubs, ["pH + har + pho + nit + amm + oxy + bdo", "alt + slo + flo"]),
     "300 sites × 300 species": partial(field, partial(_many_variables, 300, 300), _SETS),
-    "400 sites × 2,000 species": partial(field, partial(_many_variables, 400, 2000), _SETS),
+    "400 sites × 2,000 species": partial(field, partial(_many_variables, 400, 2000), _SETS, close=True),
     "200 × 20,000": features,
     "PLS of 60 × 150": partial(pls, partial(simulate, 60, 150, 0.6)),
     "PLS of 400 × 2,000": partial(pls, partial(simulate, 400, 2000, 0.6)),
