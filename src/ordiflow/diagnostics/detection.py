@@ -10,6 +10,7 @@ from ordiflow.diagnostics.associations import associations, is_close_link, p_of
 from ordiflow.model.detection import Detection
 from ordiflow.model.errors import some
 from ordiflow.model.findings import Finding, Level
+from ordiflow.model.inference import ALPHA
 from ordiflow.model.study import Study
 from ordiflow.model.table import Floats, Table
 from ordiflow.transforms.cells import zero_share
@@ -170,7 +171,7 @@ def detection_effect(found: Detection, scores: pd.DataFrame) -> Iterator[Finding
             "`max_missing`, and normalise (`median`, `pqn`)."
         )
         yield Finding("detection_effect", "warning", message, (axis,))
-    elif is_close_link(r, len(scores), alpha=0.05):
+    elif is_close_link(r, len(scores), alpha=ALPHA):
         message = (
             f"{axis} may follow the number of features detected ({figures}). With {len(scores)} samples, "
             "this could be chance. If it is real, it can come from biology or from the quality of the runs."

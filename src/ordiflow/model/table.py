@@ -14,7 +14,7 @@ from ordiflow.model.errors import InputError, some
 from ordiflow.model.findings import Finding
 from ordiflow.model.ids import id_order
 from ordiflow.model.limits import LARGEST_SCALE, require_scale
-from ordiflow.model.matrices import dense, stored
+from ordiflow.model.matrices import dense, known_sums, stored
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -131,15 +131,10 @@ class Table:
         return csr_array(self.values)
 
     def sample_totals(self) -> Floats:
-        return self._totals(axis=1)
+        return known_sums(self.values, axis=1)
 
     def feature_totals(self) -> Floats:
-        return self._totals(axis=0)
-
-    def _totals(self, axis: int) -> Floats:
-        """Of the known values."""
-        totals = np.asarray(self.values.sum(axis=axis))
-        return np.asarray(np.nansum(self.values, axis=axis)) if np.isnan(totals).any() else totals
+        return known_sums(self.values, axis=0)
 
     def known_counts(self, axis: int) -> NDArray[np.intp]:
         """How many values are not missing, for each feature (axis 0) or each sample (axis 1)."""
